@@ -1,0 +1,152 @@
+//! Keeps a panic in user code from ending a tick.
+
+use std::any::Any;
+use std::cell::RefCell;
+use std::fmt;
+use std::ops::{Deref, DerefMut};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use crate::sync::{Arc, Mutex, lock};
+
+/// A rule that panics for every candidate must not fill memory with messages.
+const MOST_KEPT: usize = 16;
+
+/// A panic in your code that Purview caught and carried on from.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Panic {
+    origin: String,
+    message: String,
+}
+
+impl Panic {
+    /// What was running, such as `rule "stealth"` or `a listener`.
+    pub fn origin(&self) -> &str {
+        &self.origin
+    }
+
+    /// The panic's own message.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    #[cold]
+    fn new(origin: &dyn fmt::Display, payload: Box<dyn Any + Send>) -> Self {
+        let text = payload.downcast_ref::<String>().map(String::as_str);
+        let text = text.or_else(|| payload.downcast_ref::<&str>().copied());
+        let message = text.unwrap_or("(not text)").to_owned();
+        // The payload is a user value too, and may panic as it is dropped.
+        if let Err(second) = catch_unwind(AssertUnwindSafe(|| drop(payload))) {
+            std::mem::forget(second);
+        }
+        Self { origin: origin.to_string(), message }
+    }
+}
+
+impl fmt::Display for Panic {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} panicked: {}", self.origin, self.message)
+    }
+}
+
+/// The panics caught on one resolver's threads. It also tells those threads from all others.
+#[derive(Default)]
+pub(crate) struct PanicLog(Mutex<Caught>);
+
+#[derive(Default)]
+struct Caught {
+    total: u64,
+    unreported: Vec<Panic>,
+}
+
+thread_local! {
+    /// A stack, because a listener may tick another resolver.
+    static WORKING_FOR: RefCell<Vec<Arc<PanicLog>>> = const { RefCell::new(Vec::new()) };
+}
+
+impl PanicLog {
+    /// Counts this thread as one of the resolver's until the result is dropped.
+    pub fn enter(self: &Arc<Self>) -> Entered {
+        WORKING_FOR.with_borrow_mut(|logs| logs.push(self.clone()));
+        Entered(())
+    }
+
+    pub fn is_entered(self: &Arc<Self>) -> bool {
+        let is_here =
+            |logs: &RefCell<Vec<_>>| logs.borrow().iter().any(|log| Arc::ptr_eq(log, self));
+        WORKING_FOR.try_with(is_here).unwrap_or(false)
+    }
+
+    pub fn total(&self) -> u64 {
+        lock(&self.0).total
+    }
+
+    pub fn take_unreported(&self) -> Vec<Panic> {
+        std::mem::take(&mut lock(&self.0).unreported)
+    }
+
+    fn current() -> Option<Arc<Self>> {
+        WORKING_FOR.try_with(|logs| logs.borrow().last().cloned()).ok().flatten()
+    }
+}
+
+pub(crate) struct Entered(());
+
+impl Drop for Entered {
+    fn drop(&mut self) {
+        WORKING_FOR.with_borrow_mut(Vec::pop);
+    }
+}
+
+/// Runs user code and returns its panic, if any, as a value.
+#[inline]
+pub(crate) fn catch<R>(origin: impl fmt::Display, run: impl FnOnce() -> R) -> Result<R, Panic> {
+    catch_unwind(AssertUnwindSafe(run)).map_err(|payload| Panic::new(&origin, payload))
+}
+
+/// As [`catch`], and logs the panic with the resolver that this thread works for.
+#[inline]
+pub(crate) fn contain<R>(origin: impl fmt::Display, run: impl FnOnce() -> R) -> Result<R, Panic> {
+    catch(origin, run).inspect_err(|panic| {
+        if let Some(log) = PanicLog::current() {
+            let mut caught = lock(&log.0);
+            caught.total += 1;
+            if caught.unreported.len() < MOST_KEPT {
+                caught.unreported.push(panic.clone());
+            }
+        }
+    })
+}
+
+/// A user value whose `Drop` is contained when it runs on a resolver's thread. The last reference
+/// to a payload can go in many places, and this covers them all.
+#[derive(Clone)]
+pub(crate) struct Contained<T>(Option<T>);
+
+impl<T> Contained<T> {
+    pub fn new(value: T) -> Self {
+        Self(Some(value))
+    }
+}
+
+impl<T> Deref for Contained<T> {
+    type Target = T;
+
+    #[inline]
+    fn deref(&self) -> &T {
+        self.0.as_ref().expect("taken only by drop")
+    }
+}
+
+impl<T> DerefMut for Contained<T> {
+    fn deref_mut(&mut self) -> &mut T {
+        self.0.as_mut().expect("taken only by drop")
+    }
+}
+
+impl<T> Drop for Contained<T> {
+    fn drop(&mut self) {
+        if std::mem::needs_drop::<T>() && PanicLog::current().is_some() {
+            let _ = contain("a value's Drop", || drop(self.0.take()));
+        }
+    }
+}

@@ -1,0 +1,195 @@
+//! What a tick tells listeners.
+
+use std::fmt;
+
+use crate::contain::{Contained, Panic, contain};
+use crate::id::{EntityId, PlayerId};
+use crate::sync::{Arc, AtomicBool, Mutex, Ordering, Weak, lock};
+
+/// Something that a tick found, delivered on the resolver's thread after the tick is published.
+///
+/// Events tell the net change between two ticks. They come in the order of these variants, and
+/// within one variant in id order.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Event {
+    /// An entity was removed.
+    EntityRemoved(EntityId),
+    /// An entity was added.
+    EntityAdded(EntityId),
+    /// A subscription ended, perhaps along with its player or its zone.
+    #[non_exhaustive]
+    PlayerUnsubscribed {
+        /// Who had subscribed.
+        player: PlayerId,
+        /// The zone's id.
+        zone: String,
+    },
+    /// A player subscribed to a zone.
+    #[non_exhaustive]
+    PlayerSubscribed {
+        /// Who subscribed.
+        player: PlayerId,
+        /// The zone's id.
+        zone: String,
+    },
+    /// The set of entities in a view changed. It is sent even if the player's channel is full.
+    #[non_exhaustive]
+    VisibilityChanged {
+        /// Whose view.
+        player: PlayerId,
+        /// What left it.
+        exited: Vec<EntityId>,
+        /// What entered it.
+        entered: Vec<EntityId>,
+    },
+    /// An entity that was in some view is now in none, perhaps because it was removed.
+    LastObserver(EntityId),
+    /// An entity that was in no view is now in one.
+    FirstObserver(EntityId),
+    /// Your code panicked on one of the resolver's threads. At most 16 are sent per tick.
+    Panicked(Panic),
+}
+
+/// Which variant of [`Event`] a listener wants.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each is documented on `Event`")]
+pub enum EventKind {
+    EntityRemoved,
+    EntityAdded,
+    PlayerUnsubscribed,
+    PlayerSubscribed,
+    VisibilityChanged,
+    LastObserver,
+    FirstObserver,
+    Panicked,
+}
+
+impl Event {
+    /// Which variant it is.
+    pub fn kind(&self) -> EventKind {
+        match self {
+            Self::EntityRemoved(_) => EventKind::EntityRemoved,
+            Self::EntityAdded(_) => EventKind::EntityAdded,
+            Self::PlayerUnsubscribed { .. } => EventKind::PlayerUnsubscribed,
+            Self::PlayerSubscribed { .. } => EventKind::PlayerSubscribed,
+            Self::VisibilityChanged { .. } => EventKind::VisibilityChanged,
+            Self::LastObserver(_) => EventKind::LastObserver,
+            Self::FirstObserver(_) => EventKind::FirstObserver,
+            Self::Panicked(_) => EventKind::Panicked,
+        }
+    }
+}
+
+type Callback = Box<dyn Fn(&Event) + Send + Sync>;
+
+struct Listener {
+    kind: EventKind,
+    is_on: AtomicBool,
+    call: Contained<Callback>,
+}
+
+/// `None` once no more events will come.
+pub(crate) struct Listeners(Mutex<Option<Vec<Arc<Listener>>>>);
+
+impl Listeners {
+    pub fn new() -> Self {
+        Self(Mutex::new(Some(Vec::new())))
+    }
+
+    pub fn add(self: &Arc<Self>, kind: EventKind, call: Callback) -> Subscription {
+        let listener =
+            Arc::new(Listener { kind, is_on: AtomicBool::new(true), call: Contained::new(call) });
+        lock(&self.0).iter_mut().for_each(|listeners| listeners.push(listener.clone()));
+        Subscription { listeners: Arc::downgrade(self), listener: Arc::downgrade(&listener) }
+    }
+
+    /// Drops every listener, which frees any manager that one of them holds.
+    pub fn end(&self) {
+        let listeners = lock(&self.0).take();
+        listeners
+            .into_iter()
+            .flatten()
+            .for_each(|listener| listener.is_on.store(false, Ordering::Relaxed));
+    }
+
+    /// Starts a tick's events, for those who listen now.
+    pub fn begin(&self) -> Events {
+        let listeners = lock(&self.0).clone().unwrap_or_default();
+        let wanted =
+            listeners.iter().fold(0, |wanted, listener| wanted | 1 << listener.kind as u32);
+        Events { listeners, wanted, queued: Vec::new() }
+    }
+}
+
+/// One tick's events.
+pub(crate) struct Events {
+    listeners: Vec<Arc<Listener>>,
+    wanted: u32,
+    queued: Vec<Event>,
+}
+
+impl Events {
+    #[inline]
+    pub fn wants(&self, kind: EventKind) -> bool {
+        self.wanted & 1 << kind as u32 != 0
+    }
+
+    #[inline]
+    pub fn queue(&mut self, kind: EventKind, event: impl FnOnce() -> Event) {
+        if self.wants(kind) {
+            self.queued.push(event());
+        }
+    }
+
+    pub fn deliver(&mut self) {
+        // Hash order and the number of workers must not show.
+        self.queued.sort_unstable();
+        for event in self.queued.drain(..) {
+            for listener in self.listeners.iter().filter(|listener| listener.kind == event.kind()) {
+                // Relaxed: the flag guards no data.
+                if listener.is_on.load(Ordering::Relaxed) {
+                    let _ = contain("a listener", || (listener.call)(&event));
+                }
+            }
+        }
+    }
+}
+
+/// Keeps a listener subscribed until it is dropped.
+#[must_use = "dropping it unsubscribes; call `detach` to keep the listener"]
+pub struct Subscription {
+    listeners: Weak<Listeners>,
+    listener: Weak<Listener>,
+}
+
+impl Subscription {
+    /// Unsubscribes. A call that is just beginning on the resolver's thread may still run.
+    pub fn off(self) {}
+
+    /// Keeps the listener until the manager is disposed of or the resolver is dropped.
+    pub fn detach(mut self) {
+        self.listener = Weak::new();
+    }
+}
+
+impl Drop for Subscription {
+    fn drop(&mut self) {
+        if let (Some(listeners), Some(listener)) =
+            (self.listeners.upgrade(), self.listener.upgrade())
+        {
+            listener.is_on.store(false, Ordering::Relaxed);
+            // `listener` outlives the lock, so the closure is not dropped under it.
+            lock(&listeners.0)
+                .iter_mut()
+                .for_each(|all| all.retain(|other| !Arc::ptr_eq(other, &listener)));
+        }
+    }
+}
+
+impl fmt::Debug for Subscription {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Subscription").finish_non_exhaustive()
+    }
+}

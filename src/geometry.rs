@@ -1,0 +1,113 @@
+//! Points and distances.
+
+use std::fmt;
+
+/// The largest magnitude that a coordinate may have.
+pub(crate) const MAX_COORDINATE: f32 = 1e9;
+
+/// A point: three `f32`s, made from an array or tuple of two or three. No axis is special.
+///
+/// ```
+/// use purview::Position;
+///
+/// assert_eq!(Position::from([3.0, 4.0]).distance((0.0, 0.0, 0.0)), 5.0);
+/// ```
+#[derive(Clone, Copy, Default, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Position(pub(crate) [f32; 3]);
+
+impl Position {
+    /// The point with these coordinates.
+    #[inline]
+    pub const fn new(x: f32, y: f32, z: f32) -> Self {
+        Self([x, y, z])
+    }
+
+    /// The first coordinate.
+    #[inline]
+    pub const fn x(self) -> f32 {
+        self.0[0]
+    }
+
+    /// The second coordinate.
+    #[inline]
+    pub const fn y(self) -> f32 {
+        self.0[1]
+    }
+
+    /// The third coordinate: 0 for a point that was made from two.
+    #[inline]
+    pub const fn z(self) -> f32 {
+        self.0[2]
+    }
+
+    /// All three coordinates.
+    #[inline]
+    pub const fn to_array(self) -> [f32; 3] {
+        self.0
+    }
+
+    /// The distance to `other`, rounded exactly as views and sweeps round it.
+    #[inline]
+    pub fn distance(self, other: impl Into<Self>) -> f32 {
+        let offset = self.offset_to(other.into());
+        dot(offset, offset).sqrt()
+    }
+
+    #[inline]
+    pub(crate) fn offset_to(self, other: Self) -> [f32; 3] {
+        [other.x() - self.x(), other.y() - self.y(), other.z() - self.z()]
+    }
+
+    /// False for NaN too.
+    #[inline]
+    pub(crate) fn is_valid(self) -> bool {
+        self.0.iter().all(|coordinate| coordinate.abs() <= MAX_COORDINATE)
+    }
+}
+
+#[inline]
+pub(crate) fn dot(a: [f32; 3], b: [f32; 3]) -> f32 {
+    a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+}
+
+impl From<[f32; 2]> for Position {
+    #[inline]
+    fn from([x, y]: [f32; 2]) -> Self {
+        Self([x, y, 0.0])
+    }
+}
+
+impl From<[f32; 3]> for Position {
+    #[inline]
+    fn from(coordinates: [f32; 3]) -> Self {
+        Self(coordinates)
+    }
+}
+
+impl From<(f32, f32)> for Position {
+    #[inline]
+    fn from((x, y): (f32, f32)) -> Self {
+        Self([x, y, 0.0])
+    }
+}
+
+impl From<(f32, f32, f32)> for Position {
+    #[inline]
+    fn from((x, y, z): (f32, f32, f32)) -> Self {
+        Self([x, y, z])
+    }
+}
+
+impl From<Position> for [f32; 3] {
+    #[inline]
+    fn from(position: Position) -> Self {
+        position.0
+    }
+}
+
+impl fmt::Debug for Position {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "({:?}, {:?}, {:?})", self.x(), self.y(), self.z())
+    }
+}

@@ -1,0 +1,178 @@
+//! The hand-over of writes, from any thread to the resolver.
+
+mod commit;
+mod handover;
+mod ledger;
+mod registry;
+mod rehearsal;
+mod write;
+
+pub(crate) use commit::Outcome;
+pub(crate) use handover::Closed;
+pub(crate) use ledger::{MOVED, REMOVED, UNTAGGED};
+pub(crate) use registry::{Counts, Touched};
+pub(crate) use write::{PlayerEdit, PlayerRecord, Write};
+
+use self::commit::Commit;
+use self::handover::Handover;
+use self::ledger::{Ledger, REWRITTEN};
+use self::registry::Registry;
+use self::rehearsal::Rehearsal;
+use crate::config::Config;
+use crate::error::{Check, Error, ErrorKind, Result};
+use crate::geometry::Position;
+use crate::id::{EntityId, PlayerId, Registration};
+use crate::sync::{Arc, AtomicBool, Ordering};
+use crate::world::{Entity, Interest, Payload, Zone};
+
+/// The latest of everything written. `C` is the handle to a player's reader.
+///
+/// The `try_` methods change a live entry under its shard lock alone. When they find none, the
+/// caller goes through [`apply`](Self::apply): the entry may be in the middle of being replaced.
+pub(crate) struct Ingest<T, C> {
+    pub config: Config,
+    pub entities: Ledger<EntityId, Entity<T>>,
+    pub players: Ledger<PlayerId, PlayerRecord<C>>,
+    pub zones: Ledger<Arc<str>, Zone>,
+    pub overrides: Ledger<(PlayerId, EntityId), Interest>,
+    handover: Handover<Registry>,
+    disposed: AtomicBool,
+}
+
+impl<T, C: Clone> Ingest<T, C> {
+    pub fn new(config: Config) -> Self {
+        Self {
+            config,
+            entities: Ledger::new(),
+            players: Ledger::new(),
+            zones: Ledger::new(),
+            overrides: Ledger::new(),
+            handover: Handover::new(Registry::default()),
+            disposed: AtomicBool::new(false),
+        }
+    }
+
+    /// False also for an invalid position.
+    #[inline]
+    pub fn try_move(&self, id: EntityId, position: Position) -> bool {
+        let edit = |mut entity: ledger::Editor<'_, Entity<T>>| {
+            if entity.get().position != position {
+                entity.change(MOVED).position = position;
+            }
+        };
+        position.is_valid() && self.entities.edit(&self.handover.epochs, &id, edit).is_some()
+    }
+
+    /// Returns the old payload.
+    pub fn try_set_data(&self, id: EntityId, data: &Payload<T>) -> Option<Payload<T>> {
+        let epochs = &self.handover.epochs;
+        self.entities
+            .edit(epochs, &id, |mut entity| entity.change(REWRITTEN).replace_data(data.clone()))
+    }
+
+    /// Swaps `entity` with the live one, if `is_expected` holds for that.
+    pub fn try_swap(
+        &self,
+        id: EntityId,
+        entity: &mut Entity<T>,
+        is_expected: impl FnOnce(&Entity<T>) -> bool,
+    ) -> bool {
+        let swapped = self.entities.edit(&self.handover.epochs, &id, |mut live| {
+            let swaps = is_expected(live.get());
+            if swaps && !live.get().is_same(entity) {
+                std::mem::swap(live.change(REWRITTEN), entity);
+            }
+            swaps
+        });
+        swapped == Some(true)
+    }
+
+    /// Returns whether it changed anything.
+    pub fn try_edit_player(&self, id: PlayerId, edit: &PlayerEdit) -> Option<bool> {
+        self.players.edit(&self.handover.epochs, &id, |record| edit.apply(record))
+    }
+
+    /// A live entity, never caught in the middle of being replaced.
+    pub fn entity(&self, id: EntityId) -> Option<Entity<T>> {
+        self.entities.read(&id, Entity::clone).or_else(|| {
+            let _gate = self.handover.enter();
+            self.entities.read(&id, Entity::clone)
+        })
+    }
+
+    /// Makes all of `writes` in one epoch and empties the list, or makes none. An error about one
+    /// write goes through `blame` with its index.
+    pub fn apply(
+        &self,
+        writes: &mut Vec<Write<T>>,
+        only_if: &[Registration],
+        blame: impl Fn(Error, usize) -> Error,
+        mut connect: impl FnMut(PlayerId) -> (Registration, C),
+    ) -> Result<Outcome<T, C>> {
+        let size = Check(ErrorKind::LimitExceeded, "the batch is larger than max_batch");
+        size.count("its length", writes.len().max(1), self.config.max_batch())?;
+        for (index, write) in writes.iter().enumerate() {
+            write.validate().map_err(|error| blame(error, index))?;
+        }
+
+        let mut outcome = Outcome::default();
+        let gate = self.handover.enter();
+        if self.is_disposed() {
+            return Err(Error::disposed());
+        }
+        only_if.iter().try_for_each(|registration| self.check_current(registration))?;
+        let mut rehearsal = Rehearsal::new(self, &gate);
+        for (index, write) in writes.iter().enumerate() {
+            rehearsal.check(write).map_err(|error| blame(error, index))?;
+            if index + 1 < writes.len() {
+                rehearsal.suppose(write);
+            }
+        }
+        let mut commit = Commit { ingest: self, gate, outcome: &mut outcome };
+        writes.drain(..).for_each(|write| commit.make(write, &mut connect));
+        drop(commit);
+        Ok(outcome)
+    }
+
+    fn check_current(&self, &Registration { player, serial }: &Registration) -> Result<()> {
+        let what = match self.players.read(&player, |record| record.serial) {
+            Some(current) if current == serial => return Ok(()),
+            Some(_) => "has been registered again",
+            None => "has been unregistered",
+        };
+        Err(Error::new(
+            ErrorKind::StaleRegistration,
+            format!("{player} {what} since this registration"),
+        ))
+    }
+
+    pub fn counts(&self) -> Counts {
+        self.handover.enter().counts
+    }
+
+    /// Ends the open epoch, unless nothing was written in it.
+    pub fn close(&self) -> Option<(Closed<'_>, Touched)> {
+        self.handover.close(|registry| std::mem::take(&mut registry.touched))
+    }
+
+    pub fn is_disposed(&self) -> bool {
+        // SeqCst: `dispose` sets this and then publishes an empty frame, while a tick publishes and
+        // then reads this. One of them must see the other, so that the empty frame is the last.
+        self.disposed.load(Ordering::SeqCst)
+    }
+
+    /// Empties everything and refuses all later writes.
+    pub fn dispose(&self) -> Outcome<T, C> {
+        let mut gate = self.handover.enter();
+        // Before the clearing, so that a tick that sees any of that sees this too.
+        self.disposed.store(true, Ordering::SeqCst);
+        *gate = Registry::default();
+        self.overrides.clear(&gate);
+        Outcome {
+            ended: self.players.clear(&gate).into_iter().map(|record| record.connection).collect(),
+            entities: self.entities.clear(&gate),
+            zones: self.zones.clear(&gate),
+            ..Outcome::default()
+        }
+    }
+}

@@ -1,0 +1,201 @@
+//! One player's candidates, in columns that every stage of the pipeline works on in place.
+
+use fearless_simd::prelude::*;
+
+use super::priority::Scale;
+use crate::spatial::{Hits, VectorLevel, count, grow, is_before, load, store, vectorized};
+use crate::world::{NOWHERE, World, flags};
+
+/// A slot's mark is its flags, `OFFERED`, and above them the stamp of the last view that held it.
+const OFFERED: u32 = 1 << 15;
+const STAMP_SHIFT: u32 = 16;
+const FLAG_BITS: u32 = (1 << STAMP_SHIFT) - 1;
+const FRESH: u32 = flags::FRESH as u32;
+/// Entities that need looking at one by one, even when found in range by a plain search.
+const NOT_PLAIN: u32 =
+    (flags::OWNER_ONLY | flags::HAS_AUDIENCE | flags::HIDDEN_FROM_SOME | flags::PARENT) as u32;
+
+/// What is known of a candidate, as bits.
+pub(super) mod note {
+    /// Its tier, from 0 for unpinned to `BEST_PIN` for followed.
+    pub const PIN: u32 = 7;
+    pub const BEST_PIN: u32 = 4;
+    /// It was in the player's previous view.
+    pub const PREVIOUS: u32 = 1 << 3;
+    pub const OBSERVED: u32 = 1 << 4;
+    pub const HIDDEN: u32 = 1 << 5;
+    /// Not a candidate after all: out of range, or listed twice.
+    pub const VOID: u32 = 1 << 6;
+    pub const GONE: u32 = HIDDEN | VOID;
+    pub const DECIDED: u32 = OBSERVED | GONE;
+}
+
+/// A candidate that a built-in rule may have an opinion of, or that may be pinned, boosted or a
+/// parent. All others are plain: in range, in a scene of the player's, and unrestricted.
+#[derive(Clone, Copy)]
+pub(super) struct Notable {
+    pub index: u32,
+    /// Its parent's place among the notables, or `NOWHERE`.
+    pub parent: u32,
+}
+
+/// One thread's working memory.
+#[derive(Default)]
+pub(crate) struct Candidates {
+    pub(super) hits: Hits,
+    pub(super) notes: Vec<u32>,
+    pub(super) zone_bonuses: Vec<f32>,
+    pub(super) boosts: Vec<f32>,
+    pub(super) keys: Vec<i32>,
+    pub(super) notables: Vec<Notable>,
+    pub(super) void: usize,
+    pub(super) hidden: usize,
+    /// Search results that are offered one by one.
+    pub(super) spill: Hits,
+    /// After `emit`, where in the block the entities that entered the view are.
+    pub entered: Vec<usize>,
+    marks: Vec<u32>,
+    stamp: u32,
+    /// How many of the first candidates are marked `OFFERED`.
+    offered: usize,
+    pub(super) scale: Scale,
+    pub(super) level: VectorLevel,
+}
+
+impl Candidates {
+    /// Call it once a tick, before any player.
+    pub fn prepare<T>(&mut self, world: &World<T>) {
+        self.marks.clear();
+        self.marks.extend(world.entities.flags.iter().map(|&flags| u32::from(flags)));
+        (self.stamp, self.offered) = (0, 0);
+        (self.scale, self.level) = (Scale::new(&world.config), world.level);
+    }
+
+    /// Makes `view` the one that [`holds`](Self::holds) and hysteresis go by.
+    #[inline]
+    pub fn remember(&mut self, view: &[u32]) {
+        if self.stamp == u32::MAX >> STAMP_SHIFT {
+            self.marks.iter_mut().for_each(|mark| *mark &= FLAG_BITS);
+            self.stamp = 0;
+        }
+        self.stamp += 1;
+        let (marks, stamp) = (&mut self.marks[..], self.stamp << STAMP_SHIFT);
+        for &slot in view {
+            let mark = &mut marks[slot as usize];
+            *mark = *mark & FLAG_BITS | stamp;
+        }
+    }
+
+    /// Whether the remembered view has `slot`, and the entity there is older than this tick.
+    #[inline]
+    pub fn holds(&self, slot: u32) -> bool {
+        self.marks[slot as usize] & (!FLAG_BITS | FRESH) == self.stamp << STAMP_SHIFT
+    }
+
+    /// Makes [`holds`](Self::holds) true of fresh entities too, for a view of this very tick.
+    pub(super) fn forget_freshness(&mut self) {
+        self.marks.iter_mut().for_each(|mark| *mark &= !FRESH);
+    }
+
+    #[inline]
+    pub(super) fn clear(&mut self) {
+        for &slot in &self.hits.items[..self.offered] {
+            self.marks[slot as usize] &= !OFFERED;
+        }
+        self.notables.clear();
+        (self.hits.len, self.offered, self.void, self.hidden) = (0, 0, 0, 0);
+    }
+
+    #[inline]
+    pub(super) fn len(&self) -> usize {
+        self.hits.len
+    }
+
+    pub(super) fn considered(&self) -> usize {
+        self.len() - self.void
+    }
+
+    pub(super) fn observed(&self) -> usize {
+        self.considered() - self.hidden
+    }
+
+    /// `distance` less the hysteresis, if that applies to `slot`.
+    #[inline]
+    pub(super) fn effective(&self, slot: u32, distance: f32) -> f32 {
+        if self.holds(slot) { distance - self.scale.hysteresis } else { distance }
+    }
+
+    #[inline]
+    pub(super) fn is_offered(&self, slot: u32) -> bool {
+        self.marks[slot as usize] & OFFERED != 0
+    }
+
+    /// Adds a root that is not yet offered. All offers come before any search into `hits`.
+    #[inline]
+    pub(super) fn offer(&mut self, slot: u32, distance: f32) {
+        self.marks[slot as usize] |= OFFERED;
+        self.offered += 1;
+        self.push(slot, distance, NOWHERE);
+    }
+
+    #[inline]
+    pub(super) fn push(&mut self, slot: u32, distance: f32, parent: u32) {
+        let at = self.len();
+        self.hits.reserve(1);
+        self.fit_columns();
+        (self.hits.items[at], self.hits.distances[at]) = (slot, distance);
+        self.notes[at] = if self.holds(slot) { note::PREVIOUS } else { 0 };
+        (self.zone_bonuses[at], self.boosts[at]) = (0.0, 0.0);
+        self.notables.push(Notable { index: at as u32, parent });
+        self.hits.len += 1;
+    }
+
+    #[inline(always)]
+    fn fit_columns(&mut self) {
+        if self.notes.len() < self.hits.items.len() {
+            let len = self.hits.items.len();
+            grow(&mut self.notes, len);
+            grow(&mut self.zone_bonuses, len);
+            grow(&mut self.boosts, len);
+            grow(&mut self.keys, len);
+        }
+    }
+
+    /// Makes candidates of the plain search results that follow the offers.
+    pub(super) fn admit_hits(&mut self, view_distance: f32) {
+        self.fit_columns();
+        let (found, marks) = (self.offered..self.len(), &self.marks[..]);
+        for (note, &slot) in self.notes[found.clone()].iter_mut().zip(&self.hits.items[found]) {
+            *note = marks[slot as usize];
+        }
+        vectorized!(self.level, simd => self.marks_to_notes(simd, view_distance));
+    }
+
+    #[inline(always)]
+    fn marks_to_notes<S: Simd>(&mut self, simd: S, view_distance: f32) {
+        let (end, zero) = (self.len(), S::f32s::splat(simd, 0.0));
+        let mut at = self.offered;
+        while at < end {
+            let marks: S::u32s = load(simd, &self.notes, at);
+            let distance = load::<S, S::f32s>(simd, &self.hits.distances, at).sqrt();
+            let is_previous = (marks & (!FLAG_BITS | FRESH)).simd_eq(self.stamp << STAMP_SHIFT);
+            let effective = is_previous.select(distance - self.scale.hysteresis, distance);
+            let counts = effective.simd_le(view_distance) & (marks & OFFERED).simd_eq(0);
+            let notes = is_previous.to_vector().bitcast::<S::u32s>() & note::PREVIOUS;
+            store(counts.select(notes, S::u32s::splat(simd, note::VOID)), &mut self.notes, at);
+            store(distance, &mut self.hits.distances, at);
+            store(zero, &mut self.zone_bonuses, at);
+            store(zero, &mut self.boosts, at);
+
+            let is_filled = is_before(simd, at, end);
+            self.void += count::<S>(is_filled & !counts);
+            let mut notable = (is_filled & counts & !(marks & NOT_PLAIN).simd_eq(0)).to_bitmask();
+            while notable != 0 {
+                let index = at as u32 + notable.trailing_zeros();
+                self.notables.push(Notable { index, parent: NOWHERE });
+                notable &= notable - 1;
+            }
+            at += S::u32s::LEN;
+        }
+    }
+}

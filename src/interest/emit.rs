@@ -1,0 +1,54 @@
+//! The last stage: writes the kept candidates into a block as one view.
+
+use fearless_simd::prelude::*;
+
+use super::candidates::{Candidates, note};
+use crate::spatial::{is_before, load, store, vectorized};
+use crate::world::Block;
+
+impl Candidates {
+    /// Keeps the observed whose key is at most `limit`, and lists those that are new in `entered`.
+    pub(super) fn emit(&mut self, limit: i32, block: &mut Block) {
+        self.entered.clear();
+        block.reserve(self.observed());
+        vectorized!(self.level, simd => self.emit_with(simd, limit, block));
+    }
+
+    #[inline(always)]
+    fn emit_with<S: Simd>(&mut self, simd: S, limit: i32, block: &mut Block) {
+        let (scale, end) = (self.scale, self.len());
+        let (mut at, mut len) = (0, block.len());
+        while at < end {
+            let notes: S::u32s = load(simd, &self.notes, at);
+            let fits = load::<S, S::i32s>(simd, &self.keys, at).simd_le(limit);
+            let is_kept = (notes & note::GONE).simd_eq(0) & fits & is_before(simd, at, end);
+            let distance: S::f32s = load(simd, &self.hits.distances, at);
+            let unpinned = scale.priorities(
+                simd,
+                distance,
+                load(simd, &self.zone_bonuses, at),
+                load(simd, &self.boosts, at),
+            );
+            let priority =
+                (notes & note::PIN).simd_eq(0).select(unpinned, S::f32s::splat(simd, scale.top));
+            store(
+                load::<S, S::u32s>(simd, &self.hits.items, at).compress(is_kept),
+                &mut block.slots,
+                len,
+            );
+            store(distance.compress(is_kept), &mut block.distances, len);
+            store(priority.compress(is_kept), &mut block.priorities, len);
+
+            let kept = is_kept.to_bitmask();
+            let mut new = kept & (notes & note::PREVIOUS).simd_eq(0).to_bitmask();
+            while new != 0 {
+                let lanes_below = (new - 1) & !new;
+                self.entered.push(len + (kept & lanes_below).count_ones() as usize);
+                new &= new - 1;
+            }
+            len += kept.count_ones() as usize;
+            at += S::u32s::LEN;
+        }
+        block.end_view(len);
+    }
+}

@@ -1,0 +1,194 @@
+//! Writes that one tick sees together.
+
+use std::fmt;
+
+use crate::geometry::Position;
+use crate::id::{EntityId, GroupId, PlayerId, Registration, SceneId};
+use crate::ingest::{PlayerEdit, Write};
+use crate::world::{Entity, Interest, Player, Viewpoint, Zone, payload};
+
+/// Writes that one tick sees together, or that are refused together.
+///
+/// [`InterestManager::apply`](super::InterestManager::apply) makes them, in order.
+///
+/// ```
+/// use purview::{Batch, Entity, EntityId, InterestManager, Player, PlayerId};
+///
+/// let (manager, _resolver) = InterestManager::<()>::builder().build()?;
+/// let (me, avatar) = (PlayerId(1), EntityId(1));
+/// let viewer = manager.register_player(me, Player::following(avatar))?;
+/// manager.update_entity(avatar, Entity::at([0.0, 0.0]))?;
+///
+/// // Logging out. If the player has reconnected since, this touches nothing.
+/// manager.apply(Batch::new().only_if(&viewer.registration()).remove_entity(avatar).unregister_player(me))?;
+/// # Ok::<(), purview::Error>(())
+/// ```
+#[doc(alias = "transaction")]
+pub struct Batch<T = ()> {
+    pub(super) writes: Vec<Write<T>>,
+    pub(super) only_if: Vec<Registration>,
+}
+
+impl<T> Batch<T> {
+    /// An empty batch.
+    #[must_use]
+    pub fn new() -> Self {
+        Self { writes: Vec::new(), only_if: Vec::new() }
+    }
+
+    /// How many writes it holds.
+    pub fn len(&self) -> usize {
+        self.writes.len()
+    }
+
+    /// Whether it holds none.
+    pub fn is_empty(&self) -> bool {
+        self.writes.is_empty()
+    }
+
+    /// Refuses the whole batch if that player has been unregistered or replaced since. It keeps an
+    /// old connection's late writes and clean-up off the new connection.
+    pub fn only_if(&mut self, registration: &Registration) -> &mut Self {
+        self.only_if.push(*registration);
+        self
+    }
+
+    /// See [`InterestManager::update_entity`](super::InterestManager::update_entity).
+    pub fn update_entity(&mut self, id: EntityId, entity: Entity<T>) -> &mut Self {
+        self.push(Write::UpdateEntity(id, entity))
+    }
+
+    /// See [`InterestManager::move_entity`](super::InterestManager::move_entity).
+    pub fn move_entity(&mut self, id: EntityId, position: impl Into<Position>) -> &mut Self {
+        self.push(Write::MoveEntity(id, position.into()))
+    }
+
+    /// See [`InterestManager::set_entity_data`](super::InterestManager::set_entity_data).
+    pub fn set_entity_data(&mut self, id: EntityId, data: T) -> &mut Self {
+        self.push(Write::SetEntityData(id, payload(data)))
+    }
+
+    /// See [`InterestManager::remove_entity`](super::InterestManager::remove_entity).
+    pub fn remove_entity(&mut self, id: EntityId) -> &mut Self {
+        self.push(Write::RemoveEntity(id))
+    }
+
+    /// See [`InterestManager::register_player`](super::InterestManager::register_player).
+    pub fn register_player(&mut self, id: PlayerId, player: Player) -> &mut Self {
+        self.push(Write::RegisterPlayer { id, player: Box::new(player), may_replace: false })
+    }
+
+    /// See [`InterestManager::replace_player`](super::InterestManager::replace_player).
+    pub fn replace_player(&mut self, id: PlayerId, player: Player) -> &mut Self {
+        self.push(Write::RegisterPlayer { id, player: Box::new(player), may_replace: true })
+    }
+
+    /// See [`InterestManager::unregister_player`](super::InterestManager::unregister_player).
+    pub fn unregister_player(&mut self, id: PlayerId) -> &mut Self {
+        self.push(Write::UnregisterPlayer(id))
+    }
+
+    /// See [`InterestManager::update_player_position`](super::InterestManager::update_player_position).
+    pub fn update_player_position(
+        &mut self,
+        id: PlayerId,
+        position: impl Into<Position>,
+    ) -> &mut Self {
+        self.push(Write::EditPlayer(id, PlayerEdit::look_from([Viewpoint::at(position)])))
+    }
+
+    /// See [`InterestManager::set_viewpoints`](super::InterestManager::set_viewpoints).
+    pub fn set_viewpoints(
+        &mut self,
+        id: PlayerId,
+        viewpoints: impl IntoIterator<Item = Viewpoint>,
+    ) -> &mut Self {
+        self.push(Write::EditPlayer(id, PlayerEdit::look_from(viewpoints)))
+    }
+
+    /// See [`InterestManager::set_view_distance`](super::InterestManager::set_view_distance).
+    pub fn set_view_distance(
+        &mut self,
+        id: PlayerId,
+        view_distance: impl Into<Option<f32>>,
+    ) -> &mut Self {
+        self.push(Write::EditPlayer(id, PlayerEdit::ViewDistance(view_distance.into())))
+    }
+
+    /// See [`InterestManager::set_cap`](super::InterestManager::set_cap).
+    pub fn set_cap(&mut self, id: PlayerId, cap: impl Into<Option<usize>>) -> &mut Self {
+        self.push(Write::EditPlayer(id, PlayerEdit::Cap(cap.into())))
+    }
+
+    /// See [`InterestManager::enter_scene`](super::InterestManager::enter_scene).
+    pub fn enter_scene(&mut self, player: PlayerId, scene: SceneId) -> &mut Self {
+        self.push(Write::EditPlayer(player, PlayerEdit::Scene(scene, true)))
+    }
+
+    /// See [`InterestManager::leave_scene`](super::InterestManager::leave_scene).
+    pub fn leave_scene(&mut self, player: PlayerId, scene: SceneId) -> &mut Self {
+        self.push(Write::EditPlayer(player, PlayerEdit::Scene(scene, false)))
+    }
+
+    /// See [`InterestManager::join_group`](super::InterestManager::join_group).
+    pub fn join_group(&mut self, player: PlayerId, group: GroupId) -> &mut Self {
+        self.push(Write::EditPlayer(player, PlayerEdit::Group(group, true)))
+    }
+
+    /// See [`InterestManager::leave_group`](super::InterestManager::leave_group).
+    pub fn leave_group(&mut self, player: PlayerId, group: GroupId) -> &mut Self {
+        self.push(Write::EditPlayer(player, PlayerEdit::Group(group, false)))
+    }
+
+    /// See [`InterestManager::show`](super::InterestManager::show).
+    pub fn show(&mut self, player: PlayerId, entity: EntityId) -> &mut Self {
+        self.push(Write::Override(player, entity, Some(Interest::Observed)))
+    }
+
+    /// See [`InterestManager::hide`](super::InterestManager::hide).
+    pub fn hide(&mut self, player: PlayerId, entity: EntityId) -> &mut Self {
+        self.push(Write::Override(player, entity, Some(Interest::Hidden)))
+    }
+
+    /// See [`InterestManager::clear_override`](super::InterestManager::clear_override).
+    pub fn clear_override(&mut self, player: PlayerId, entity: EntityId) -> &mut Self {
+        self.push(Write::Override(player, entity, None))
+    }
+
+    /// See [`InterestManager::register_zone`](super::InterestManager::register_zone).
+    pub fn register_zone(&mut self, id: &str, zone: Zone) -> &mut Self {
+        self.push(Write::RegisterZone(id.into(), Box::new(zone)))
+    }
+
+    /// See [`InterestManager::unregister_zone`](super::InterestManager::unregister_zone).
+    pub fn unregister_zone(&mut self, id: &str) -> &mut Self {
+        self.push(Write::UnregisterZone(id.into()))
+    }
+
+    /// See [`InterestManager::subscribe_to_zone`](super::InterestManager::subscribe_to_zone).
+    pub fn subscribe_to_zone(&mut self, player: PlayerId, zone: &str) -> &mut Self {
+        self.push(Write::Subscription(player, zone.into(), true))
+    }
+
+    /// See [`InterestManager::unsubscribe_from_zone`](super::InterestManager::unsubscribe_from_zone).
+    pub fn unsubscribe_from_zone(&mut self, player: PlayerId, zone: &str) -> &mut Self {
+        self.push(Write::Subscription(player, zone.into(), false))
+    }
+
+    fn push(&mut self, write: Write<T>) -> &mut Self {
+        self.writes.push(write);
+        self
+    }
+}
+
+impl<T> Default for Batch<T> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<T> fmt::Debug for Batch<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Batch").field("len", &self.len()).field("only_if", &self.only_if).finish()
+    }
+}

@@ -1,0 +1,102 @@
+//! Sets up a manager and its resolver.
+
+use std::fmt;
+
+use opentelemetry::metrics::Meter;
+
+use super::InterestManager;
+use crate::clock::{Clock, system_clock};
+use crate::config::{Config, with_settings};
+use crate::error::Result;
+use crate::interest::InterestChain;
+use crate::metrics::Metrics;
+use crate::resolver::{Resolver, Service};
+use crate::spatial::VectorLevel;
+use crate::sync::Arc;
+
+/// Sets up an [`InterestManager`] and its [`Resolver`].
+#[must_use]
+pub struct Builder<T = ()> {
+    config: Config,
+    chain: InterestChain<T>,
+    level: VectorLevel,
+    clock: Box<dyn Clock>,
+    meter: Option<Meter>,
+}
+
+macro_rules! define_setters {
+    ($($(#[doc = $doc:literal])* $(#[cfg_attr($($serde:tt)*)])? $name:ident, $with:ident: $type:ty = $default:expr;)*) => {
+        $(
+            $(#[doc = $doc])*
+            pub fn $name(mut self, $name: $type) -> Self {
+                self.config = self.config.$with($name);
+                self
+            }
+        )*
+    };
+}
+
+impl<T: Send + Sync + 'static> Builder<T> {
+    pub(super) fn new() -> Self {
+        Self {
+            config: Config::default(),
+            chain: InterestChain::standard(),
+            level: VectorLevel::best(),
+            clock: Box::new(system_clock()),
+            meter: None,
+        }
+    }
+
+    with_settings!(define_setters);
+
+    /// Replaces all the settings above.
+    pub fn config(mut self, config: Config) -> Self {
+        self.config = config;
+        self
+    }
+
+    /// Decides what players observe. The default is [`InterestChain::standard`].
+    pub fn chain(mut self, chain: InterestChain<T>) -> Self {
+        self.chain = chain;
+        self
+    }
+
+    /// Times the ticks, and schedules the resolver's thread. The default is the system's.
+    pub fn clock(mut self, clock: impl Clock) -> Self {
+        self.clock = Box::new(clock);
+        self
+    }
+
+    /// Records metrics, once per tick, under `game_server.interest`. The default is none.
+    pub fn meter(mut self, meter: &Meter) -> Self {
+        self.meter = Some(meter.clone());
+        self
+    }
+
+    /// Uses these vector instructions instead of the best.
+    pub fn vector_level(mut self, level: VectorLevel) -> Self {
+        self.level = level;
+        self
+    }
+
+    /// Makes the manager, which any thread writes to, and its one resolver.
+    ///
+    /// # Errors
+    /// If a setting is invalid, or the system refuses the workers' threads.
+    pub fn build(self) -> Result<(InterestManager<T>, Resolver<T>)> {
+        self.config.validate()?;
+        let service = Arc::new(Service::new(self.config));
+        let metrics = self.meter.as_ref().map(Metrics::new);
+        let resolver = Resolver::new(service.clone(), self.chain, self.level, self.clock, metrics)?;
+        Ok((InterestManager { service }, resolver))
+    }
+}
+
+impl<T> fmt::Debug for Builder<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Builder")
+            .field("config", &self.config)
+            .field("chain", &self.chain)
+            .finish_non_exhaustive()
+    }
+}

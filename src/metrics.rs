@@ -1,0 +1,170 @@
+//! What a tick counted, as a value and as OpenTelemetry metrics.
+
+use std::time::Duration;
+
+use opentelemetry::metrics::{Counter, Gauge, Histogram, Meter};
+
+/// Counts that workers add up.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Tally {
+    pub considered: u64,
+    pub hidden: u64,
+    pub capped: u64,
+    pub enters: u64,
+    pub exits: u64,
+}
+
+impl std::ops::AddAssign for Tally {
+    fn add_assign(&mut self, other: Self) {
+        self.considered += other.considered;
+        self.hidden += other.hidden;
+        self.capped += other.capped;
+        self.enters += other.enters;
+        self.exits += other.exits;
+    }
+}
+
+/// What one tick did. A tick in which nothing was written reuses every view, and so considers
+/// nothing.
+#[derive(Clone, Debug, Default)]
+pub struct TickReport {
+    pub(crate) tick: u64,
+    pub(crate) entities: usize,
+    pub(crate) players: usize,
+    pub(crate) tally: Tally,
+    pub(crate) coalesced: u64,
+    pub(crate) panics: u64,
+    pub(crate) phases: [Duration; 4],
+}
+
+impl TickReport {
+    /// The tick's number, counting from 1.
+    pub fn tick(&self) -> u64 {
+        self.tick
+    }
+
+    /// How long it took, listeners included, by the [`Clock`](crate::Clock).
+    pub fn duration(&self) -> Duration {
+        self.phases.iter().sum()
+    }
+
+    /// [`duration`](Self::duration) split by phase, for profiling. The phases and their names may
+    /// change between releases.
+    pub fn phases(&self) -> impl Iterator<Item = (&'static str, Duration)> + use<> {
+        ["intake", "index", "resolve", "publish"].into_iter().zip(self.phases)
+    }
+
+    /// The live entities.
+    pub fn entities(&self) -> usize {
+        self.entities
+    }
+
+    /// The registered players.
+    pub fn players(&self) -> usize {
+        self.players
+    }
+
+    /// The candidates that the chain was asked about, over all players.
+    pub fn considered(&self) -> u64 {
+        self.tally.considered
+    }
+
+    /// How many of those it hid.
+    pub fn hidden(&self) -> u64 {
+        self.tally.hidden
+    }
+
+    /// The players whose new view is as large as their cap.
+    pub fn capped(&self) -> u64 {
+        self.tally.capped
+    }
+
+    /// The entities that entered a view, over all players.
+    pub fn enters(&self) -> u64 {
+        self.tally.enters
+    }
+
+    /// The entities that left a view, over all players.
+    pub fn exits(&self) -> u64 {
+        self.tally.exits
+    }
+
+    /// The deltas that were held back for a later one because a channel was full.
+    pub fn coalesced(&self) -> u64 {
+        self.coalesced
+    }
+
+    /// The panics in your code that were caught since the tick before.
+    pub fn panics(&self) -> u64 {
+        self.panics
+    }
+}
+
+type Count = fn(&TickReport) -> u64;
+
+const COUNTERS: [(&str, &str, Count); 8] = [
+    ("visibility_calc_total", "Views brought up to date: one per player per tick", |tick| {
+        tick.players as u64
+    }),
+    ("considered_total", "Candidates that the chain was asked about", TickReport::considered),
+    ("hidden_total", "Candidates that the chain hid", TickReport::hidden),
+    ("capped_total", "Views that were computed and filled their cap", TickReport::capped),
+    ("enters_total", "Entities that entered a view", TickReport::enters),
+    ("exits_total", "Entities that left a view", TickReport::exits),
+    (
+        "coalesced_deltas_total",
+        "Deltas held back because a channel was full",
+        TickReport::coalesced,
+    ),
+    ("panics_total", "Panics caught in user code", TickReport::panics),
+];
+
+const DURATION_BUCKETS_MS: [f64; 15] =
+    [0.05, 0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 33.0, 50.0, 100.0, 250.0, 500.0, 1000.0];
+
+pub(crate) struct Metrics {
+    counters: [(Counter<u64>, Count); COUNTERS.len()],
+    overruns: Counter<u64>,
+    entities: Gauge<u64>,
+    players: Gauge<u64>,
+    duration: Histogram<f64>,
+}
+
+impl Metrics {
+    pub fn new(meter: &Meter) -> Self {
+        let full = |name: &str| format!("game_server.interest.{name}");
+        let counter = |name, about: &'static str| {
+            meter.u64_counter(full(name)).with_description(about).build()
+        };
+        let gauge =
+            |name, about: &'static str| meter.u64_gauge(full(name)).with_description(about).build();
+        Self {
+            counters: COUNTERS.map(|(name, about, count)| (counter(name, about), count)),
+            overruns: counter(
+                "tick_overruns_total",
+                "Ticks that the resolver's thread skipped because it was late",
+            ),
+            entities: gauge("entities", "Live entities"),
+            players: gauge("players", "Registered players"),
+            duration: meter
+                .f64_histogram(full("visibility_calc_duration_ms"))
+                .with_description("The time that a tick took")
+                .with_unit("ms")
+                .with_boundaries(DURATION_BUCKETS_MS.to_vec())
+                .build(),
+        }
+    }
+
+    pub fn record(&self, report: &TickReport) {
+        for (counter, count) in &self.counters {
+            counter.add(count(report), &[]);
+        }
+        self.entities.record(report.entities as u64, &[]);
+        self.players.record(report.players as u64, &[]);
+        self.duration.record(report.duration().as_secs_f64() * 1e3, &[]);
+    }
+
+    pub fn record_overruns(&self, skipped: u64) {
+        self.overruns.add(skipped, &[]);
+    }
+}

@@ -1,0 +1,222 @@
+//! The tick: take in the writes, resolve every view, publish, report.
+
+mod delivery;
+mod explain;
+mod intake;
+mod observers;
+mod schedule;
+mod service;
+mod thread;
+mod upkeep;
+mod workers;
+
+use std::fmt;
+use std::time::Duration;
+
+pub use explain::{Explanation, Reason};
+pub(crate) use service::Service;
+pub use thread::{Caller, ResolverHandle};
+
+use self::delivery::Seat;
+use self::upkeep::Upkeep;
+use self::workers::Workers;
+use crate::clock::Clock;
+use crate::contain::contain;
+use crate::error::Result;
+use crate::event::{Event, EventKind, Events};
+use crate::interest::InterestChain;
+use crate::metrics::{Metrics, TickReport};
+use crate::spatial::VectorLevel;
+use crate::sync::Arc;
+use crate::view::Frame;
+use crate::world::{Stamp, Views, World};
+
+/// Turns what was written to an [`InterestManager`](crate::InterestManager) into views.
+///
+/// Call [`tick`](Self::tick) from your own loop, or give it a thread with [`spawn`](Self::spawn).
+/// Dropping it ends every viewer's waits and drops every listener.
+pub struct Resolver<T = ()> {
+    service: Arc<Service<T>>,
+    world: World<T>,
+    chain: InterestChain<T>,
+    /// In step with the world's players.
+    seats: Vec<Seat<T>>,
+    workers: Workers,
+    upkeep: Upkeep,
+    clock: Box<dyn Clock>,
+    metrics: Option<Metrics>,
+    panics_reported: u64,
+}
+
+impl<T: Send + Sync + 'static> Resolver<T> {
+    pub(crate) fn new(
+        service: Arc<Service<T>>,
+        chain: InterestChain<T>,
+        level: VectorLevel,
+        clock: Box<dyn Clock>,
+        metrics: Option<Metrics>,
+    ) -> Result<Self> {
+        let config = service.ingest.config.clone();
+        Ok(Self {
+            workers: Workers::new(config.workers())?,
+            world: World::new(config, level, 0),
+            seats: Vec::new(),
+            upkeep: Upkeep::default(),
+            panics_reported: 0,
+            service,
+            chain,
+            clock,
+            metrics,
+        })
+    }
+
+    /// Takes in every write that has returned, publishes every player's view and delta, and then
+    /// calls the listeners. Once the manager is disposed of, it only frees memory.
+    pub fn tick(&mut self) -> TickReport {
+        let service = self.service.clone();
+        let _entered = service.panics.enter();
+        let mut events = service.listeners.begin();
+        let mut stopwatch = Stopwatch { last: self.now(), phases: Default::default() };
+        self.world.tick += 1;
+        let mut report = TickReport { tick: self.world.tick, ..TickReport::default() };
+
+        let has_work = self.take_in(&mut events);
+        stopwatch.end_phase(0, self.now());
+        // Writes drained during a dispose may be a mixture of before and after, so none is shown.
+        if !service.ingest.is_disposed() {
+            let previous = if has_work {
+                self.resolve(&mut events, &mut report, &mut stopwatch)
+            } else {
+                self.rest()
+            };
+            let frame = Frame { tick: report.tick, views: self.world.views.clone() };
+            service
+                .board
+                .publish(report.tick, frame, || report.coalesced = self.deliver(&previous));
+        }
+        if service.ingest.is_disposed() {
+            self.release();
+        }
+
+        events.deliver();
+        for panic in service.panics.take_unreported() {
+            events.queue(EventKind::Panicked, || Event::Panicked(panic));
+        }
+        let panics = service.panics.total();
+        events.deliver();
+        stopwatch.end_phase(3, self.now());
+
+        report.panics = panics - std::mem::replace(&mut self.panics_reported, panics);
+        (report.entities, report.players) = (self.world.entities.len(), self.seats.len());
+        report.phases = stopwatch.phases;
+        if let Some(metrics) = &self.metrics {
+            let _ = contain("the meter", || metrics.record(&report));
+        }
+        report
+    }
+
+    /// Returns false if there is nothing to resolve.
+    fn take_in(&mut self, events: &mut Events) -> bool {
+        let service = self.service.clone();
+        let closed = service.ingest.close();
+        let renumbered = self.renumber_if_due();
+        if closed.is_none() && !renumbered {
+            return false;
+        }
+        self.world.entities.begin(self.world.tick as Stamp);
+        if let Some((closed, touched)) = closed {
+            self.drain(&service.ingest, &closed, touched, events);
+        }
+        true
+    }
+
+    /// Gives the world new views, and returns the ones before.
+    fn resolve(
+        &mut self,
+        events: &mut Events,
+        report: &mut TickReport,
+        stopwatch: &mut Stopwatch,
+    ) -> Arc<Views<T>> {
+        self.world.settle(self.typical_reach());
+        self.sort_players_if_due();
+        stopwatch.end_phase(1, self.now());
+
+        let blocks;
+        (blocks, report.tally) = self.workers.resolve(
+            &self.world,
+            &self.chain,
+            &mut self.seats,
+            &self.service.panics,
+            events,
+        );
+        let previous = self.world.set_views(blocks);
+        self.workers.recycle(&previous);
+        observers::queue_changes(&previous, &self.world.views, events);
+        stopwatch.end_phase(2, self.now());
+        previous
+    }
+
+    /// With no writes the views stand: hysteresis only ever favours what is in them already.
+    fn rest(&mut self) -> Arc<Views<T>> {
+        self.world.entities.rest();
+        self.workers.rest();
+        self.world.views.clone()
+    }
+
+    fn release(&mut self) {
+        self.service.board.end(Some(Frame::empty(self.world.tick)));
+        self.world = World::new(self.world.config.clone(), self.world.level, self.world.tick);
+        (self.seats, self.upkeep) = Default::default();
+        self.workers.rest();
+        self.workers.forget_scratch();
+    }
+
+    fn now(&self) -> Option<Duration> {
+        contain("the clock", || self.clock.now()).ok()
+    }
+
+    /// What the latest tick saw.
+    pub fn world(&self) -> &World<T> {
+        &self.world
+    }
+
+    /// The chain that decides what players observe.
+    pub fn chain(&self) -> &InterestChain<T> {
+        &self.chain
+    }
+}
+
+struct Stopwatch {
+    last: Option<Duration>,
+    phases: [Duration; 4],
+}
+
+impl Stopwatch {
+    fn end_phase(&mut self, phase: usize, now: Option<Duration>) {
+        if let (Some(start), Some(end)) = (std::mem::replace(&mut self.last, now), now) {
+            self.phases[phase] = end.saturating_sub(start);
+        }
+    }
+}
+
+impl<T> Drop for Resolver<T> {
+    fn drop(&mut self) {
+        let mut connections = Vec::new();
+        self.service.board.end(None);
+        self.service
+            .ingest
+            .players
+            .for_each(|_, record| connections.push(record.connection.clone()));
+        connections.iter().for_each(|connection| connection.close());
+        self.service.listeners.end();
+    }
+}
+
+impl<T> fmt::Debug for Resolver<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Resolver")
+            .field("world", &self.world)
+            .field("chain", &self.chain)
+            .finish_non_exhaustive()
+    }
+}

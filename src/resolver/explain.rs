@@ -1,0 +1,199 @@
+//! Answers "why can't I see it?".
+
+use std::fmt;
+
+use super::Resolver;
+use crate::id::{EntityId, PlayerId};
+use crate::interest::Decider;
+use crate::world::{Interest, MAX_DEPTH, PlayerRef};
+
+/// Whether a player saw an entity in the latest tick, and why. It prints as one line.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Explanation {
+    player: PlayerId,
+    entity: EntityId,
+    is_visible: bool,
+    reason: Reason,
+    /// The distance and the range.
+    measure: Option<(f32, f32)>,
+    /// The rank and the cap.
+    standing: Option<(usize, usize)>,
+}
+
+/// What decided whether an entity is visible.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Reason {
+    /// The latest tick had no such player.
+    UnknownPlayer,
+    /// The latest tick had no such entity.
+    UnknownEntity,
+    /// The rule with this name observed it or hid it.
+    Rule(String),
+    /// The rule with this name panicked, which hides.
+    RulePanicked(String),
+    /// It is in range, and no rule had an opinion.
+    InRange,
+    /// It is beyond its range, but was in the view and is within the hysteresis.
+    Hysteresis,
+    /// It is always visible, revealed to a group of the player's, or in a revealing zone.
+    Revealed,
+    /// The range rule hid it.
+    OutOfRange,
+    /// No rule had an opinion, and the chain's fallback decided.
+    Fallback,
+    /// It is seen along with this parent.
+    WithParent(EntityId),
+    /// This parent is not observed.
+    ParentHidden(EntityId),
+    /// Its ancestry does not reach a live root within 8 steps.
+    NoRoot,
+    /// The rules would observe it, but the source does not yield it.
+    NotACandidate,
+    /// It is observed, but its rank is past the cap.
+    Capped,
+}
+
+impl Explanation {
+    /// Whether the entity is in the player's latest view.
+    pub fn is_visible(&self) -> bool {
+        self.is_visible
+    }
+
+    /// What decided that.
+    pub fn reason(&self) -> &Reason {
+        &self.reason
+    }
+
+    /// From the nearest viewpoint, if both exist. Infinite if no viewpoint measures the entity.
+    pub fn distance(&self) -> Option<f32> {
+        self.measure.map(|(distance, _)| distance)
+    }
+
+    /// The range of the entity's root, or else the player's view distance, if both exist.
+    pub fn range(&self) -> Option<f32> {
+        self.measure.map(|(_, range)| range)
+    }
+
+    /// Its place in the cap's order, counting from 1, if it is observed.
+    pub fn rank(&self) -> Option<usize> {
+        self.standing.map(|(rank, _)| rank)
+    }
+
+    /// The player's cap, if the entity is observed.
+    pub fn cap(&self) -> Option<usize> {
+        self.standing.map(|(_, cap)| cap)
+    }
+}
+
+impl<T: Send + Sync + 'static> Resolver<T> {
+    /// Says whether `player` saw `entity` in the latest tick, and why.
+    ///
+    /// ```
+    /// use purview::{Entity, EntityId, InterestManager, Player, PlayerId};
+    ///
+    /// let (manager, mut resolver) = InterestManager::<()>::builder().view_distance(50.0).build()?;
+    /// manager.register_player(PlayerId(1), Player::at([0.0, 0.0]))?;
+    /// manager.update_entity(EntityId(7), Entity::at([80.0, 0.0]))?;
+    /// resolver.tick();
+    ///
+    /// assert_eq!(
+    ///     resolver.explain(PlayerId(1), EntityId(7)).to_string(),
+    ///     "entity 7 is hidden from player 1: out of range (distance 80, range 50)",
+    /// );
+    /// # Ok::<(), purview::Error>(())
+    /// ```
+    pub fn explain(&self, player: PlayerId, entity: EntityId) -> Explanation {
+        let unknown = |reason| Explanation {
+            player,
+            entity,
+            is_visible: false,
+            reason,
+            measure: None,
+            standing: None,
+        };
+        let Some(viewer) = self.world.player(player) else { return unknown(Reason::UnknownPlayer) };
+        let Some(slot) = self.world.entities.slot_of(entity) else {
+            return unknown(Reason::UnknownEntity);
+        };
+
+        let is_visible = viewer.latest_view().contains(&slot);
+        let (interest, decider) = self.chain.decide_slot(&viewer, slot);
+        let rank =
+            (interest == Interest::Observed).then(|| self.chain.rank(&viewer, slot)).flatten();
+        let parent = self.world.entities.traits(slot).parent;
+        let reason = match decider {
+            _ if interest == Interest::Observed && !is_visible => match rank {
+                Some(_) => Reason::Capped,
+                None => parent.map_or(Reason::NotACandidate, Reason::ParentHidden),
+            },
+            Decider::Rule(rule) => Reason::Rule(rule.name().to_owned()),
+            Decider::Panicked(rule) => Reason::RulePanicked(rule.name().to_owned()),
+            Decider::Range => Reason::OutOfRange,
+            Decider::HiddenParent(parent) => Reason::ParentHidden(parent),
+            Decider::NoRoot => Reason::NoRoot,
+            Decider::Fallback if is_visible => {
+                parent.map_or_else(|| self.why_near_enough(&viewer, slot), Reason::WithParent)
+            }
+            Decider::Fallback => Reason::Fallback,
+        };
+        let measure =
+            (viewer.distance_to_slot(slot), viewer.range_of(self.world.entities.root(slot)));
+        let measure = (reason != Reason::NoRoot).then_some(measure);
+        Explanation {
+            player,
+            entity,
+            is_visible,
+            reason,
+            measure,
+            standing: rank.map(|rank| (rank, viewer.cap())),
+        }
+    }
+
+    fn why_near_enough(&self, player: &PlayerRef<'_, T>, root: u32) -> Reason {
+        let distance = player.distance_to_slot(root);
+        if player.is_in_range(root, distance) {
+            Reason::InRange
+        } else if player.is_revealed(root) {
+            Reason::Revealed
+        } else if player.is_in_range(root, distance - self.world.config.hysteresis()) {
+            Reason::Hysteresis
+        } else {
+            Reason::Fallback
+        }
+    }
+}
+
+impl fmt::Display for Explanation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (state, verb) =
+            if self.is_visible { ("visible to", "observes") } else { ("hidden from", "hides") };
+        write!(f, "{} is {state} {}: ", self.entity, self.player)?;
+        match &self.reason {
+            Reason::UnknownPlayer => write!(f, "the player was not registered in the latest tick"),
+            Reason::UnknownEntity => write!(f, "the entity did not exist in the latest tick"),
+            Reason::Rule(name) => write!(f, "rule {name:?} {verb} it"),
+            Reason::RulePanicked(name) => write!(f, "rule {name:?} panicked"),
+            Reason::InRange => write!(f, "in range"),
+            Reason::Hysteresis => write!(f, "kept by hysteresis"),
+            Reason::Revealed => write!(f, "revealed at any range"),
+            Reason::OutOfRange => write!(f, "out of range"),
+            Reason::Fallback => write!(f, "no rule has an opinion, and the fallback {verb} it"),
+            Reason::WithParent(parent) => write!(f, "its parent, {parent}, is visible"),
+            Reason::ParentHidden(parent) => write!(f, "its parent, {parent}, is hidden"),
+            Reason::NoRoot => write!(f, "it does not reach a live root within {MAX_DEPTH} steps"),
+            Reason::NotACandidate => write!(f, "the source does not yield it"),
+            Reason::Capped => write!(f, "over the cap"),
+        }?;
+        match self.measure {
+            Some((f32::INFINITY, _)) => write!(f, " (no viewpoint measures it")?,
+            Some((distance, range)) => write!(f, " (distance {distance}, range {range}")?,
+            None => return Ok(()),
+        }
+        match self.standing {
+            Some((rank, usize::MAX)) => write!(f, "; rank {rank})"),
+            Some((rank, cap)) => write!(f, "; rank {rank}, cap {cap})"),
+            None => write!(f, ")"),
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! Moves one epoch's writes into the world.
+//!
+//! A drain runs under shard locks, so it only copies. Whatever can drop a user value comes after.
+
+use super::Resolver;
+use super::delivery::Seat;
+use crate::event::{Event, EventKind, Events};
+use crate::id::{PlayerId, Registration};
+use crate::ingest::{Closed, Ingest, MOVED, REMOVED, Touched, UNTAGGED};
+use crate::sync::Arc;
+use crate::view::Connection;
+use crate::world::Player;
+
+type Writes<T> = Ingest<T, Connection<T>>;
+
+/// The tag of an entry that the world finds by its key.
+const HELD: u32 = 0;
+
+impl<T: Send + Sync + 'static> Resolver<T> {
+    pub(super) fn drain(
+        &mut self,
+        ingest: &Writes<T>,
+        closed: &Closed<'_>,
+        touched: Touched,
+        events: &mut Events,
+    ) {
+        self.drain_entities(ingest, closed, events);
+
+        let mut zones = Vec::new();
+        if touched.zones {
+            ingest.zones.drain(closed, |id, zone, _, tag| {
+                *tag = HELD;
+                zones.push((id.clone(), zone.cloned()));
+            });
+        }
+        // A zone is there before its subscribers come, and until they have gone.
+        let mut unregistered = Vec::new();
+        for (id, zone) in zones {
+            match zone {
+                Some(zone) => self.world.zones.register(id, zone),
+                None => unregistered.push(id),
+            }
+        }
+        self.drain_players(ingest, closed, events);
+        unregistered.iter().for_each(|id| self.world.zones.unregister(id));
+
+        if touched.overrides {
+            ingest.overrides.drain(closed, |&(player, entity), interest, _, tag| {
+                *tag = HELD;
+                if self.world.overrides.set(player, entity, interest.copied()) {
+                    self.world.entities.reshape();
+                }
+            });
+        }
+    }
+
+    fn drain_entities(&mut self, ingest: &Writes<T>, closed: &Closed<'_>, events: &mut Events) {
+        let (mut removed, mut written) = (Vec::new(), Vec::new());
+        let mut mover = self.world.entities.mover();
+        ingest.entities.drain(closed, |&id, entity, changes, slot| match entity {
+            Some(entity) if changes == MOVED => mover.move_to(*slot, entity.position),
+            Some(entity) => {
+                let was_held = *slot != UNTAGGED;
+                if !was_held {
+                    *slot = mover.reserve_slot();
+                }
+                written.push((id, *slot, entity.clone(), was_held, changes & REMOVED != 0));
+            }
+            None if *slot != UNTAGGED => removed.push((id, *slot)),
+            None => {}
+        });
+
+        let entities = &mut self.world.entities;
+        for (id, slot) in removed {
+            entities.remove(slot);
+            events.queue(EventKind::EntityRemoved, || Event::EntityRemoved(id));
+        }
+        for (id, slot, entity, was_held, was_removed) in written {
+            if was_held && !was_removed {
+                entities.update(slot, entity);
+                continue;
+            }
+            if was_held {
+                events.queue(EventKind::EntityRemoved, || Event::EntityRemoved(id));
+            } else {
+                self.upkeep.entities_added += 1;
+            }
+            entities.add(slot, id, entity);
+            events.queue(EventKind::EntityAdded, || Event::EntityAdded(id));
+        }
+    }
+
+    fn drain_players(&mut self, ingest: &Writes<T>, closed: &Closed<'_>, events: &mut Events) {
+        let (players, mut written) = (&mut self.world.players, Vec::new());
+        ingest.players.drain(closed, |&id, record, changes, tag| {
+            *tag = HELD;
+            match (record, players.index_of(id)) {
+                (Some(record), Some(index)) if changes == MOVED => {
+                    players.states[index]
+                        .description
+                        .viewpoints
+                        .clone_from(&record.player.viewpoints);
+                }
+                _ => written.push((id, record.cloned(), changes & REMOVED != 0)),
+            }
+        });
+
+        for (id, record, was_removed) in written {
+            if was_removed && let Some(index) = self.world.players.index_of(id) {
+                self.describe_player(id, index, Player::default(), events);
+                self.world.players.swap_remove(index);
+                self.seats.swap_remove(index);
+                self.upkeep.players_displaced += 1;
+            }
+            let Some(record) = record else { continue };
+            let index = self.world.players.index_of(id).unwrap_or_else(|| {
+                record.connection.bell.admit(self.world.tick);
+                self.seats.push(Seat::new(record.connection));
+                self.upkeep.players_displaced += 1;
+                self.world.players.add(Registration { player: id, serial: record.serial })
+            });
+            self.describe_player(id, index, record.player, events);
+        }
+    }
+
+    fn describe_player(
+        &mut self,
+        player: PlayerId,
+        index: usize,
+        description: Player,
+        events: &mut Events,
+    ) {
+        let queue = |zone: &Arc<str>, is_joining| match is_joining {
+            true => events.queue(EventKind::PlayerSubscribed, || Event::PlayerSubscribed {
+                player,
+                zone: zone.to_string(),
+            }),
+            false => events.queue(EventKind::PlayerUnsubscribed, || Event::PlayerUnsubscribed {
+                player,
+                zone: zone.to_string(),
+            }),
+        };
+        self.world.players.describe(index, description, &mut self.world.zones, queue);
+    }
+}

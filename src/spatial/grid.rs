@@ -1,0 +1,177 @@
+//! Points sorted by cell, and the search for those near a place.
+
+use std::ops::Range;
+
+use fearless_simd::prelude::*;
+
+use super::lanes::{PADDING, count, grow, is_before, load, store};
+use super::layout::Layout;
+use super::level::{VectorLevel, vectorized};
+use crate::collections::Trim;
+use crate::geometry::Position;
+
+/// What a search found: two columns, of which the first `len` places are filled.
+#[derive(Default)]
+pub(crate) struct Hits {
+    pub items: Vec<u32>,
+    /// A search writes squared distances.
+    pub distances: Vec<f32>,
+    pub len: usize,
+}
+
+impl Hits {
+    pub fn items(&self) -> &[u32] {
+        &self.items[..self.len]
+    }
+
+    #[inline(always)]
+    pub fn reserve(&mut self, more: usize) {
+        grow(&mut self.items, self.len + more);
+        grow(&mut self.distances, self.len + more);
+    }
+}
+
+/// An unbounded grid of numbered points, rebuilt whole by a counting sort.
+#[derive(Default)]
+pub(crate) struct Grid {
+    layout: Layout,
+    /// Where each cell's points begin, and then where the last cell's end.
+    starts: Vec<u32>,
+    coordinates: [Vec<f32>; 3],
+    items: Vec<u32>,
+    /// Each point's cell, in the order given. Kept only to be reused.
+    cells: Vec<u32>,
+}
+
+impl Grid {
+    /// Replaces the contents with `members`, whose positions must not be NaN. `reach` is the radius
+    /// that most searches will use; it affects only speed.
+    pub fn rebuild(&mut self, members: &[u32], position: impl Fn(u32) -> Position, reach: f32) {
+        let layout = Layout::fit(members.len(), |at| position(members[at]), reach);
+        self.layout = layout;
+        self.cells.clear();
+        self.cells.extend(members.iter().map(|&item| layout.cell(position(item))));
+        self.cells.trim();
+
+        // Counted two places up and advanced one place up, each entry ends as its cell's start.
+        self.starts.clear();
+        resize(&mut self.starts, layout.cells() + 2);
+        let starts = &mut self.starts[..];
+        for &cell in &self.cells {
+            starts[cell as usize + 2] += 1;
+        }
+        let mut total = 0;
+        for start in &mut *starts {
+            total += *start;
+            *start = total;
+        }
+
+        let padded = members.len() + PADDING;
+        let items = resize(&mut self.items, padded);
+        let [xs, ys, zs] = self.coordinates.each_mut().map(|column| resize(column, padded));
+        for (&item, &cell) in members.iter().zip(&self.cells) {
+            let next = &mut starts[cell as usize + 1];
+            let at = *next as usize;
+            *next += 1;
+            [xs[at], ys[at], zs[at]] = position(item).0;
+            items[at] = item;
+        }
+    }
+
+    /// The items in cell order.
+    pub fn items(&self) -> &[u32] {
+        &self.items[..self.cells.len()]
+    }
+
+    /// A number that is close for positions that are close.
+    pub fn cell(&self, position: Position) -> u32 {
+        self.layout.cell(position)
+    }
+
+    /// A radius that is cheap to search. `None` if the points are too few to need cells.
+    pub fn row_height(&self) -> Option<f32> {
+        self.layout.row_height()
+    }
+
+    /// Appends every item whose rounded distance from `centre` is at most `radius`, and perhaps a
+    /// few that are a hair farther.
+    #[inline]
+    pub fn within(&self, level: VectorLevel, centre: Position, radius: f32, hits: &mut Hits) {
+        if !self.cells.is_empty() {
+            self.search(level, centre, radius, hits);
+        }
+    }
+
+    fn search(&self, level: VectorLevel, centre: Position, radius: f32, hits: &mut Hits) {
+        vectorized!(level, simd => self.search_with(simd, centre, radius, hits));
+    }
+
+    #[inline(always)]
+    fn search_with<S: Simd>(&self, simd: S, centre: Position, radius: f32, hits: &mut Hits) {
+        let radius = padded(radius);
+        let [x, y, z] = centre.0;
+        self.for_each_run(
+            centre,
+            [radius; 3],
+            #[inline(always)]
+            |run| {
+                hits.reserve(run.len());
+                let (found, squares) = (&mut hits.items[..], &mut hits.distances[..]);
+                let mut len = hits.len;
+                let [xs, ys, zs] = &self.coordinates;
+                let mut at = run.start;
+                while at < run.end {
+                    let dx = load::<S, S::f32s>(simd, xs, at) - x;
+                    let dy = load::<S, S::f32s>(simd, ys, at) - y;
+                    let dz = load::<S, S::f32s>(simd, zs, at) - z;
+                    let square = dx * dx + dy * dy + dz * dz;
+                    let near = square.simd_le(radius * radius) & is_before(simd, at, run.end);
+                    store(load::<S, S::u32s>(simd, &self.items, at).compress(near), found, len);
+                    store(square.compress(near), squares, len);
+                    len += count::<S>(near);
+                    at += S::f32s::LEN;
+                }
+                hits.len = len;
+            },
+        );
+    }
+
+    /// Visits every item within `half_size` of `centre` on each axis, and some others.
+    pub fn around(
+        &self,
+        centre: Position,
+        half_size: [f32; 3],
+        mut visit: impl FnMut(u32, Position),
+    ) {
+        if self.cells.is_empty() {
+            return;
+        }
+        let [xs, ys, zs] = &self.coordinates;
+        self.for_each_run(centre, half_size.map(padded), |run| {
+            run.for_each(|at| visit(self.items[at], Position([xs[at], ys[at], zs[at]])));
+        });
+    }
+
+    #[inline(always)]
+    fn for_each_run(&self, centre: Position, half: [f32; 3], mut visit: impl FnMut(Range<usize>)) {
+        let [x, y, z] = centre.0;
+        self.layout.for_each_run(
+            Position([x - half[0], y - half[1], z - half[2]]),
+            Position([x + half[0], y + half[1], z + half[2]]),
+            #[inline(always)]
+            |first, end| visit(self.starts[first] as usize..self.starts[end] as usize),
+        );
+    }
+}
+
+/// Allows for rounding in a distance, and for squares that underflow.
+#[inline(always)]
+fn padded(radius: f32) -> f32 {
+    radius * 1.000_01 + 1e-18
+}
+
+fn resize<T: Copy + Default>(column: &mut Vec<T>, len: usize) -> &mut [T] {
+    column.resize(len, T::default());
+    column.trim();
+    column
+}

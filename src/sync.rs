@@ -1,0 +1,28 @@
+//! The only door to concurrency primitives.
+//!
+//! `loom-tests` compiles the hand-over, publishing and actor-list files against its own `sync`, so
+//! those files must take every primitive from here.
+
+pub(crate) use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, Ordering, fence};
+pub(crate) use std::sync::{Arc, Mutex, MutexGuard, OnceLock, Weak};
+pub(crate) use std::thread;
+
+pub(crate) use arc_swap::ArcSwap;
+pub(crate) use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, TrySendError};
+pub(crate) use crossbeam_channel::{bounded, unbounded};
+pub(crate) use crossbeam_queue::SegQueue;
+pub(crate) use event_listener::{Event, EventListener, Listener};
+pub(crate) use rayon_core::{ThreadPool, ThreadPoolBuilder};
+
+pub(crate) type ShardedMap<K, V> = dashmap::DashMap<K, V, foldhash::fast::RandomState>;
+
+/// The shard count is fixed and high, because a drain holds one shard at a time and a writer waits
+/// for at most that shard's scan.
+pub(crate) fn sharded_map<K: Eq + std::hash::Hash, V>() -> ShardedMap<K, V> {
+    ShardedMap::with_hasher_and_shard_amount(Default::default(), 128)
+}
+
+/// Poisoning is ignored: no user code runs under these locks, so none can leave one half-written.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -1,0 +1,17 @@
+//! What a connection reads: views, deltas, and the wait for the next tick.
+
+mod board;
+mod delta;
+mod mailbox;
+mod ranked;
+mod seen;
+mod viewer;
+
+pub(crate) use board::Board;
+pub use delta::{Delta, Exit, ExitReason};
+pub(crate) use mailbox::{Mailbox, Outbox};
+pub(crate) use ranked::Entries;
+pub use ranked::{View, ViewIter};
+pub use seen::{Seen, SeenIter};
+pub(crate) use viewer::{Connection, Frame, Lookout};
+pub use viewer::{Viewer, WaitError};

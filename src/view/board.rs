@@ -1,0 +1,125 @@
+//! Publishes each tick to all readers at once, and wakes those who wait. Checked by loom.
+
+use crate::sync::{
+    Arc, ArcSwap, AtomicBool, AtomicU64, Event, EventListener, Ordering, SegQueue, fence,
+};
+
+/// Holds the latest frame `F`.
+pub(crate) struct Board<F> {
+    frame: ArcSwap<F>,
+    /// The latest tick whose frame and deltas are both out.
+    announced: AtomicU64,
+    ended: AtomicBool,
+    /// Only readers who wait are here, so the others cost a tick nothing.
+    waiting: SegQueue<Arc<Bell>>,
+}
+
+/// Wakes one reader.
+pub(crate) struct Bell {
+    event: Event,
+    is_queued: AtomicBool,
+    is_closed: AtomicBool,
+    /// The earliest tick that the reader has yet to be told of. No tick, until one includes it.
+    next_tick: AtomicU64,
+}
+
+pub(crate) enum News {
+    Tick(u64),
+    Ended,
+    /// Nothing yet. Wait on this, and ask again.
+    Later(EventListener),
+}
+
+impl<F> Board<F> {
+    pub fn new(frame: F) -> Self {
+        Self {
+            frame: ArcSwap::new(Arc::new(frame)),
+            announced: AtomicU64::new(0),
+            ended: AtomicBool::new(false),
+            waiting: SegQueue::new(),
+        }
+    }
+
+    /// Lock-free. `read` should be short, since it borrows one of arc-swap's few fast slots.
+    #[inline]
+    pub fn read<R>(&self, read: impl FnOnce(&F) -> R) -> R {
+        read(&self.frame.load())
+    }
+
+    /// Whoever gets a delta finds its frame or a later one, and whoever is woken finds the delta.
+    pub fn publish(&self, tick: u64, frame: F, send_deltas: impl FnOnce()) {
+        self.frame.store(Arc::new(frame));
+        send_deltas();
+        // Release: pairs with the Acquire in `poll`, and covers the frame and the deltas.
+        self.announced.store(tick, Ordering::Release);
+        self.wake_waiting();
+    }
+
+    /// Ends every wait, now and later. `last` replaces the frame.
+    pub fn end(&self, last: Option<F>) {
+        if let Some(frame) = last {
+            self.frame.store(Arc::new(frame));
+        }
+        self.ended.store(true, Ordering::Release);
+        self.wake_waiting();
+    }
+
+    fn wake_waiting(&self) {
+        // Pairs with the fence in `news`: we see its bell in the queue, or it sees our store.
+        fence(Ordering::SeqCst);
+        // Counted first, or readers who wait again at once could keep us here.
+        for _ in 0..self.waiting.len() {
+            let Some(bell) = self.waiting.pop() else { break };
+            // AcqRel: a reader that found the flag still set had begun to listen, and is woken below.
+            bell.is_queued.swap(false, Ordering::AcqRel);
+            bell.event.notify(usize::MAX);
+        }
+    }
+
+    /// Reports each tick at most once per bell. Dropping `News::Later` loses nothing.
+    pub fn news(&self, bell: &Arc<Bell>) -> News {
+        self.poll(bell).unwrap_or_else(|| {
+            let listener = bell.event.listen();
+            // AcqRel: see `wake_waiting`.
+            if !bell.is_queued.swap(true, Ordering::AcqRel) {
+                self.waiting.push(bell.clone());
+            }
+            // Pairs with the fences in `wake_waiting` and `Bell::close`.
+            fence(Ordering::SeqCst);
+            self.poll(bell).unwrap_or(News::Later(listener))
+        })
+    }
+
+    fn poll(&self, bell: &Bell) -> Option<News> {
+        if bell.is_closed.load(Ordering::Acquire) || self.ended.load(Ordering::Acquire) {
+            return Some(News::Ended);
+        }
+        let tick = self.announced.load(Ordering::Acquire);
+        // Relaxed: `admit` came before the announcement that was just acquired.
+        let is_news = bell.next_tick.fetch_max(tick + 1, Ordering::Relaxed) <= tick;
+        is_news.then_some(News::Tick(tick))
+    }
+}
+
+impl Bell {
+    pub fn new() -> Self {
+        Self {
+            event: Event::new(),
+            is_queued: AtomicBool::new(false),
+            is_closed: AtomicBool::new(false),
+            next_tick: AtomicU64::new(u64::MAX),
+        }
+    }
+
+    /// Call it before publishing the first tick that includes this reader.
+    pub fn admit(&self, tick: u64) {
+        self.next_tick.store(tick, Ordering::Relaxed);
+    }
+
+    pub fn close(&self) {
+        self.is_closed.store(true, Ordering::Release);
+        // Pairs with the fence in `Board::news`: we see its listener, or it sees the flag.
+        fence(Ordering::SeqCst);
+        self.event.notify(usize::MAX);
+    }
+}

@@ -1,0 +1,167 @@
+//! What left and what entered one player's view.
+
+use std::cmp::Reverse;
+use std::fmt;
+
+use super::ranked::Entries;
+use super::seen::{Record, SeenIter};
+use crate::collections::HashMap;
+use crate::id::EntityId;
+use crate::world::{Life, Table};
+
+/// Why an entity left a view.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ExitReason {
+    /// It no longer exists, though its id may have been added again.
+    Removed,
+    /// It still exists: it is out of range, over the cap, hidden by a rule, or being reattached.
+    Hidden,
+}
+
+/// An entity that left a view. It does not say where the entity went.
+#[derive(Clone, Copy)]
+pub struct Exit {
+    id: EntityId,
+    reason: ExitReason,
+    depth: u32,
+    pub(crate) life: Life,
+}
+
+impl Exit {
+    /// The exit of the entity in `slot`, as `Hidden`.
+    #[inline]
+    pub(crate) fn of<T>(table: &Table<T>, slot: u32) -> Self {
+        let lineage = table.lineages[slot as usize];
+        Self {
+            id: table.ids[slot as usize],
+            reason: ExitReason::Hidden,
+            depth: lineage.depth,
+            life: lineage.life,
+        }
+    }
+
+    #[inline]
+    pub(crate) fn removed_unless(self, still_exists: bool) -> Self {
+        Self { reason: if still_exists { ExitReason::Hidden } else { ExitReason::Removed }, ..self }
+    }
+
+    /// Children leave before their parents.
+    pub(crate) fn sort(exits: &mut [Self]) {
+        exits.sort_unstable_by_key(|exit| (Reverse(exit.depth), exit.id));
+    }
+
+    /// The entity's id.
+    pub fn id(&self) -> EntityId {
+        self.id
+    }
+
+    /// Why it left.
+    pub fn reason(&self) -> ExitReason {
+        self.reason
+    }
+}
+
+/// A change to the set of entities in one view. Apply the exits first, then the enters.
+///
+/// It owns its data, so a queued delta pins nothing but the payloads that entered.
+pub struct Delta<T = ()> {
+    tick: u64,
+    exited: Vec<Exit>,
+    entered: Vec<Record<T>>,
+}
+
+impl<T> Delta<T> {
+    /// `entered` are places in `entries`. `None` if there is no change.
+    #[inline]
+    pub(crate) fn new(
+        tick: u64,
+        mut exited: Vec<Exit>,
+        entries: Entries<'_, T>,
+        entered: &mut [usize],
+    ) -> Option<Self> {
+        Exit::sort(&mut exited);
+        entered.sort_unstable_by(|&a, &b| entries.compare(a, b));
+        Self { tick, exited, entered: entered.iter().map(|&at| entries.record(at)).collect() }
+            .unless_empty()
+    }
+
+    /// The tick whose view it leads to.
+    pub fn tick(&self) -> u64 {
+        self.tick
+    }
+
+    /// What left, children before their parents.
+    pub fn exited(&self) -> &[Exit] {
+        &self.exited
+    }
+
+    /// What entered, parents before their children.
+    pub fn entered(&self) -> SeenIter<'_, T> {
+        SeenIter(self.entered.iter())
+    }
+
+    /// One delta with the effect of consecutive ones.
+    pub(crate) fn merge(deltas: impl Iterator<Item = Self>) -> Option<Self> {
+        let (mut tick, mut exited, mut entered) = (0, Vec::new(), Vec::new());
+        // An enter and an exit of the same life cancel, in either order.
+        let (mut exits, mut enters) = (HashMap::default(), HashMap::default());
+        for delta in deltas {
+            tick = delta.tick;
+            for exit in delta.exited {
+                if let Some(at) = enters.remove(&(exit.id, exit.life)) {
+                    entered[at] = None;
+                } else {
+                    exits.insert((exit.id, exit.life), exited.len());
+                    exited.push(Some(exit));
+                }
+            }
+            for record in delta.entered {
+                let key = (record.seen().id(), record.life);
+                if let Some(at) = exits.remove(&key) {
+                    exited[at] = None;
+                } else {
+                    enters.insert(key, entered.len());
+                    entered.push(Some(record));
+                }
+            }
+        }
+        let (exited, entered) =
+            (exited.into_iter().flatten().collect(), entered.into_iter().flatten().collect());
+        Self { tick, exited, entered }.unless_empty()
+    }
+
+    fn unless_empty(self) -> Option<Self> {
+        (!self.exited.is_empty() || !self.entered.is_empty()).then_some(self)
+    }
+}
+
+impl<T> Clone for Delta<T> {
+    fn clone(&self) -> Self {
+        Self { tick: self.tick, exited: self.exited.clone(), entered: self.entered.clone() }
+    }
+}
+
+impl<T> fmt::Debug for Delta<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Delta")
+            .field("tick", &self.tick)
+            .field("exited", &self.exited)
+            .field("entered", &self.entered())
+            .finish()
+    }
+}
+
+impl PartialEq for Exit {
+    fn eq(&self, other: &Self) -> bool {
+        (self.id, self.reason) == (other.id, other.reason)
+    }
+}
+
+impl Eq for Exit {}
+
+impl fmt::Debug for Exit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Exit").field("id", &self.id).field("reason", &self.reason).finish()
+    }
+}

@@ -1,0 +1,90 @@
+//! One reader's channel of deltas, and what happens when it is full. Checked by loom.
+
+use super::board::Bell;
+use crate::sync::{Arc, Mutex, Receiver, Sender, TrySendError, bounded, lock};
+
+/// The sending side of a channel of `D`, which any thread can close.
+pub(crate) struct Mailbox<D> {
+    /// Readers never take this lock: only a send and a close meet here.
+    sender: Mutex<Option<Sender<D>>>,
+    pub bell: Arc<Bell>,
+}
+
+impl<D> Mailbox<D> {
+    pub fn new(capacity: usize) -> (Self, Receiver<D>) {
+        let (sender, receiver) = bounded(capacity);
+        (Self { sender: Mutex::new(Some(sender)), bell: Arc::new(Bell::new()) }, receiver)
+    }
+
+    /// What is queued can still be received.
+    pub fn close(&self) {
+        // Dropping the last end drops the queued payloads, so do that after unlocking.
+        let sender = lock(&self.sender).take();
+        drop(sender);
+        self.bell.close();
+    }
+
+    fn send(&self, delta: D) -> Result<(), TrySendError<D>> {
+        match &*lock(&self.sender) {
+            Some(sender) => sender.try_send(delta),
+            None => Err(TrySendError::Disconnected(delta)),
+        }
+    }
+
+    fn is_full(&self) -> bool {
+        lock(&self.sender).as_ref().is_some_and(Sender::is_full)
+    }
+}
+
+/// The resolver's side of one mailbox. `B` describes what a reader holds.
+pub(crate) struct Outbox<D, B> {
+    pub mailbox: Arc<Mailbox<D>>,
+    state: State<B>,
+}
+
+enum State<B> {
+    /// The queued deltas lead to the previous tick's view.
+    InStep,
+    /// They lead only to this.
+    Behind(B),
+    /// Nobody will ever receive.
+    Unread,
+}
+
+impl<D, B> Outbox<D, B> {
+    pub fn new(mailbox: Arc<Mailbox<D>>) -> Self {
+        Self { mailbox, state: State::InStep }
+    }
+
+    /// Whether [`deliver`](Self::deliver) has a use for the change since the previous tick.
+    pub fn is_in_step(&self) -> bool {
+        matches!(self.state, State::InStep)
+    }
+
+    pub fn is_behind(&self) -> bool {
+        matches!(self.state, State::Behind(_))
+    }
+
+    /// Call it every tick. `change` leads from the previous tick's view, which `previous` describes,
+    /// to this tick's. `catch_up` leads from any view to this tick's.
+    #[inline]
+    pub fn deliver(
+        &mut self,
+        change: Option<D>,
+        previous: impl FnOnce() -> B,
+        catch_up: impl FnOnce(&B) -> Option<D>,
+    ) {
+        let delta = match &self.state {
+            State::InStep if change.is_none() => return,
+            State::InStep => change,
+            State::Behind(held) if !self.mailbox.is_full() => catch_up(held),
+            State::Behind(_) | State::Unread => return,
+        };
+        match delta.map(|delta| self.mailbox.send(delta)) {
+            None | Some(Ok(())) => self.state = State::InStep,
+            // Only we send, so a channel that `catch_up` found room in is not full here.
+            Some(Err(TrySendError::Full(_))) => self.state = State::Behind(previous()),
+            Some(Err(TrySendError::Disconnected(_))) => self.state = State::Unread,
+        }
+    }
+}

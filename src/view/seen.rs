@@ -1,0 +1,195 @@
+//! One entity as one player sees it.
+
+use std::fmt;
+use std::iter::FusedIterator;
+
+use crate::geometry::Position;
+use crate::id::EntityId;
+use crate::sync::Arc;
+use crate::world::{Body, Life, Motion, Table};
+
+/// One entity as one player saw it in one tick: an entry of a [`View`](crate::View), a
+/// [`Delta`](crate::Delta) or a packet.
+pub struct Seen<'a, T = ()> {
+    place: Place<'a, T>,
+    distance: f32,
+    priority: f32,
+}
+
+/// Nothing is read until it is asked for, so that listing ids touches only ids.
+enum Place<'a, T> {
+    Slot(&'a Table<T>, u32),
+    Record(&'a Record<T>),
+}
+
+/// An entry that owns its data, and so pins no table.
+pub(crate) struct Record<T> {
+    id: EntityId,
+    motion: Motion,
+    pub life: Life,
+    body: Arc<Body<T>>,
+    distance: f32,
+    priority: f32,
+}
+
+impl<T> Record<T> {
+    #[inline]
+    pub fn new(table: &Table<T>, slot: u32, distance: f32, priority: f32) -> Self {
+        let at = slot as usize;
+        let (id, motion, life) = (table.ids[at], table.motions[at], table.lineages[at].life);
+        Self { id, motion, life, body: table.body(slot).clone(), distance, priority }
+    }
+
+    #[inline]
+    pub fn seen(&self) -> Seen<'_, T> {
+        Seen { place: Place::Record(self), distance: self.distance, priority: self.priority }
+    }
+}
+
+impl<'a, T> Seen<'a, T> {
+    #[inline]
+    pub(crate) fn new(table: &'a Table<T>, slot: u32, distance: f32, priority: f32) -> Self {
+        Self { place: Place::Slot(table, slot), distance, priority }
+    }
+
+    /// The entity's id.
+    #[inline]
+    pub fn id(&self) -> EntityId {
+        match self.place {
+            Place::Slot(table, slot) => table.ids[slot as usize],
+            Place::Record(record) => record.id,
+        }
+    }
+
+    /// Its position, or its root's if it is a child.
+    #[inline]
+    pub fn position(&self) -> Position {
+        self.motion().position
+    }
+
+    /// From the nearest viewpoint, without hysteresis. Infinite if no viewpoint measures it.
+    #[inline]
+    pub fn distance(&self) -> f32 {
+        self.distance
+    }
+
+    /// From 0 to `max_priority`.
+    #[inline]
+    pub fn priority(&self) -> f32 {
+        self.priority
+    }
+
+    /// See [`Entity::with_kind`](crate::Entity::with_kind).
+    #[inline]
+    pub fn kind(&self) -> &'a str {
+        &self.body().kind
+    }
+
+    /// Your payload.
+    #[inline]
+    pub fn data(&self) -> &'a T {
+        &self.body().data
+    }
+
+    /// See [`Entity::child_of`](crate::Entity::child_of).
+    #[inline]
+    pub fn parent(&self) -> Option<EntityId> {
+        self.body().traits().parent
+    }
+
+    /// A number that changes when the entity or its root does. Compare it only for equality.
+    #[inline]
+    pub fn version(&self) -> u64 {
+        self.motion().version.into()
+    }
+
+    #[inline]
+    fn motion(&self) -> Motion {
+        match self.place {
+            Place::Slot(table, slot) => table.motions[slot as usize],
+            Place::Record(record) => record.motion,
+        }
+    }
+
+    #[inline]
+    fn body(&self) -> &'a Body<T> {
+        match self.place {
+            Place::Slot(table, slot) => table.body(slot),
+            Place::Record(record) => &record.body,
+        }
+    }
+}
+
+/// The entries that a [`Delta`](crate::Delta) or a packet owns.
+#[must_use]
+pub struct SeenIter<'a, T = ()>(pub(crate) std::slice::Iter<'a, Record<T>>);
+
+impl<T> SeenIter<'_, T> {
+    /// Whether no entries are left.
+    pub fn is_empty(&self) -> bool {
+        self.0.len() == 0
+    }
+}
+
+impl<'a, T> Iterator for SeenIter<'a, T> {
+    type Item = Seen<'a, T>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        self.0.next().map(Record::seen)
+    }
+
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.0.size_hint()
+    }
+}
+
+impl<T> ExactSizeIterator for SeenIter<'_, T> {}
+impl<T> FusedIterator for SeenIter<'_, T> {}
+
+impl<T> Clone for SeenIter<'_, T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<T> Clone for Record<T> {
+    fn clone(&self) -> Self {
+        Self { body: self.body.clone(), ..*self }
+    }
+}
+
+impl<T> Clone for Place<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Place<'_, T> {}
+
+impl<T> Clone for Seen<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Seen<'_, T> {}
+
+/// Leaves the payload out, so that it needs no bound on `T`.
+impl<T> fmt::Debug for Seen<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Seen")
+            .field("id", &self.id())
+            .field("kind", &self.kind())
+            .field("position", &self.position())
+            .field("distance", &self.distance)
+            .field("priority", &self.priority)
+            .finish_non_exhaustive()
+    }
+}
+
+impl<T> fmt::Debug for SeenIter<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.clone()).finish()
+    }
+}

@@ -1,0 +1,184 @@
+//! A connection's handle to its player's views and deltas.
+
+use std::fmt;
+use std::time::{Duration, Instant};
+
+use super::board::{Bell, Board, News};
+use super::delta::Delta;
+use super::mailbox::Mailbox;
+use super::ranked::View;
+use crate::contain::PanicLog;
+use crate::id::{PlayerId, Registration};
+use crate::sync::{Arc, Listener, Receiver};
+use crate::world::Views;
+
+/// The resolver's and the manager's handle to a viewer.
+pub(crate) type Connection<T> = Arc<Mailbox<Delta<T>>>;
+
+/// What one tick publishes. A tick in which nothing changed shares the last one's views.
+pub(crate) struct Frame<T> {
+    pub tick: u64,
+    pub views: Arc<Views<T>>,
+}
+
+impl<T> Frame<T> {
+    pub fn empty(tick: u64) -> Self {
+        Self { tick, views: Arc::default() }
+    }
+}
+
+/// Why a wait ended without a new tick.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum WaitError {
+    /// No tick came in time.
+    TimedOut,
+    /// None will: the player was unregistered or replaced, the manager was disposed of, or the
+    /// resolver was dropped.
+    Ended,
+    /// The call was made on one of the resolver's own threads.
+    WouldDeadlock,
+}
+
+impl fmt::Display for WaitError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::TimedOut => "no tick came before the timeout",
+            Self::Ended => "the viewer has ended, and no more ticks will come",
+            Self::WouldDeadlock => "the resolver's own thread cannot wait for a tick",
+        })
+    }
+}
+
+impl std::error::Error for WaitError {}
+
+/// A viewer without its deltas.
+pub(crate) struct Lookout<T> {
+    pub registration: Registration,
+    pub board: Arc<Board<Frame<T>>>,
+    pub bell: Arc<Bell>,
+    pub resolver: Arc<PanicLog>,
+}
+
+impl<T> Lookout<T> {
+    #[inline]
+    pub fn view(&self) -> View<T> {
+        let Registration { player, serial } = self.registration;
+        self.board.read(|frame| {
+            let seat = frame.views.roster.get(&player).filter(|seat| seat.serial == serial);
+            View::new(frame.tick, &frame.views, seat.map(|seat| seat.index))
+        })
+    }
+
+    pub fn wait(&self, timeout: Duration) -> Result<u64, WaitError> {
+        if self.resolver.is_entered() {
+            return Err(WaitError::WouldDeadlock);
+        }
+        let deadline = Instant::now().checked_add(timeout);
+        loop {
+            match (self.board.news(&self.bell), deadline) {
+                (News::Tick(tick), _) => return Ok(tick),
+                (News::Ended, _) => return Err(WaitError::Ended),
+                (News::Later(listener), Some(deadline)) => {
+                    listener.wait_deadline(deadline).ok_or(WaitError::TimedOut)?
+                }
+                (News::Later(listener), None) => listener.wait(),
+            }
+        }
+    }
+
+    pub async fn changed(&self) -> Result<u64, WaitError> {
+        loop {
+            match self.board.news(&self.bell) {
+                News::Tick(tick) => return Ok(tick),
+                News::Ended => return Err(WaitError::Ended),
+                News::Later(_) if self.resolver.is_entered() => {
+                    return Err(WaitError::WouldDeadlock);
+                }
+                News::Later(listener) => listener.await,
+            }
+        }
+    }
+}
+
+/// One connection's way to read what its player sees.
+///
+/// Dropping it does not unregister the player.
+///
+/// ```
+/// use purview::{Entity, EntityId, InterestManager, Player, PlayerId};
+///
+/// let (manager, mut resolver) = InterestManager::<()>::builder().build()?;
+/// let viewer = manager.register_player(PlayerId(1), Player::at([0.0, 0.0]))?;
+/// manager.update_entity(EntityId(7), Entity::at([10.0, 0.0]))?;
+/// resolver.tick();
+/// assert!(viewer.view().contains(EntityId(7)));
+///
+/// manager.move_entity(EntityId(7), [500.0, 0.0])?;
+/// resolver.tick();
+/// // It came and went, so together the two deltas say nothing.
+/// assert!(viewer.visibility_changes().is_none());
+/// # Ok::<(), purview::Error>(())
+/// ```
+#[doc(alias = "observer")]
+pub struct Viewer<T = ()> {
+    pub(crate) lookout: Lookout<T>,
+    pub(crate) deltas: Receiver<Delta<T>>,
+}
+
+impl<T> Viewer<T> {
+    /// The player whose view this is.
+    pub fn player(&self) -> PlayerId {
+        self.lookout.registration.player
+    }
+
+    /// The token for [`Batch::only_if`](crate::Batch::only_if).
+    pub fn registration(&self) -> Registration {
+        self.lookout.registration
+    }
+
+    /// The latest view. Lock-free.
+    ///
+    /// It is empty until a tick has seen the registration, and again once a tick has seen its end.
+    #[inline]
+    pub fn view(&self) -> View<T> {
+        self.lookout.view()
+    }
+
+    /// The bounded channel of changes to the view's set of entities.
+    ///
+    /// Applied in order they lose nothing: while the channel is full, changes are merged into the
+    /// next delta that fits. It disconnects when the viewer ends.
+    pub fn deltas(&self) -> &Receiver<Delta<T>> {
+        &self.deltas
+    }
+
+    /// Takes the queued deltas as one, or `None` if they come to nothing. Each entry is as it was
+    /// in the tick in which it entered.
+    pub fn visibility_changes(&self) -> Option<Delta<T>> {
+        Delta::merge(self.deltas.try_iter().take(self.deltas.len()))
+    }
+
+    /// Blocks until there is a tick newer than the last that this or [`changed`](Self::changed)
+    /// reported, and returns its number. That tick's view and delta are out by then.
+    ///
+    /// # Errors
+    /// See [`WaitError`].
+    pub fn wait(&self, timeout: Duration) -> Result<u64, WaitError> {
+        self.lookout.wait(timeout)
+    }
+
+    /// As [`wait`](Self::wait), on any async runtime. Cancel-safe.
+    ///
+    /// # Errors
+    /// See [`WaitError`].
+    pub async fn changed(&self) -> Result<u64, WaitError> {
+        self.lookout.changed().await
+    }
+}
+
+impl<T> fmt::Debug for Viewer<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Viewer").field("player", &self.player()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,151 @@
+//! Entities, players and zones: the state that one tick sees.
+
+mod entities;
+mod entity;
+mod family;
+pub(crate) mod flags;
+mod index;
+mod overrides;
+mod player;
+mod players;
+mod refs;
+mod spares;
+mod table;
+mod views;
+mod zone;
+mod zones;
+
+use std::fmt;
+
+pub use entity::Entity;
+pub(crate) use entity::{Body, Payload, payload};
+pub(crate) use family::MAX_DEPTH;
+pub(crate) use index::Reach;
+pub use overrides::Interest;
+pub use player::{Player, Viewpoint};
+pub(crate) use player::{Viewpoints, check_cap, check_view_distance, check_viewpoints};
+pub use refs::{EntityRef, PlayerRef};
+pub(crate) use spares::{Spares, unpublished};
+pub(crate) use table::{Life, Motion, NOWHERE, Stamp, Table};
+pub(crate) use views::{BLOCK_PLAYERS, Block, Views};
+pub use zone::Zone;
+
+use self::entities::Entities;
+use self::index::Index;
+use self::overrides::Overrides;
+use self::players::Players;
+use self::zones::Zones;
+use crate::config::Config;
+use crate::id::{EntityId, PlayerId};
+use crate::spatial::VectorLevel;
+use crate::sync::Arc;
+
+/// Everything that one tick saw. [`Resolver::world`](crate::Resolver::world) lends it, and rules
+/// reach it through [`PlayerRef::world`].
+pub struct World<T = ()> {
+    pub(crate) config: Config,
+    pub(crate) level: VectorLevel,
+    pub(crate) tick: u64,
+    pub(crate) entities: Entities<T>,
+    pub(crate) players: Players,
+    pub(crate) zones: Zones,
+    pub(crate) overrides: Overrides,
+    pub(crate) index: Index,
+    /// The latest published views, which hysteresis looks back at.
+    pub(crate) views: Arc<Views<T>>,
+}
+
+impl<T> World<T> {
+    pub(crate) fn new(config: Config, level: VectorLevel, tick: u64) -> Self {
+        let (entities, players, zones, overrides, index, views) = Default::default();
+        Self { config, level, tick, entities, players, zones, overrides, index, views }
+    }
+
+    /// The tick's number, counting from 1.
+    ///
+    /// A rule must not depend on it: a tick in which nothing was written asks no rule.
+    pub fn tick(&self) -> u64 {
+        self.tick
+    }
+
+    /// The entity with this id.
+    pub fn entity(&self, id: EntityId) -> Option<EntityRef<'_, T>> {
+        self.entities.slot_of(id).map(|slot| self.entity_at(slot))
+    }
+
+    /// Every entity, in no particular order.
+    pub fn entities(&self) -> impl Iterator<Item = EntityRef<'_, T>> {
+        self.entities.live_slots().map(|slot| self.entity_at(slot))
+    }
+
+    /// The player with this id.
+    pub fn player(&self, id: PlayerId) -> Option<PlayerRef<'_, T>> {
+        self.players.index_of(id).map(|index| self.player_at(index))
+    }
+
+    /// Every player, in no particular order.
+    pub fn players(&self) -> impl Iterator<Item = PlayerRef<'_, T>> {
+        self.players.states.iter().map(|state| PlayerRef::new(self, state))
+    }
+
+    #[inline]
+    pub(crate) fn entity_at(&self, slot: u32) -> EntityRef<'_, T> {
+        EntityRef { world: self, slot }
+    }
+
+    #[inline]
+    pub(crate) fn player_at(&self, index: usize) -> PlayerRef<'_, T> {
+        PlayerRef::new(self, &self.players.states[index])
+    }
+
+    /// Derives everything that follows from this tick's writes.
+    pub(crate) fn settle(&mut self, reach: Reach) {
+        let settled = self.entities.settle(self.overrides.hidden_from_some());
+        if settled.reshaped {
+            self.index.regroup(&self.entities);
+        }
+        self.index.place(&self.entities, settled.moved, reach);
+        self.zones.settle(&self.entities, &self.index, settled.moved);
+        self.players.locate(&self.entities);
+    }
+
+    /// Packs the slots, with neighbours in space next to each other. Call it before a tick's
+    /// writes. Returns each old slot's new one.
+    pub(crate) fn renumber(&mut self) -> Vec<u32> {
+        let entities = &self.entities;
+        let mut order = Vec::with_capacity(entities.len());
+        for root in self.index.roots() {
+            let mut next = order.len();
+            order.push(root);
+            while let Some(&slot) = order.get(next) {
+                if entities.has(slot, flags::PARENT) {
+                    order.extend(entities.families.children(slot));
+                }
+                next += 1;
+            }
+        }
+        order.extend(entities.live_slots().filter(|&slot| entities.has(slot, flags::ORPHAN)));
+        let new_slots = self.entities.renumber(&order);
+        self.views = Arc::new(self.views.renumbered(self.entities.table.clone(), &new_slots));
+        self.zones.renumbered();
+        new_slots
+    }
+
+    pub(crate) fn set_views(&mut self, blocks: Vec<Arc<Block>>) -> Arc<Views<T>> {
+        for (state, index) in self.players.states.iter_mut().zip(0..) {
+            state.published_at = index;
+        }
+        let views = Views::new(self.entities.table.clone(), blocks, self.players.roster.clone());
+        std::mem::replace(&mut self.views, Arc::new(views))
+    }
+}
+
+impl<T> fmt::Debug for World<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("World")
+            .field("tick", &self.tick)
+            .field("entities", &self.entities.len())
+            .field("players", &self.players.states.len())
+            .finish()
+    }
+}

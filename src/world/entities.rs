@@ -1,0 +1,269 @@
+//! The entities of one tick: their slots, and the table that is published.
+
+use super::entity::{Entity, Traits};
+use super::family::Families;
+use super::flags::{self, FRESH, Flags, HIDDEN_FROM_SOME, IN_SCENE, LIVE, PARENT};
+use super::spares::{Spares, unpublished};
+use super::table::{Editions, Life, Lineage, Motion, NOWHERE, Stamp, Table};
+use crate::collections::HashMap;
+use crate::geometry::Position;
+use crate::id::{EntityId, SceneId};
+use crate::sync::Arc;
+
+pub(crate) struct Entities<T> {
+    pub table: Arc<Table<T>>,
+    pub flags: Vec<Flags>,
+    /// The scene of each root that is flagged `IN_SCENE`.
+    scenes: Vec<SceneId>,
+    pub families: Families,
+    slots: HashMap<EntityId, u32>,
+    free: FreeSlots,
+    fresh: Vec<u32>,
+    /// The table before `table`, to be brought up to date and used next.
+    spare: Spares<Table<T>>,
+    now: Stamp,
+    /// Whether this tick changed more than positions and payloads.
+    reshaped: bool,
+    moved: bool,
+}
+
+#[derive(Default)]
+struct FreeSlots {
+    freed: Vec<u32>,
+    /// No slot from here on was ever used.
+    end: u32,
+}
+
+/// The part of a tick's intake that is safe under a shard lock: it drops no user value.
+pub(crate) struct Mover<'a> {
+    motions: &'a mut [Motion],
+    free: &'a mut FreeSlots,
+    moved: &'a mut bool,
+    now: Stamp,
+}
+
+impl Mover<'_> {
+    #[inline]
+    pub fn move_to(&mut self, slot: u32, position: Position) {
+        self.motions[slot as usize] = Motion { position, version: self.now };
+        *self.moved = true;
+    }
+
+    /// A slot for [`Entities::add`].
+    pub fn reserve_slot(&mut self) -> u32 {
+        self.free.freed.pop().unwrap_or_else(|| {
+            self.free.end += 1;
+            self.free.end - 1
+        })
+    }
+}
+
+impl<T> Default for Entities<T> {
+    fn default() -> Self {
+        Self {
+            table: Arc::default(),
+            flags: Vec::new(),
+            scenes: Vec::new(),
+            families: Families::default(),
+            slots: HashMap::default(),
+            free: FreeSlots::default(),
+            fresh: Vec::new(),
+            spare: Spares::default(),
+            now: 0,
+            reshaped: false,
+            moved: false,
+        }
+    }
+}
+
+impl<T> Entities<T> {
+    pub fn len(&self) -> usize {
+        self.slots.len()
+    }
+
+    pub fn slot_of(&self, id: EntityId) -> Option<u32> {
+        self.slots.get(&id).copied()
+    }
+
+    #[inline]
+    pub fn has(&self, slot: u32, any_of: Flags) -> bool {
+        self.flags[slot as usize] & any_of != 0
+    }
+
+    #[inline]
+    pub fn id(&self, slot: u32) -> EntityId {
+        self.table.ids[slot as usize]
+    }
+
+    #[inline]
+    pub fn position(&self, slot: u32) -> Position {
+        self.table.motions[slot as usize].position
+    }
+
+    #[inline]
+    pub fn root(&self, slot: u32) -> u32 {
+        if self.has(slot, flags::CHILD) { self.table.lineages[slot as usize].root } else { slot }
+    }
+
+    /// A child has its root's.
+    #[inline]
+    pub fn scene(&self, slot: u32) -> Option<SceneId> {
+        let root = self.root(slot);
+        self.has(root, IN_SCENE).then(|| self.scenes[root as usize])
+    }
+
+    #[inline]
+    pub fn traits(&self, slot: u32) -> &Traits {
+        self.table.body(slot).traits()
+    }
+
+    pub fn live_slots(&self) -> impl Iterator<Item = u32> {
+        (0..self.flags.len() as u32).filter(|&slot| self.has(slot, LIVE))
+    }
+
+    pub fn changed_this_tick(&self, slot: u32) -> bool {
+        self.table.motions[slot as usize].version == self.now
+    }
+
+    /// Starts a tick on a table of its own, equal to the published one.
+    pub fn begin(&mut self, now: Stamp) {
+        self.now = now;
+        for slot in std::mem::take(&mut self.fresh) {
+            self.flags[slot as usize] &= !FRESH;
+        }
+        let next = self.caught_up_spare();
+        self.spare.replace([std::mem::replace(&mut self.table, next)]);
+    }
+
+    /// Lets go of the payloads that only the spare table still holds.
+    pub fn rest(&mut self) {
+        let spare = self.caught_up_spare();
+        self.spare.replace([spare]);
+    }
+
+    fn caught_up_spare(&mut self) -> Arc<Table<T>> {
+        let mut spare = self.spare.take();
+        unpublished(&mut spare).catch_up(&self.table);
+        spare
+    }
+
+    pub fn mover(&mut self) -> Mover<'_> {
+        let motions = &mut unpublished(&mut self.table).motions;
+        Mover { motions, free: &mut self.free, moved: &mut self.moved, now: self.now }
+    }
+
+    /// Starts a new life in `slot`, which is reserved or holds an earlier life of `id`.
+    pub fn add(&mut self, slot: u32, id: EntityId, entity: Entity<T>) {
+        let (table, slots) = (unpublished(&mut self.table), self.free.end as usize);
+        table.resize(slots);
+        self.flags.resize(slots, 0);
+        self.scenes.resize(slots, SceneId(0));
+        self.slots.insert(id, slot);
+        table.ids[slot as usize] = id;
+        table.lineages[slot as usize].life.added = self.now;
+        self.describe(slot, entity, true);
+    }
+
+    pub fn update(&mut self, slot: u32, entity: Entity<T>) {
+        let is_reparented = self.traits(slot).parent != entity.parent();
+        self.describe(slot, entity, is_reparented);
+    }
+
+    fn describe(&mut self, slot: u32, entity: Entity<T>, is_fresh: bool) {
+        let (at, traits) = (slot as usize, entity.body.traits());
+        if is_fresh || self.traits(slot) != traits {
+            self.reshaped = true;
+            self.flags[at] = flags::of(traits);
+            self.scenes[at] = traits.scene.unwrap_or_default();
+        }
+        let table = unpublished(&mut self.table);
+        if is_fresh {
+            let life = Life { attached: self.now, ..table.lineages[at].life };
+            table.lineages[at] = Lineage { life, root: slot, depth: 0 };
+            self.flags[at] |= FRESH;
+            self.fresh.push(slot);
+        }
+        table.motions[at] = Motion { position: entity.position, version: self.now };
+        table.bodies[at] = Some(entity.body);
+        table.editions.bodies += 1;
+        self.moved = true;
+    }
+
+    pub fn remove(&mut self, slot: u32) {
+        let table = unpublished(&mut self.table);
+        self.slots.remove(&table.ids[slot as usize]);
+        table.bodies[slot as usize] = None;
+        table.editions.bodies += 1;
+        self.flags[slot as usize] = 0;
+        self.free.freed.push(slot);
+        self.reshaped = true;
+    }
+
+    /// Makes the next [`settle`](Self::settle) work out every derived fact again.
+    pub fn reshape(&mut self) {
+        self.reshaped = true;
+    }
+
+    /// Derives what follows from this tick's writes. `hidden` are the targets of `hide` overrides.
+    pub fn settle(&mut self, hidden: impl Iterator<Item = EntityId>) -> Settled {
+        let reshaped = std::mem::take(&mut self.reshaped);
+        let moved = std::mem::take(&mut self.moved) || reshaped;
+        let table = unpublished(&mut self.table);
+        if reshaped {
+            for flags in &mut self.flags {
+                *flags &= !(HIDDEN_FROM_SOME | PARENT);
+            }
+            for slot in hidden.filter_map(|id| self.slots.get(&id)) {
+                self.flags[*slot as usize] |= HIDDEN_FROM_SOME;
+            }
+            self.families.relink(table, &mut self.flags, &self.slots, &mut self.fresh, self.now);
+            table.lineages_changed();
+        }
+        if moved {
+            self.families.follow_roots(table, self.now);
+            table.editions.motions += 1;
+        }
+        Settled { reshaped, moved }
+    }
+
+    /// Gives the slots `0..` to the live entities in `order`. Returns each old slot's new one.
+    pub fn renumber(&mut self, order: &[u32]) -> Vec<u32> {
+        fn gather<V: Clone>(column: &[V], order: &[u32]) -> Vec<V> {
+            order.iter().map(|&slot| column[slot as usize].clone()).collect()
+        }
+        let mut new_slots = vec![NOWHERE; self.flags.len()];
+        for (&old, new) in order.iter().zip(0..) {
+            new_slots[old as usize] = new;
+        }
+        let (old, mut table) = (&self.table, Table::default());
+        table.ids = gather(&old.ids, order);
+        table.motions = gather(&old.motions, order);
+        table.bodies = gather(&old.bodies, order);
+        table.lineages = gather(&old.lineages, order);
+        for lineage in &mut table.lineages {
+            lineage.root = new_slots[lineage.root as usize];
+        }
+        table.editions = Editions { numbering: old.editions.numbering + 1, ..old.editions };
+        for slot in self.slots.values_mut() {
+            *slot = new_slots[*slot as usize];
+        }
+        self.slots.shrink_to(2 * order.len());
+        *self = Self {
+            table: Arc::new(table),
+            flags: order.iter().map(|&slot| self.flags[slot as usize] & !FRESH).collect(),
+            scenes: gather(&self.scenes, order),
+            slots: std::mem::take(&mut self.slots),
+            free: FreeSlots { freed: Vec::new(), end: order.len() as u32 },
+            reshaped: true,
+            ..Self::default()
+        };
+        new_slots
+    }
+}
+
+/// What a tick's writes touched.
+#[derive(Clone, Copy)]
+pub(crate) struct Settled {
+    pub reshaped: bool,
+    pub moved: bool,
+}

@@ -1,0 +1,36 @@
+//! Facts about a slot as bits, so that most decisions need not visit the entity's description.
+
+use super::entity::Traits;
+
+pub(crate) type Flags = u16;
+
+pub(crate) const LIVE: Flags = 1;
+/// Added or reattached in this tick, so no earlier view held this life of it.
+pub(crate) const FRESH: Flags = 1 << 1;
+pub(crate) const CHILD: Flags = 1 << 2;
+/// A child that does not reach a live root.
+pub(crate) const ORPHAN: Flags = 1 << 3;
+pub(crate) const PARENT: Flags = 1 << 4;
+pub(crate) const OWNED: Flags = 1 << 5;
+pub(crate) const OWNER_ONLY: Flags = 1 << 6;
+pub(crate) const HAS_AUDIENCE: Flags = 1 << 7;
+pub(crate) const ALWAYS_VISIBLE: Flags = 1 << 8;
+pub(crate) const REVEALED: Flags = 1 << 9;
+pub(crate) const OWN_RANGE: Flags = 1 << 10;
+pub(crate) const BOOSTED: Flags = 1 << 11;
+/// Some player has a `hide` override on it.
+pub(crate) const HIDDEN_FROM_SOME: Flags = 1 << 12;
+pub(crate) const IN_SCENE: Flags = 1 << 13;
+
+pub(super) fn of(traits: &Traits) -> Flags {
+    let flag = |holds: bool, flag: Flags| if holds { flag } else { 0 };
+    LIVE | flag(traits.parent.is_some(), CHILD)
+        | flag(traits.scene.is_some(), IN_SCENE)
+        | flag(traits.owner.is_some(), OWNED)
+        | flag(traits.owner_only, OWNER_ONLY)
+        | flag(traits.only_for.is_some(), HAS_AUDIENCE)
+        | flag(traits.always_visible, ALWAYS_VISIBLE)
+        | flag(!traits.revealed_to.is_empty(), REVEALED)
+        | flag(traits.range.is_some(), OWN_RANGE)
+        | flag(traits.boost != 0.0, BOOSTED)
+}

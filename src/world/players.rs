@@ -1,0 +1,151 @@
+//! The players of one tick, in the order in which they are resolved.
+
+use smallvec::SmallVec;
+
+use super::entities::Entities;
+use super::flags::{LIVE, ORPHAN};
+use super::index::Index;
+use super::player::{Player, Viewpoint};
+use super::table::NOWHERE;
+use super::views::{Roster, Seat};
+use super::zones::{ZoneKey, Zones};
+use crate::collections::{Trim, permute};
+use crate::geometry::Position;
+use crate::id::{PlayerId, Registration, SceneId};
+use crate::sync::Arc;
+
+/// A viewpoint as it stands in this tick.
+#[derive(Clone, Copy)]
+pub(crate) struct Eye {
+    pub position: Position,
+    /// The followed entity's slot, or `NOWHERE` for a bare viewpoint.
+    pub followed: u32,
+    /// The followed entity's scene.
+    pub scene: Option<SceneId>,
+}
+
+pub(crate) struct PlayerState {
+    pub id: PlayerId,
+    pub description: Player,
+    pub eyes: SmallVec<[Eye; 1]>,
+    pub zones: SmallVec<[ZoneKey; 3]>,
+    /// Where its latest view is among the published ones, or `NOWHERE`.
+    pub published_at: u32,
+}
+
+impl PlayerState {
+    fn locate<T>(&mut self, entities: &Entities<T>) {
+        let mut len = 0;
+        for viewpoint in &self.description.viewpoints {
+            let eye = match *viewpoint {
+                Viewpoint::At(position) => Eye { position, followed: NOWHERE, scene: None },
+                Viewpoint::Following(id) => {
+                    // Last tick's slot is nearly always still right, and spares a lookup.
+                    let last = self.eyes.get(len).map(|eye| eye.followed).filter(|&slot| {
+                        (slot as usize) < entities.flags.len()
+                            && entities.has(slot, LIVE)
+                            && entities.id(slot) == id
+                    });
+                    let slot = last.or_else(|| entities.slot_of(id));
+                    let Some(slot) = slot.filter(|&slot| !entities.has(slot, ORPHAN)) else {
+                        continue;
+                    };
+                    Eye {
+                        position: entities.position(slot),
+                        followed: slot,
+                        scene: entities.scene(slot),
+                    }
+                }
+            };
+            match self.eyes.get_mut(len) {
+                Some(place) => *place = eye,
+                None => self.eyes.push(eye),
+            }
+            len += 1;
+        }
+        self.eyes.truncate(len);
+    }
+
+    /// The scene that most of its searching is in.
+    pub fn home(&self) -> Option<SceneId> {
+        self.eyes.first().and_then(|eye| eye.scene).or(self.description.scenes.first().copied())
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Players {
+    pub states: Vec<PlayerState>,
+    pub roster: Arc<Roster>,
+}
+
+impl Players {
+    pub fn index_of(&self, id: PlayerId) -> Option<usize> {
+        self.roster.get(&id).map(|seat| seat.index as usize)
+    }
+
+    /// Appends a player with an empty description.
+    pub fn add(&mut self, Registration { player: id, serial }: Registration) -> usize {
+        let index = self.states.len();
+        Arc::make_mut(&mut self.roster).insert(id, Seat { index: index as u32, serial });
+        let (description, eyes, zones) = Default::default();
+        self.states.push(PlayerState { id, description, eyes, zones, published_at: NOWHERE });
+        index
+    }
+
+    /// Moves the last player into its place. It must have no subscriptions left.
+    pub fn swap_remove(&mut self, index: usize) {
+        let roster = Arc::make_mut(&mut self.roster);
+        roster.remove(&self.states.swap_remove(index).id);
+        if let Some(seat) = self.states.get(index).and_then(|moved| roster.get_mut(&moved.id)) {
+            seat.index = index as u32;
+        }
+        roster.trim();
+        self.states.trim();
+    }
+
+    /// Replaces a description, and tells `subscription_changed` of each zone joined or left.
+    pub fn describe(
+        &mut self,
+        index: usize,
+        description: Player,
+        zones: &mut Zones,
+        mut subscription_changed: impl FnMut(&Arc<str>, bool),
+    ) {
+        let state = &mut self.states[index];
+        let (old, new) = (&state.description.zones, &description.zones);
+        for (these, others, is_joining) in [(old, new, false), (new, old, true)] {
+            for zone in these.iter().filter(|zone| others.binary_search(zone).is_err()) {
+                if let Some(key) = zones.count_subscriber(zone, is_joining) {
+                    if is_joining {
+                        state.zones.push(key)
+                    } else {
+                        state.zones.retain(|own| *own != key)
+                    }
+                }
+                subscription_changed(zone, is_joining);
+            }
+        }
+        state.description = description;
+    }
+
+    pub(super) fn locate<T>(&mut self, entities: &Entities<T>) {
+        self.states.iter_mut().for_each(|state| state.locate(entities));
+    }
+
+    /// Puts neighbours next to each other, so that each search finds its cells in the cache.
+    /// Returns where each player stood before.
+    pub fn sort_by_place(&mut self, index: &Index) -> Vec<u32> {
+        let mut order: Vec<u32> = (0..self.states.len() as u32).collect();
+        order.sort_by_cached_key(|&at| {
+            let state = &self.states[at as usize];
+            let place = index.scene(state.home()).zip(state.eyes.first());
+            (state.home(), place.map(|(scene, eye)| scene.plain.grid.cell(eye.position)))
+        });
+        permute(&mut self.states, &order);
+        let roster = Arc::make_mut(&mut self.roster);
+        for (state, index) in self.states.iter().zip(0..) {
+            roster.entry(state.id).and_modify(|seat| seat.index = index);
+        }
+        order
+    }
+}

@@ -1,0 +1,242 @@
+//! Players and entities as rules and sources see them.
+
+use std::fmt;
+
+use super::World;
+use super::flags::{ALWAYS_VISIBLE, ORPHAN, OWN_RANGE, OWNED, REVEALED};
+use super::overrides::PlayerOverrides;
+use super::players::{Eye, PlayerState};
+use super::table::NOWHERE;
+use crate::geometry::Position;
+use crate::id::{EntityId, GroupId, PlayerId, SceneId};
+
+/// An entity in a [`World`].
+pub struct EntityRef<'a, T = ()> {
+    pub(super) world: &'a World<T>,
+    pub(crate) slot: u32,
+}
+
+impl<'a, T> EntityRef<'a, T> {
+    /// Its id.
+    pub fn id(&self) -> EntityId {
+        self.world.entities.id(self.slot)
+    }
+
+    /// Its position, or its root's if it is a child.
+    pub fn position(&self) -> Position {
+        self.world.entities.position(self.slot)
+    }
+
+    /// Its scene, or its root's if it is a child.
+    pub fn scene(&self) -> Option<SceneId> {
+        self.world.entities.scene(self.slot)
+    }
+
+    /// See [`Entity::with_kind`](crate::Entity::with_kind).
+    pub fn kind(&self) -> &'a str {
+        &self.world.entities.table.body(self.slot).kind
+    }
+
+    /// Your payload.
+    pub fn data(&self) -> &'a T {
+        &self.world.entities.table.body(self.slot).data
+    }
+
+    /// See [`Entity::owned_by`](crate::Entity::owned_by).
+    pub fn owner(&self) -> Option<PlayerId> {
+        self.world.entities.traits(self.slot).owner
+    }
+
+    /// See [`Entity::child_of`](crate::Entity::child_of).
+    pub fn parent(&self) -> Option<EntityId> {
+        self.world.entities.traits(self.slot).parent
+    }
+}
+
+/// A player in a [`World`].
+pub struct PlayerRef<'a, T = ()> {
+    world: &'a World<T>,
+    pub(crate) state: &'a PlayerState,
+    pub(crate) overrides: Option<&'a PlayerOverrides>,
+}
+
+impl<'a, T> PlayerRef<'a, T> {
+    #[inline]
+    pub(super) fn new(world: &'a World<T>, state: &'a PlayerState) -> Self {
+        Self { world, state, overrides: world.overrides.of(state.id) }
+    }
+
+    /// Its id.
+    pub fn id(&self) -> PlayerId {
+        self.state.id
+    }
+
+    /// The world that it is in.
+    pub fn world(&self) -> &'a World<T> {
+        self.world
+    }
+
+    /// Its own view distance, or else the manager's.
+    pub fn view_distance(&self) -> f32 {
+        self.state.description.view_distance.unwrap_or(self.world.config.view_distance())
+    }
+
+    /// Its own cap, or else the manager's.
+    pub fn cap(&self) -> usize {
+        self.state.description.cap.unwrap_or(self.world.config.cap())
+    }
+
+    /// The groups that it joined, in id order.
+    pub fn groups(&self) -> &'a [GroupId] {
+        &self.state.description.groups
+    }
+
+    /// Whether it joined `group`.
+    pub fn is_in_group(&self, group: GroupId) -> bool {
+        self.groups().binary_search(&group).is_ok()
+    }
+
+    /// Whether it entered `scene`, or follows an entity there.
+    pub fn is_in_scene(&self, scene: SceneId) -> bool {
+        self.state.eyes.iter().any(|eye| eye.scene == Some(scene)) || self.has_entered(scene)
+    }
+
+    /// The live entities that it follows.
+    pub fn following(&self) -> impl Iterator<Item = EntityRef<'a, T>> + use<'a, T> {
+        let world = self.world;
+        self.followed_slots().map(move |slot| world.entity_at(slot))
+    }
+
+    /// The distance from the nearest viewpoint that measures the entity's scene, or infinity.
+    pub fn distance_to(&self, entity: &EntityRef<'_, T>) -> f32 {
+        self.distance_to_slot(entity.slot)
+    }
+
+    #[inline]
+    pub(crate) fn distance_to_slot(&self, slot: u32) -> f32 {
+        let entities = &self.world.entities;
+        if entities.has(slot, ORPHAN) {
+            return f32::INFINITY;
+        }
+        let (position, scene) = (entities.position(slot), entities.scene(slot));
+        let eyes = self.state.eyes.iter().filter(|eye| self.measures(eye, scene));
+        eyes.map(|eye| eye.position.distance(position)).fold(f32::INFINITY, f32::min)
+    }
+
+    #[inline]
+    fn measures(&self, eye: &Eye, scene: Option<SceneId>) -> bool {
+        scene.is_none_or(|scene| {
+            if eye.followed == NOWHERE { self.has_entered(scene) } else { eye.scene == Some(scene) }
+        })
+    }
+
+    /// The scenes for which [`measures`](Self::measures) holds.
+    #[inline]
+    pub(crate) fn measured_scenes(&self, eye: &'a Eye) -> impl Iterator<Item = Option<SceneId>> {
+        let named = if eye.followed == NOWHERE {
+            &self.state.description.scenes
+        } else {
+            eye.scene.as_slice()
+        };
+        std::iter::once(None).chain(named.iter().copied().map(Some))
+    }
+
+    /// No scene, and then those that it is in, some perhaps twice.
+    #[inline]
+    pub(crate) fn scenes(&self) -> impl Iterator<Item = Option<SceneId>> {
+        let followed = self.state.eyes.iter().filter_map(|eye| eye.scene);
+        let named = self.state.description.scenes.iter().copied().chain(followed);
+        std::iter::once(None).chain(named.map(Some))
+    }
+
+    fn has_entered(&self, scene: SceneId) -> bool {
+        self.state.description.scenes.binary_search(&scene).is_ok()
+    }
+
+    #[inline]
+    pub(crate) fn followed_slots(&self) -> impl Iterator<Item = u32> + use<'a, T> {
+        self.state.eyes.iter().map(|eye| eye.followed).filter(|&slot| slot != NOWHERE)
+    }
+
+    #[inline]
+    pub(crate) fn follows(&self, slot: u32) -> bool {
+        self.state.eyes.iter().any(|eye| eye.followed == slot)
+    }
+
+    #[inline]
+    pub(crate) fn owns(&self, slot: u32) -> bool {
+        let entities = &self.world.entities;
+        entities.has(slot, OWNED) && entities.traits(slot).owner == Some(self.id())
+    }
+
+    #[inline]
+    pub(crate) fn is_shown(&self, slot: u32) -> bool {
+        self.overrides.is_some_and(|own| own.shown.contains(&self.world.entities.id(slot)))
+    }
+
+    pub(crate) fn is_in_any(&self, groups: &[GroupId]) -> bool {
+        groups.iter().any(|&group| self.is_in_group(group))
+    }
+
+    /// The distance within which a root is in range.
+    #[inline]
+    pub(crate) fn range_of(&self, slot: u32) -> f32 {
+        let entities = &self.world.entities;
+        let own = if entities.has(slot, OWN_RANGE) { entities.traits(slot).range } else { None };
+        own.unwrap_or(self.view_distance())
+    }
+
+    /// `effective` is the distance less any hysteresis.
+    #[inline]
+    pub(crate) fn is_in_range(&self, slot: u32, effective: f32) -> bool {
+        effective.is_finite() && effective <= self.range_of(slot)
+    }
+
+    /// Whether the range rule lets a root through at any range.
+    pub(crate) fn is_revealed(&self, slot: u32) -> bool {
+        let World { entities, zones, .. } = self.world;
+        entities.has(slot, ALWAYS_VISIBLE)
+            || entities.has(slot, REVEALED) && self.is_in_any(&entities.traits(slot).revealed_to)
+            || self.shared_zones(slot).any(|key| zones.revealing(key).is_some())
+    }
+
+    /// The zones that it subscribed to and that contain a root.
+    #[inline]
+    pub(crate) fn shared_zones(&self, slot: u32) -> impl Iterator<Item = super::zones::ZoneKey> {
+        self.world.zones.containing(slot).filter(|key| self.state.zones.contains(key))
+    }
+
+    /// The slots in its latest published view.
+    #[inline]
+    pub(crate) fn latest_view(&self) -> &'a [u32] {
+        self.world.views.slots(self.state.published_at)
+    }
+}
+
+impl<T> Clone for EntityRef<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for EntityRef<'_, T> {}
+
+impl<T> Clone for PlayerRef<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for PlayerRef<'_, T> {}
+
+impl<T> fmt::Debug for EntityRef<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("EntityRef").field(&self.id()).finish()
+    }
+}
+
+impl<T> fmt::Debug for PlayerRef<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("PlayerRef").field(&self.id()).finish()
+    }
+}

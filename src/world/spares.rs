@@ -1,0 +1,37 @@
+//! Reuses published buffers once no reader holds them. Checked by loom.
+
+use crate::sync::Arc;
+
+/// Buffers that were published and have since been replaced.
+pub(crate) struct Spares<B> {
+    retired: Vec<Arc<B>>,
+}
+
+impl<B> Default for Spares<B> {
+    fn default() -> Self {
+        Self { retired: Vec::new() }
+    }
+}
+
+impl<B: Default> Spares<B> {
+    /// Replaces the spares. One that a reader still holds is left to that reader.
+    pub fn replace(&mut self, retired: impl IntoIterator<Item = Arc<B>>) {
+        self.retired = retired.into_iter().collect();
+    }
+
+    /// A buffer that nobody else holds, with its old contents if it is a spare.
+    pub fn take(&mut self) -> Arc<B> {
+        while let Some(mut buffer) = self.retired.pop() {
+            // `get_mut` acquires what the last reader released, so its reads precede our writes.
+            if Arc::get_mut(&mut buffer).is_some() {
+                return buffer;
+            }
+        }
+        Arc::new(B::default())
+    }
+}
+
+/// Write access to a buffer from [`Spares::take`] that is not yet published.
+pub(crate) fn unpublished<B>(buffer: &mut Arc<B>) -> &mut B {
+    Arc::get_mut(buffer).expect("an unpublished buffer has one owner")
+}

@@ -1,0 +1,142 @@
+//! The columns of entity state that a tick publishes, indexed by slot.
+
+use super::entity::Body;
+use crate::collections::{HashMap, Trim};
+use crate::geometry::Position;
+use crate::id::EntityId;
+use crate::sync::{Arc, OnceLock};
+
+/// Stands for no slot, and for no place in any other list.
+pub(crate) const NOWHERE: u32 = u32::MAX;
+
+/// The low half of a tick number. Stamps are only ever compared for equality.
+pub(crate) type Stamp = u32;
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Motion {
+    /// A child has its root's.
+    pub position: Position,
+    /// When the entity or its root last changed.
+    pub version: Stamp,
+}
+
+/// Tells one life of an id from the next.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Life {
+    pub added: Stamp,
+    /// When it was added, or last had to leave and re-enter views because its ancestry changed.
+    pub attached: Stamp,
+}
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Lineage {
+    pub life: Life,
+    pub root: u32,
+    pub depth: u32,
+}
+
+pub(crate) struct Table<T> {
+    pub ids: Vec<EntityId>,
+    pub motions: Vec<Motion>,
+    pub lineages: Vec<Lineage>,
+    /// `None` in a free slot.
+    pub bodies: Vec<Option<Arc<Body<T>>>>,
+    pub editions: Editions,
+    /// Built by the first reader to need it, and kept while the ids stay the same.
+    slots: OnceLock<HashMap<EntityId, u32>>,
+}
+
+/// Counters that let a copy skip the columns that have not changed.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct Editions {
+    /// Of which entity has which slot. Within one, a slot stays with its id for life.
+    pub numbering: u64,
+    pub lineages: u64,
+    pub bodies: u64,
+    pub motions: u64,
+}
+
+impl<T> Default for Table<T> {
+    fn default() -> Self {
+        Self {
+            ids: Vec::new(),
+            motions: Vec::new(),
+            lineages: Vec::new(),
+            bodies: Vec::new(),
+            editions: Editions::default(),
+            slots: OnceLock::new(),
+        }
+    }
+}
+
+impl<T> Table<T> {
+    #[inline]
+    pub fn body(&self, slot: u32) -> &Arc<Body<T>> {
+        self.bodies[slot as usize].as_ref().expect("the slot is live")
+    }
+
+    pub fn slot_of(&self, id: EntityId) -> Option<u32> {
+        let live =
+            self.ids.iter().zip(&self.bodies).zip(0..).filter(|((_, body), _)| body.is_some());
+        self.slots
+            .get_or_init(|| live.map(|((&id, _), slot)| (id, slot)).collect())
+            .get(&id)
+            .copied()
+    }
+
+    /// Whether the entity that was added as `id` at `added` is still here. `slot` is where it stood
+    /// under `numbering`.
+    pub fn still_has(&self, id: EntityId, added: Stamp, slot: u32, numbering: u64) -> bool {
+        let slot = if numbering == self.editions.numbering { Some(slot) } else { self.slot_of(id) };
+        slot.is_some_and(|slot| {
+            self.bodies[slot as usize].is_some() && self.lineages[slot as usize].life.added == added
+        })
+    }
+
+    /// What orders entities of equal priority and distance: root id, depth, id.
+    pub fn tie_break(&self, slot: u32) -> (EntityId, u32, EntityId) {
+        let lineage = self.lineages[slot as usize];
+        (self.ids[lineage.root as usize], lineage.depth, self.ids[slot as usize])
+    }
+
+    pub fn resize(&mut self, slots: usize) {
+        self.ids.resize(slots, EntityId(0));
+        self.motions.resize(slots, Motion::default());
+        self.lineages.resize(slots, Lineage::default());
+        self.bodies.resize(slots, None);
+    }
+
+    pub fn lineages_changed(&mut self) {
+        self.editions.lineages += 1;
+        self.slots.take();
+    }
+
+    /// Makes an older table equal to `newer`.
+    pub fn catch_up(&mut self, newer: &Self) {
+        if self.editions.motions != newer.editions.motions {
+            copy(&mut self.motions, &newer.motions);
+        }
+        if self.editions.lineages != newer.editions.lineages {
+            copy(&mut self.ids, &newer.ids);
+            copy(&mut self.lineages, &newer.lineages);
+            self.slots.take();
+        }
+        if self.editions.bodies != newer.editions.bodies {
+            self.bodies.resize(newer.bodies.len(), None);
+            self.bodies.trim();
+            // Comparing addresses is far cheaper than touching every reference count.
+            for (ours, theirs) in self.bodies.iter_mut().zip(&newer.bodies) {
+                if ours.as_ref().map(Arc::as_ptr) != theirs.as_ref().map(Arc::as_ptr) {
+                    ours.clone_from(theirs);
+                }
+            }
+        }
+        self.editions = newer.editions;
+    }
+}
+
+fn copy<V: Copy>(to: &mut Vec<V>, from: &[V]) {
+    to.clear();
+    to.extend_from_slice(from);
+    to.trim();
+}

@@ -1,0 +1,158 @@
+//! What every player saw in one tick, as it is stored.
+
+use std::ops::Range;
+
+use super::table::{NOWHERE, Table};
+use crate::collections::HashMap;
+use crate::id::{EntityId, PlayerId};
+use crate::spatial::{PADDING, VectorLevel, grow};
+use crate::sync::{Arc, OnceLock};
+
+/// How many players' views share one allocation, and so how many a held view pins.
+pub(crate) const BLOCK_PLAYERS: usize = 128;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Seat {
+    /// Among the players, and so among the views.
+    pub index: u32,
+    pub serial: u64,
+}
+
+pub(crate) type Roster = HashMap<PlayerId, Seat>;
+
+/// The views of consecutive players, end to end and unranked, in padded columns.
+#[derive(Clone, Default)]
+pub(crate) struct Block {
+    /// Where each view ends.
+    ends: Vec<usize>,
+    pub slots: Vec<u32>,
+    pub distances: Vec<f32>,
+    pub priorities: Vec<f32>,
+    /// What a reader needs to rank them.
+    pub max_priority: f32,
+    pub level: VectorLevel,
+}
+
+impl Block {
+    pub fn reset(&mut self, max_priority: f32, level: VectorLevel) {
+        self.ends.clear();
+        (self.max_priority, self.level) = (max_priority, level);
+    }
+
+    /// The entries in all its views.
+    pub fn len(&self) -> usize {
+        self.ends.last().copied().unwrap_or(0)
+    }
+
+    #[inline(always)]
+    pub fn reserve(&mut self, more: usize) {
+        let len = self.len() + more;
+        grow(&mut self.slots, len);
+        grow(&mut self.distances, len);
+        grow(&mut self.priorities, len);
+    }
+
+    /// Makes the entries written from [`len`](Self::len) up to `end` the next view.
+    pub fn end_view(&mut self, end: usize) {
+        self.ends.push(end);
+    }
+
+    pub fn trim(&mut self) {
+        let keep = self.len() + PADDING;
+        if self.slots.len() > 4 * keep + 256 {
+            self.slots = self.slots[..keep].to_vec();
+            self.distances = self.distances[..keep].to_vec();
+            self.priorities = self.priorities[..keep].to_vec();
+        }
+    }
+
+    /// The entries of the player with this index among all players.
+    #[inline]
+    pub fn range(&self, player: u32) -> Range<usize> {
+        let at = player as usize % BLOCK_PLAYERS;
+        at.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[at]
+    }
+}
+
+pub(crate) struct Views<T> {
+    pub table: Arc<Table<T>>,
+    pub blocks: Vec<Arc<Block>>,
+    pub roster: Arc<Roster>,
+    /// Built by the first caller to need it.
+    observers: OnceLock<Observers>,
+}
+
+/// The views turned inside out: each slot's observers, end to end.
+struct Observers {
+    starts: Vec<usize>,
+    players: Vec<PlayerId>,
+}
+
+impl<T> Default for Views<T> {
+    fn default() -> Self {
+        Self::new(Arc::default(), Vec::new(), Arc::default())
+    }
+}
+
+impl<T> Views<T> {
+    pub fn new(table: Arc<Table<T>>, blocks: Vec<Arc<Block>>, roster: Arc<Roster>) -> Self {
+        Self { table, blocks, roster, observers: OnceLock::new() }
+    }
+
+    #[inline]
+    pub fn block_of(&self, player: u32) -> &Arc<Block> {
+        &self.blocks[player as usize / BLOCK_PLAYERS]
+    }
+
+    /// The slots that the player with this index saw: none for `NOWHERE`.
+    #[inline]
+    pub fn slots(&self, player: u32) -> &[u32] {
+        if player == NOWHERE {
+            return &[];
+        }
+        let block = self.block_of(player);
+        &block.slots[block.range(player)]
+    }
+
+    /// Every entry of every view.
+    pub fn all_slots(&self) -> impl Iterator<Item = u32> {
+        self.blocks.iter().flat_map(|block| &block.slots[..block.len()]).copied()
+    }
+
+    /// In id order.
+    pub fn observers(&self, entity: EntityId) -> Vec<PlayerId> {
+        let Some(slot) = self.table.slot_of(entity) else { return Vec::new() };
+        let Observers { starts, players } = self.observers.get_or_init(|| self.invert());
+        let mut players = players[starts[slot as usize]..starts[slot as usize + 1]].to_vec();
+        players.sort_unstable();
+        players
+    }
+
+    fn invert(&self) -> Observers {
+        let mut starts = vec![0; self.table.ids.len() + 1];
+        self.all_slots().for_each(|slot| starts[slot as usize] += 1);
+        let mut total = 0;
+        for end in &mut starts {
+            total += *end;
+            *end = total;
+        }
+        let mut players = vec![PlayerId(0); total];
+        for (&player, seat) in self.roster.iter() {
+            for &slot in self.slots(seat.index) {
+                starts[slot as usize] -= 1;
+                players[starts[slot as usize]] = player;
+            }
+        }
+        Observers { starts, players }
+    }
+
+    /// The same views over a table whose slots were renumbered.
+    pub fn renumbered(&self, table: Arc<Table<T>>, new_slots: &[u32]) -> Self {
+        let blocks = self.blocks.iter().map(|block| {
+            let (mut block, len) = (Block::clone(block), block.len());
+            block.slots[..len].iter_mut().for_each(|slot| *slot = new_slots[*slot as usize]);
+            Arc::new(block)
+        });
+        Self::new(table, blocks.collect(), self.roster.clone())
+    }
+}

@@ -1,0 +1,161 @@
+//! The zones of one tick, and which entities are in them.
+
+use std::ops::Range;
+
+use super::entities::Entities;
+use super::index::Index;
+use super::table::NOWHERE;
+use super::zone::Zone;
+use crate::collections::{HashMap, Trim};
+use crate::contain::contain;
+use crate::id::SceneId;
+use crate::sync::Arc;
+
+/// Zones are known inside a tick by a number that is never reused.
+pub(crate) type ZoneKey = u64;
+
+pub(crate) struct ZoneState {
+    pub id: Arc<str>,
+    pub zone: Zone,
+    subscribers: usize,
+    /// The roots inside, scene by scene. Empty while there are no subscribers.
+    members: Vec<u32>,
+    by_scene: HashMap<Option<SceneId>, Range<usize>>,
+    /// A custom zone's last answer for each slot.
+    answers: Vec<Option<bool>>,
+}
+
+impl ZoneState {
+    pub fn members_in(&self, scene: Option<SceneId>) -> &[u32] {
+        self.by_scene.get(&scene).map_or(&[], |range| &self.members[range.clone()])
+    }
+
+    fn find_members<T>(&mut self, entities: &Entities<T>, index: &Index) {
+        self.members.clear();
+        self.by_scene.clear();
+        if self.subscribers == 0 {
+            (self.members, self.by_scene, self.answers) = Default::default();
+            return;
+        }
+        for (scene, layers) in index.scenes() {
+            let start = self.members.len();
+            for layer in layers.layers() {
+                match self.zone.bounds() {
+                    Some((centre, half_size)) => {
+                        layer.grid.around(centre, half_size, |slot, at| {
+                            if self.zone.contains(at) {
+                                self.members.push(slot);
+                            }
+                        })
+                    }
+                    None => self.ask_predicate(entities, layer.grid.items()),
+                }
+            }
+            if start < self.members.len() {
+                self.by_scene.insert(scene, start..self.members.len());
+            }
+        }
+        self.members.trim();
+        self.by_scene.trim();
+    }
+
+    fn ask_predicate<T>(&mut self, entities: &Entities<T>, slots: &[u32]) {
+        self.answers.resize(entities.flags.len(), None);
+        for &slot in slots {
+            let answer = &mut self.answers[slot as usize];
+            if answer.is_none() || entities.changed_this_tick(slot) {
+                let contains = || self.zone.contains(entities.position(slot));
+                *answer =
+                    Some(contain(format_args!("zone {:?}", self.id), contains).unwrap_or(false));
+            }
+            if *answer == Some(true) {
+                self.members.push(slot);
+            }
+        }
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Zones {
+    keys: HashMap<Arc<str>, ZoneKey>,
+    states: HashMap<ZoneKey, ZoneState>,
+    next_key: ZoneKey,
+    /// For each slot, the start of its list in `links`.
+    first_link: Vec<u32>,
+    /// (zone, the next link).
+    links: Vec<(ZoneKey, u32)>,
+    changed: bool,
+}
+
+impl Zones {
+    /// The zone, if it is a revealing one.
+    #[inline]
+    pub fn revealing(&self, key: ZoneKey) -> Option<&ZoneState> {
+        self.states.get(&key).filter(|state| state.zone.is_revealing())
+    }
+
+    /// Those zones with subscribers that contain the root in `slot`.
+    #[inline]
+    pub fn containing(&self, slot: u32) -> impl Iterator<Item = ZoneKey> {
+        let mut link = self.first_link.get(slot as usize).copied().unwrap_or(NOWHERE);
+        std::iter::from_fn(move || {
+            let key;
+            (key, link) = *self.links.get(link as usize)?;
+            Some(key)
+        })
+    }
+
+    /// Adds a zone, or replaces it and keeps its subscribers.
+    pub fn register(&mut self, id: Arc<str>, zone: Zone) {
+        let key = *self.keys.entry(id.clone()).or_insert(self.next_key);
+        self.next_key += 1;
+        let subscribers = self.states.get(&key).map_or(0, |old| old.subscribers);
+        let (members, by_scene, answers) = Default::default();
+        self.states.insert(key, ZoneState { id, zone, subscribers, members, by_scene, answers });
+        self.changed = true;
+    }
+
+    /// The zone must have no subscribers left.
+    pub fn unregister(&mut self, id: &str) {
+        if let Some(key) = self.keys.remove(id) {
+            self.states.remove(&key);
+            self.keys.trim();
+            self.states.trim();
+        }
+    }
+
+    /// Counts one subscriber more or fewer.
+    pub(super) fn count_subscriber(&mut self, id: &str, is_joining: bool) -> Option<ZoneKey> {
+        let key = *self.keys.get(id)?;
+        let state = self.states.get_mut(&key)?;
+        state.subscribers = if is_joining { state.subscribers + 1 } else { state.subscribers - 1 };
+        self.changed |= state.subscribers == usize::from(is_joining);
+        Some(key)
+    }
+
+    /// Forgets what was cached by slot.
+    pub(super) fn renumbered(&mut self) {
+        self.states.values_mut().for_each(|state| state.answers = Vec::new());
+    }
+
+    pub(super) fn settle<T>(&mut self, entities: &Entities<T>, index: &Index, moved: bool) {
+        if !std::mem::take(&mut self.changed) && !moved {
+            return;
+        }
+        self.first_link.clear();
+        self.links.clear();
+        for (&key, state) in &mut self.states {
+            state.find_members(entities, index);
+            if !state.members.is_empty() {
+                self.first_link.resize(entities.flags.len(), NOWHERE);
+            }
+            for &slot in &state.members {
+                let first = &mut self.first_link[slot as usize];
+                self.links.push((key, *first));
+                *first = self.links.len() as u32 - 1;
+            }
+        }
+        self.first_link.trim();
+        self.links.trim();
+    }
+}

@@ -1,0 +1,124 @@
+//! Your code may call the manager, and may panic.
+
+use std::sync::mpsc::channel;
+use std::sync::{Arc, OnceLock};
+
+use purview::*;
+
+use crate::support::*;
+
+#[test]
+fn a_panicking_rule_hides_and_every_panic_is_counted_and_reported() {
+    let touchy =
+        rule_fn("touchy", |_, entity| if entity.id().0 % 2 == 0 { panic!("even") } else { None });
+    let source = Source::standard().and(source_fn(|_, _| panic!("no source")));
+    let (manager, mut resolver, v) =
+        with_v(builder().chain(InterestChain::standard().rule(touchy).with_source(source)));
+    (1..=4).for_each(|id| manager.update_entity(EntityId(id), on_x(id as f32)).unwrap());
+    manager.register_zone("bad", Zone::custom(|at| at.x() == 1.0 && panic!("no zone"))).unwrap();
+    manager.subscribe_to_zone(V, "bad").unwrap();
+    manager.on(EventKind::VisibilityChanged, |_| panic!("no listener")).detach();
+    let (heard, reports) = channel();
+    manager.on(EventKind::Panicked, move |event| heard.send(event.clone()).unwrap()).detach();
+
+    assert_eq!((resolver.tick().panics(), manager.stats().panics(), v.sees()), (5, 5, vec![1, 3]));
+    let text =
+        |event| if let Event::Panicked(panic) = event { panic.to_string() } else { unreachable!() };
+    let rule = "rule \"touchy\" panicked: even";
+    let expected = [
+        "a listener panicked: no listener",
+        "a source panicked: no source",
+        rule,
+        rule,
+        "zone \"bad\" panicked: no zone",
+    ];
+    assert_eq!(reports.try_iter().map(text).collect::<Vec<_>>(), expected);
+    assert_eq!(resolver.explain(V, EntityId(2)).reason(), &Reason::RulePanicked("touchy".into()));
+}
+
+struct OnDrop(Box<dyn Fn() + Send + Sync>);
+
+impl Drop for OnDrop {
+    fn drop(&mut self) {
+        (self.0)();
+    }
+}
+
+#[test]
+fn a_payload_that_panics_in_drop_does_not_end_the_tick() {
+    let (manager, mut resolver) = InterestManager::builder().build().unwrap();
+    for id in [1, 2] {
+        manager
+            .update_entity(
+                EntityId(id),
+                Entity::new([0.0, 0.0], OnDrop(Box::new(|| panic!("in drop")))),
+            )
+            .unwrap();
+    }
+    resolver.tick();
+    manager.apply(Batch::new().remove_entity(EntityId(1)).remove_entity(EntityId(2))).unwrap();
+    assert_eq!(resolver.tick().panics() + resolver.tick().panics(), 2);
+}
+
+#[test]
+fn a_payload_may_call_the_manager_wherever_it_is_dropped() {
+    let (manager, mut resolver) = InterestManager::<OnDrop>::builder().build().unwrap();
+    let (dropped, drops) = channel();
+    let payload = || {
+        let (manager, dropped) = (manager.clone(), dropped.clone());
+        // These take the gate and the entity's own shard, so under either lock they would hang.
+        OnDrop(Box::new(move || {
+            dropped.send((manager.stats().entities(), manager.move_entity(E, [3.0, 3.0]))).unwrap()
+        }))
+    };
+    let entity = || Entity::new([0.0, 0.0], payload());
+    manager.register_player(V, Player::at([0.0, 0.0])).unwrap();
+    for ticks_between in [0, 1] {
+        let writes: [&dyn Fn() -> Result<()>; 6] = [
+            &|| manager.update_entity(E, entity()),
+            &|| manager.update_entity(E, entity()),
+            &|| manager.set_entity_data(E, payload()),
+            &|| manager.modify_entity(E, |entity| entity.with_data(payload())),
+            &|| {
+                manager
+                    .apply(Batch::new().update_entity(E, entity()).set_entity_data(E, payload()))
+                    .map(drop)
+            },
+            &|| manager.remove_entity(E).map(drop),
+        ];
+        for write in writes {
+            write().unwrap();
+            (0..ticks_between).for_each(|_| _ = resolver.tick());
+        }
+    }
+    manager.update_entity(E, entity()).unwrap();
+    manager.dispose();
+    resolver.tick();
+    assert_eq!(drops.try_iter().count(), 13);
+}
+
+#[test]
+fn the_resolvers_thread_refuses_to_wait_for_itself() {
+    let (manager, resolver, v) = with_v(builder());
+    let running = Arc::new(std::sync::Mutex::new(Some(
+        resolver.spawn(std::time::Duration::from_millis(1)).unwrap(),
+    )));
+    let (inner, results) = (manager.clone(), Arc::new(OnceLock::new()));
+    let (outcome, (done, finished)) = (results.clone(), channel());
+    manager
+        .on(EventKind::EntityAdded, move |_| {
+            let running = running.lock().unwrap().take().unwrap();
+            let kinds =
+                [running.call(|_| ()).unwrap_err().kind(), running.stop().unwrap_err().kind()];
+            outcome.set((kinds, v.viewer.wait(PATIENCE))).unwrap();
+            inner.dispose();
+            done.send(()).unwrap();
+        })
+        .detach();
+    manager.update_entity(E, on_x(1.0)).unwrap();
+    finished.recv_timeout(PATIENCE).unwrap();
+    assert_eq!(
+        results.get(),
+        Some(&([ErrorKind::WouldDeadlock; 2], Err(WaitError::WouldDeadlock)))
+    );
+}

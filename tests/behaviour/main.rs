@@ -1,0 +1,15 @@
+//! What users can observe, one module per behaviour. It is one binary to keep linking short.
+
+mod batches;
+mod chain;
+mod containment;
+mod errors;
+mod events;
+mod metrics;
+mod oracle;
+mod rules;
+mod stress;
+mod support;
+mod threads;
+mod views;
+mod zones;

@@ -1,0 +1,97 @@
+//! What reaches the injected meter.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use opentelemetry::metrics::MeterProvider;
+use opentelemetry_sdk::metrics::data::{AggregatedMetrics, MetricData};
+use opentelemetry_sdk::metrics::{InMemoryMetricExporter, SdkMeterProvider};
+use purview::*;
+
+use crate::support::*;
+
+/// Runs `run` with a clock that only listeners move, by `millis` per added entity.
+fn measure(
+    millis: f64,
+    run: impl FnOnce(InterestManager, Resolver, Client),
+) -> BTreeMap<String, f64> {
+    let exporter = InMemoryMetricExporter::default();
+    let provider = SdkMeterProvider::builder().with_periodic_exporter(exporter.clone()).build();
+    let micros = Arc::new(AtomicU64::new(0));
+    let clock = micros.clone();
+    let settings = builder().cap(2).delta_capacity(1).meter(&provider.meter("test"));
+    let (manager, resolver, v) =
+        with_v(settings.clock(move || Duration::from_micros(clock.load(Ordering::Relaxed))));
+    manager
+        .on(EventKind::EntityAdded, move |_| {
+            _ = micros.fetch_add((millis * 1e3) as u64, Ordering::Relaxed)
+        })
+        .detach();
+    run(manager, resolver, v);
+
+    provider.force_flush().unwrap();
+    let (exports, mut values) = (exporter.get_finished_metrics().unwrap(), BTreeMap::new());
+    for metric in exports.last().unwrap().scope_metrics().flat_map(|scope| scope.metrics()) {
+        let name = metric.name().strip_prefix("game_server.interest.").unwrap().to_owned();
+        let (value, labels) = match metric.data() {
+            AggregatedMetrics::U64(MetricData::Sum(sum)) => {
+                sum.data_points().map(|p| (p.value() as f64, p.attributes().count())).next()
+            }
+            AggregatedMetrics::U64(MetricData::Gauge(gauge)) => {
+                gauge.data_points().map(|p| (p.value() as f64, p.attributes().count())).next()
+            }
+            AggregatedMetrics::F64(MetricData::Histogram(histogram)) => {
+                let point = histogram.data_points().next().unwrap();
+                assert!(point.bounds().filter(|&bound| bound < 1.0).count() >= 3);
+                values.insert("ticks".into(), point.count() as f64);
+                Some((point.sum(), point.attributes().count()))
+            }
+            other => panic!("{other:?}"),
+        }
+        .unwrap();
+        assert_eq!(labels, 0);
+        values.insert(name, value);
+    }
+    values
+}
+
+#[test]
+fn every_instrument_has_the_right_value() {
+    let values = measure(0.25, |manager, mut resolver, _v| {
+        manager.register_player(W, Player::default()).unwrap();
+        (1..=4).for_each(|id| manager.update_entity(EntityId(id), on_x(id as f32)).unwrap());
+        manager.hide(V, EntityId(1)).unwrap();
+        assert_eq!(resolver.tick().duration(), Duration::from_millis(1));
+        manager.remove_entity(EntityId(2)).unwrap();
+        resolver.tick();
+        resolver.tick();
+    });
+    let expected = [
+        ("capped_total", 2.0),
+        ("coalesced_deltas_total", 1.0),
+        ("considered_total", 7.0),
+        ("enters_total", 3.0),
+        ("entities", 3.0),
+        ("exits_total", 1.0),
+        ("hidden_total", 2.0),
+        ("panics_total", 0.0),
+        ("players", 2.0),
+        ("ticks", 3.0),
+        ("visibility_calc_duration_ms", 1.0),
+        ("visibility_calc_total", 6.0),
+    ];
+    assert_eq!(values, expected.map(|(name, value)| (name.to_owned(), value)).into());
+}
+
+#[test]
+fn the_thread_counts_the_ticks_that_it_skips() {
+    let values = measure(35.0, |manager, resolver, v| {
+        manager.update_entity(E, on_x(1.0)).unwrap();
+        let running = resolver.spawn(Duration::from_millis(10)).unwrap();
+        v.viewer.wait(PATIENCE).unwrap();
+        running.stop().unwrap();
+    });
+    assert_eq!((values["tick_overruns_total"], values["ticks"]), (3.0, 2.0));
+}

@@ -1,0 +1,312 @@
+//! Seeded worlds, and random writes that go to both the model and the library.
+
+use fastrand::Rng;
+use purview::*;
+
+use super::model::{Area, Eye, Model, Person, Point, Thing, own_rule_hides};
+
+pub struct Run {
+    pub rng: Rng,
+    pub model: Model,
+    pub manager: InterestManager<u32>,
+    pub resolver: Resolver<u32>,
+    entities: u64,
+    players: u64,
+    /// How far points spread on each axis, and what they snap to, which makes exact ties.
+    spread: Point,
+    snap: f32,
+    has_islands: bool,
+    /// The chance of each trait.
+    pub richness: f32,
+}
+
+/// Sends a write to the batch if there is one, and else straight to the manager.
+macro_rules! send {
+    ($run:ident, $batch:ident, $method:ident($($argument:expr),*)) => {
+        match $batch {
+            Some(batch) => _ = batch.$method($($argument),*),
+            None => _ = $run.manager.$method($($argument),*).unwrap(),
+        }
+    };
+}
+
+impl Run {
+    pub fn new(seed: u64, level: VectorLevel, workers: usize, source: Source<u32>) -> Self {
+        let mut rng = Rng::with_seed(seed);
+        let mut pick = |choices: &[f32]| choices[rng.usize(..choices.len())];
+        let model = Model {
+            range: pick(&[0.0, 8.0, 25.0, 25.0, 60.0, f32::INFINITY]),
+            cap: pick(&[1.0, 3.0, 8.0, 8.0, 20.0, f32::INFINITY]) as usize,
+            decay: pick(&[0.0, 1e-7, 0.1, 0.1, 0.1, 2.0]),
+            top: pick(&[0.0, 1.0, 10.0, 10.0, 10.0]),
+            hysteresis: pick(&[0.0, 0.0, 2.0, 9.0]),
+            has_own_rule: pick(&[0.0, 1.0]) > 0.0,
+            ..Model::default()
+        };
+        let (snap, richness) = (pick(&[0.001, 0.001, 1.0, 10.0]), pick(&[0.0, 0.02, 0.1, 0.25]));
+        let (entities, players) =
+            [(12, 4), (60, 6), (150, 8), (420, 5), (50, 280)][seed as usize % 5];
+        let spread = [[90.0, 90.0, 0.0], [90.0, 3.0, 90.0], [40.0, 40.0, 40.0], [0.0, 400.0, 0.0]]
+            [rng.usize(..4)];
+
+        let mut chain = InterestChain::<u32>::standard().with_source(source);
+        if model.has_own_rule {
+            chain = chain.rule(rule_fn("own", |player, entity| {
+                own_rule_hides(player.id().0, *entity.data()).then_some(Interest::Hidden)
+            }));
+        }
+        let settings = InterestManager::builder()
+            .view_distance(model.range)
+            .cap(model.cap)
+            .priority_decay(model.decay);
+        let settings =
+            settings.max_priority(model.top).hysteresis(model.hysteresis).delta_capacity(2);
+        let (manager, resolver) =
+            settings.workers(workers).vector_level(level).chain(chain).build().unwrap();
+        let has_islands = rng.u8(..4) == 0;
+        Self {
+            rng,
+            model,
+            manager,
+            resolver,
+            entities,
+            players,
+            spread,
+            snap,
+            has_islands,
+            richness,
+        }
+    }
+
+    /// Makes one tick's writes, and returns the viewers of the players that they registered.
+    pub fn write(&mut self) -> Vec<Viewer<u32>> {
+        let size = (self.entities + self.players) as usize;
+        let count = if self.model.tick == 0 {
+            4 * size
+        } else {
+            [0, 1, 3, size / 4, size][self.rng.usize(..5)]
+        };
+        let mut batch = self.rng.bool().then(Batch::new);
+        let mut viewers = Vec::new();
+        for _ in 0..count {
+            let batch = batch.as_mut();
+            match self.rng.usize(..size) < self.entities as usize {
+                true => self.write_entity(batch),
+                false => self.write_player(batch, &mut viewers),
+            }
+        }
+        // A die-off makes the library pack its slots.
+        if self.rng.u8(..25) == 0 {
+            for id in (0..self.entities).filter(|id| id % 5 != 0).map(sparse) {
+                self.remove_entity(id, batch.as_mut());
+            }
+        }
+        viewers.extend(batch.into_iter().flat_map(|batch| self.manager.apply(batch).unwrap()));
+        viewers
+    }
+
+    fn point(&mut self) -> Point {
+        let island = if self.has_islands { [-7e5, 0.0, 4096.0][self.rng.usize(..3)] } else { 0.0 };
+        self.spread.map(|spread| {
+            ((self.rng.f32() - 0.5) * spread / self.snap).round() * self.snap + island
+        })
+    }
+
+    fn entity_id(&mut self) -> u64 {
+        sparse(self.rng.u64(..self.entities))
+    }
+
+    fn sometimes<V>(&mut self, make: impl FnOnce(&mut Self) -> V) -> Option<V> {
+        (self.rng.f32() < self.richness).then(|| make(self))
+    }
+
+    fn groups(&mut self) -> Vec<u64> {
+        (0..3).filter(|_| self.rng.bool()).collect()
+    }
+
+    fn thing(&mut self) -> Thing {
+        Thing {
+            at: self.point(),
+            data: self.rng.u32(..1000),
+            scene: self.sometimes(|run| run.rng.u64(..2)),
+            parent: self.sometimes(Self::entity_id).or_else(|| self.sometimes(Self::entity_id)),
+            owner: self.sometimes(|run| run.rng.u64(..run.players)),
+            owner_only: self.sometimes(|run| run.rng.bool()) == Some(true),
+            always: self.sometimes(|run| run.rng.u8(..4)) == Some(0),
+            only_for: self.sometimes(Self::groups),
+            revealed_to: self.sometimes(Self::groups).unwrap_or_default(),
+            range: self.sometimes(|run| [0.0, 4.0, 30.0, 1e4, f32::INFINITY][run.rng.usize(..5)]),
+            boost: self.sometimes(|run| run.rng.f32() * 12.0 - 6.0).unwrap_or(0.0),
+        }
+    }
+
+    fn write_entity(&mut self, batch: Option<&mut Batch<u32>>) {
+        let id = self.entity_id();
+        let (roll, step, data) = (self.rng.u8(..20), self.rng.i8(-3..=3), self.rng.u32(..1000));
+        match (self.model.things.get_mut(&id), roll) {
+            (Some(thing), 0..14) => {
+                thing.at[usize::from(roll % 2)] += f32::from(step) * self.snap.max(0.37);
+                send!(self, batch, move_entity(EntityId(id), thing.at));
+            }
+            (Some(thing), 14..16) => {
+                thing.data = data;
+                send!(self, batch, set_entity_data(EntityId(id), data));
+            }
+            (_, 16..18) => self.remove_entity(id, batch),
+            _ => {
+                let thing = self.thing();
+                send!(self, batch, update_entity(EntityId(id), entity(&thing)));
+                if self.model.things.insert(id, thing).is_none() {
+                    self.model.added.insert(id);
+                }
+            }
+        }
+    }
+
+    fn remove_entity(&mut self, id: u64, batch: Option<&mut Batch<u32>>) {
+        if self.model.things.remove(&id).is_some() {
+            self.model.people.values_mut().for_each(|person| _ = person.overrides.remove(&id));
+        }
+        send!(self, batch, remove_entity(EntityId(id)));
+    }
+
+    fn eyes(&mut self) -> Vec<Eye> {
+        let count = [1, 1, 1, 1, 1, 0, 2, 3][self.rng.usize(..8)];
+        (0..count)
+            .map(|_| {
+                if self.rng.bool() {
+                    Eye::At(self.point())
+                } else {
+                    Eye::Following(self.entity_id())
+                }
+            })
+            .collect()
+    }
+
+    fn write_player(&mut self, batch: Option<&mut Batch<u32>>, viewers: &mut Vec<Viewer<u32>>) {
+        let (number, roll) = (self.rng.u64(..self.players), self.rng.u8(..24));
+        let (id, eyes, at, entity) =
+            (PlayerId(number), self.eyes(), self.point(), self.entity_id());
+        let (small, zone, size) =
+            (self.rng.u64(..3), format!("zone {}", self.rng.u8(..3)), self.rng.f32() * 50.0);
+        let Some(person) = self.model.people.get_mut(&number).filter(|_| roll != 0) else {
+            let player = eyes.iter().map(viewpoint).fold(Player::default(), Player::with_viewpoint);
+            self.model.people.insert(number, Person { eyes, ..Person::default() });
+            match batch {
+                Some(batch) => _ = batch.replace_player(id, player),
+                None => viewers.push(self.manager.replace_player(id, player).unwrap()),
+            }
+            return;
+        };
+        match roll {
+            1 => {
+                self.model.people.remove(&number);
+                send!(self, batch, unregister_player(id));
+            }
+            2..4 => {
+                person.eyes = vec![Eye::At(at)];
+                send!(self, batch, update_player_position(id, at));
+            }
+            4 => {
+                send!(self, batch, set_viewpoints(id, eyes.iter().map(viewpoint)));
+                person.eyes = eyes;
+            }
+            5 => {
+                person.range = (small > 0).then_some(size);
+                send!(self, batch, set_view_distance(id, person.range));
+            }
+            6 => {
+                person.cap = (small > 0).then_some(1 + size as usize / 3);
+                send!(self, batch, set_cap(id, person.cap));
+            }
+            7..9 if person.scenes.insert(small) => {
+                send!(self, batch, enter_scene(id, SceneId(small)))
+            }
+            9 if person.scenes.remove(&small) => {
+                send!(self, batch, leave_scene(id, SceneId(small)))
+            }
+            10..12 if person.groups.insert(small) => {
+                send!(self, batch, join_group(id, GroupId(small)))
+            }
+            12 if person.groups.remove(&small) => {
+                send!(self, batch, leave_group(id, GroupId(small)))
+            }
+            13 => {
+                person.overrides.insert(entity, true);
+                send!(self, batch, show(id, EntityId(entity)));
+            }
+            14 => {
+                person.overrides.insert(entity, false);
+                send!(self, batch, hide(id, EntityId(entity)));
+            }
+            15 => {
+                let entity = person.overrides.pop_first().map_or(entity, |(entity, _)| entity);
+                send!(self, batch, clear_override(id, EntityId(entity)));
+            }
+            16..20 if self.model.zones.contains_key(&zone) => {
+                send!(self, batch, subscribe_to_zone(id, &zone));
+                person.zones.insert(zone);
+            }
+            20 => {
+                person.zones.remove(&zone);
+                send!(self, batch, unsubscribe_from_zone(id, &zone));
+            }
+            21 if small == 0 => {
+                self.model.zones.remove(&zone);
+                self.model.people.values_mut().for_each(|person| _ = person.zones.remove(&zone));
+                send!(self, batch, unregister_zone(&zone));
+            }
+            22..24 => {
+                let depth = self.rng.bool().then_some(20.0);
+                let area =
+                    [Area::Ball(at, size), Area::Block(at, size, 40.0, depth), Area::LeftOf(at[0])]
+                        [small as usize];
+                let reveals = self.rng.u8(..4) == 0;
+                send!(self, batch, register_zone(&zone, self::zone(area, reveals)));
+                self.model.zones.insert(zone, (area, reveals));
+            }
+            _ => {}
+        }
+    }
+}
+
+fn sparse(number: u64) -> u64 {
+    number.wrapping_mul(0x9E37_79B9_7F4A_7C15)
+}
+
+fn viewpoint(eye: &Eye) -> Viewpoint {
+    match *eye {
+        Eye::At(at) => Viewpoint::at(at),
+        Eye::Following(id) => Viewpoint::Following(EntityId(id)),
+    }
+}
+
+fn entity(thing: &Thing) -> Entity<u32> {
+    let groups = |groups: &[u64]| groups.iter().copied().map(GroupId).collect::<Vec<_>>();
+    let mut entity = Entity::new(thing.at, thing.data)
+        .in_scene(thing.scene.map(SceneId))
+        .child_of(thing.parent.map(EntityId))
+        .owned_by(thing.owner.map(PlayerId))
+        .revealed_to(groups(&thing.revealed_to))
+        .visible_within(thing.range)
+        .with_boost(thing.boost);
+    if let Some(audience) = &thing.only_for {
+        entity = entity.only_for(groups(audience));
+    }
+    if thing.owner_only {
+        entity = entity.owner_only();
+    }
+    if thing.always { entity.always_visible() } else { entity }
+}
+
+fn zone(area: Area, reveals: bool) -> Zone {
+    let zone = match area {
+        Area::Ball(centre, radius) => Zone::circular(centre, radius),
+        Area::Block(centre, width, height, None) => Zone::rectangular(centre, width, height),
+        Area::Block(centre, width, height, Some(depth)) => {
+            Zone::rectangular(centre, width, height).with_depth(depth)
+        }
+        Area::LeftOf(x) => Zone::custom(move |position| position.x() <= x),
+    };
+    if reveals { zone.revealing() } else { zone }
+}

@@ -1,0 +1,109 @@
+//! Memory follows what is live. One test in its own binary, since the count is the process's.
+
+use purview::*;
+
+#[global_allocator]
+static HEAP: peak_alloc::PeakAlloc = peak_alloc::PeakAlloc;
+
+const SLACK: usize = 256 << 10;
+
+struct Game {
+    manager: InterestManager<Vec<u8>>,
+    resolver: Resolver<Vec<u8>>,
+}
+
+impl Game {
+    fn add(&self, id: u64, at: [f32; 2]) {
+        self.manager.update_entity(EntityId(id), Entity::new(at, vec![0; 32])).unwrap();
+    }
+
+    fn remove(&self, id: u64) {
+        assert!(self.manager.remove_entity(EntityId(id)).unwrap());
+    }
+
+    fn settled_usage(&mut self) -> usize {
+        (0..3).for_each(|_| _ = self.resolver.tick());
+        HEAP.current_usage()
+    }
+
+    fn leaves_nothing(&mut self, what: &str, run: impl FnOnce(&mut Self)) {
+        let counts =
+            |stats: Stats| (stats.entities(), stats.players(), stats.zones(), stats.overrides());
+        let before = (self.settled_usage(), counts(self.manager.stats()));
+        run(self);
+        let after = self.settled_usage();
+        assert!(after <= before.0 + SLACK, "{what}: {} bytes became {after}", before.0);
+        assert_eq!(counts(self.manager.stats()), before.1, "{what}");
+    }
+}
+
+#[test]
+fn memory_returns_to_where_it_began() {
+    let (manager, resolver) = InterestManager::builder().build().unwrap();
+    let mut game = Game { manager, resolver };
+    let stalled = game.manager.register_player(PlayerId(0), Player::at([0.0, 0.0])).unwrap();
+    (0..100).for_each(|id| game.add(id, [id as f32, 0.0]));
+
+    game.leaves_nothing("a stall of 10,000 ticks", |game| {
+        for tick in 0..10_000 {
+            game.remove(tick % 100);
+            game.add(tick % 100, [1.0, 0.0]);
+            game.resolver.tick();
+        }
+    });
+    game.leaves_nothing("10,000 players, with all that they can have", |game| {
+        for n in 1..=10_000 {
+            let (id, zone) = (PlayerId(n), n.to_string());
+            game.manager.register_player(id, Player::at([0.0, 0.0]).in_scene(SceneId(n))).unwrap();
+            game.manager
+                .apply(
+                    Batch::new()
+                        .hide(id, EntityId(n))
+                        .register_zone(&zone, Zone::circular([0.0, 0.0], 9.0))
+                        .subscribe_to_zone(id, &zone),
+                )
+                .unwrap();
+        }
+        game.resolver.tick();
+        for n in 1..=10_000 {
+            game.manager
+                .apply(Batch::new().unregister_player(PlayerId(n)).unregister_zone(&n.to_string()))
+                .unwrap();
+        }
+    });
+    game.leaves_nothing("a walk through 100,000 cells", |game| {
+        for step in 0..100_000 {
+            game.manager
+                .move_entity(EntityId(0), [step as f32 * 200.0, step as f32 * 70.0])
+                .unwrap();
+            game.resolver.tick();
+        }
+    });
+    game.leaves_nothing("a peak of 1,000,000 entities, of which the last stays longest", |game| {
+        (100..1_000_100).for_each(|id| game.add(id, [(id % 1000) as f32, (id / 1000) as f32]));
+        game.resolver.tick();
+        (100..1_000_099).for_each(|id| game.remove(id));
+        game.resolver.tick();
+        game.remove(1_000_099);
+    });
+    game.leaves_nothing("10,000 scenes", |game| {
+        for n in 100..10_100 {
+            let entity = Entity::at([0.0, 0.0])
+                .in_scene(SceneId(n))
+                .owned_by(PlayerId(n))
+                .revealed_to([GroupId(n)]);
+            game.manager.update_entity(EntityId(n), entity).unwrap();
+        }
+        game.resolver.tick();
+        (100..10_100).for_each(|id| game.remove(id));
+    });
+
+    let before = game.settled_usage();
+    for n in 100..300_000 {
+        game.add(n, [0.0, 0.0]);
+        game.manager.set_entity_data(EntityId(5), vec![0; 32]).unwrap();
+        game.remove(n);
+    }
+    assert!(HEAP.current_usage() <= before + SLACK, "writes between two ticks piled up");
+    assert_eq!(stalled.deltas().len(), game.manager.config().delta_capacity());
+}
