@@ -1,0 +1,34 @@
+//! The library's `sync`, from loom's types. Loom cannot see into dashmap, arc-swap, crossbeam or
+//! event-listener, so each is replaced by a stand-in with the same contract.
+
+mod channel;
+mod map;
+mod wake;
+
+pub(crate) use channel::{Receiver, Sender, TrySendError, bounded};
+pub(crate) use loom::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, Ordering, fence};
+pub(crate) use loom::sync::{Arc, Mutex, MutexGuard};
+pub(crate) use map::{ShardedMap, sharded_map};
+pub(crate) use wake::{Event, EventListener, SegQueue};
+
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap()
+}
+
+/// A lock and not an atomic, because loom can skip orders in which a plain load comes first.
+pub(crate) struct ArcSwap<T>(Mutex<Arc<T>>);
+
+impl<T> ArcSwap<T> {
+    pub fn new(value: Arc<T>) -> Self {
+        Self(Mutex::new(value))
+    }
+
+    pub fn load(&self) -> Arc<T> {
+        lock(&self.0).clone()
+    }
+
+    pub fn store(&self, value: Arc<T>) {
+        let old = std::mem::replace(&mut *lock(&self.0), value);
+        drop(old);
+    }
+}

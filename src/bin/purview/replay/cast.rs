@@ -1,0 +1,115 @@
+//! Writes a trace's frames to the manager from several threads.
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
+use purview::{Entity, EntityId, InterestManager, Player, PlayerId, Viewer};
+use rayon_core::{ThreadPool, ThreadPoolBuilder};
+
+use crate::Failure;
+use crate::trace::{Row, Trace};
+
+/// Everyone who is in the world now.
+pub struct Cast<'a> {
+    stage: Stage<'a>,
+    writers: ThreadPool,
+    /// One per writer, with the ids that leave its number as their remainder.
+    shares: Vec<Mutex<Share>>,
+}
+
+struct Stage<'a> {
+    trace: &'a Trace,
+    manager: InterestManager,
+    /// By kind.
+    is_player: Vec<bool>,
+}
+
+type Share = BTreeMap<usize, Member>;
+
+struct Member {
+    kind: usize,
+    viewer: Option<Viewer>,
+}
+
+impl<'a> Cast<'a> {
+    pub fn new(
+        trace: &'a Trace,
+        manager: InterestManager,
+        player_kinds: &[String],
+        threads: usize,
+    ) -> Result<Self, Failure> {
+        let is_same = |a: &str, b: &str| a.to_lowercase() == b.to_lowercase();
+        if let Some(missing) =
+            player_kinds.iter().find(|wanted| !trace.kinds.iter().any(|kind| is_same(kind, wanted)))
+        {
+            let kinds = match &trace.kinds[..] {
+                [only] if only.is_empty() => "no kinds".to_owned(),
+                kinds => format!("kinds such as {:?}", &kinds[..kinds.len().min(10)]),
+            };
+            return Err(
+                format!("no row has the --player-kind {missing:?}; the file has {kinds}").into()
+            );
+        }
+        let is_player = |kind: &String| {
+            player_kinds.is_empty() || player_kinds.iter().any(|wanted| is_same(kind, wanted))
+        };
+        Ok(Self {
+            stage: Stage { trace, manager, is_player: trace.kinds.iter().map(is_player).collect() },
+            writers: ThreadPoolBuilder::new().num_threads(threads).build()?,
+            shares: (0..threads).map(|_| Mutex::default()).collect(),
+        })
+    }
+
+    pub fn write(&self, frame: &[Row]) -> purview::Result<()> {
+        let results = self.writers.broadcast(|writer| {
+            let rows = frame.iter().filter(|row| row.id % writer.num_threads() == writer.index());
+            self.stage
+                .write(rows, &mut self.shares[writer.index()].lock().expect("no writer panics"))
+        });
+        results.into_iter().collect()
+    }
+
+    /// In id order, whatever the number of writers.
+    pub fn viewers(&mut self) -> Vec<&Viewer> {
+        let members = self
+            .shares
+            .iter_mut()
+            .flat_map(|share| share.get_mut().expect("no writer panics").values());
+        let mut viewers: Vec<_> = members.filter_map(|member| member.viewer.as_ref()).collect();
+        viewers.sort_by_key(|viewer| viewer.player());
+        viewers
+    }
+}
+
+impl Stage<'_> {
+    fn write<'r>(
+        &self,
+        rows: impl Iterator<Item = &'r Row>,
+        share: &mut Share,
+    ) -> purview::Result<()> {
+        let (manager, mut absent) = (&self.manager, std::mem::take(share));
+        for row in rows {
+            let (entity, player, before) =
+                (EntityId(row.id as u64), PlayerId(row.id as u64), absent.remove(&row.id));
+            if before.as_ref().is_some_and(|member| member.kind == row.kind) {
+                manager.move_entity(entity, row.position)?;
+            } else {
+                manager.update_entity(
+                    entity,
+                    Entity::at(row.position).with_kind(self.trace.kinds[row.kind].clone()),
+                )?;
+            }
+            let viewer = match (before.and_then(|member| member.viewer), self.is_player[row.kind]) {
+                (None, true) => Some(manager.register_player(player, Player::following(entity))?),
+                (Some(_), false) => manager.unregister_player(player).map(|_| None)?,
+                (viewer, _) => viewer,
+            };
+            share.insert(row.id, Member { kind: row.kind, viewer });
+        }
+        for id in absent.into_keys() {
+            manager.remove_entity(EntityId(id as u64))?;
+            manager.unregister_player(PlayerId(id as u64))?;
+        }
+        Ok(())
+    }
+}

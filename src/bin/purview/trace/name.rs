@@ -1,0 +1,49 @@
+//! An id as the file has it.
+
+use std::fmt;
+
+/// `7`, `07` and `7.0` are one number. Numbers sort before text.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Name {
+    Number(i128),
+    Text(String),
+}
+
+impl Name {
+    pub fn parse(text: &str) -> Result<Self, String> {
+        if text.is_empty() {
+            return Err("the cell is empty".into());
+        }
+        let (whole, fraction) = text.split_once(['.', ',']).unwrap_or((text, ""));
+        if let (Ok(number), true) = (whole.parse(), fraction.bytes().all(|digit| digit == b'0')) {
+            return Ok(Self::Number(number));
+        }
+        let Some((digits, exponent)) =
+            text.split_once(['e', 'E']).filter(|parts| parts.1.starts_with('+'))
+        else {
+            return Ok(Self::Text(text.into()));
+        };
+        // NumPy writes whole numbers in full this way, while a spreadsheet rounds long ones.
+        match (text.replace(',', ".").parse::<f64>(), exponent.parse::<usize>()) {
+            (Ok(number), Ok(exponent))
+                if number.fract() == 0.0 && exponent < 15 && digits.len() > exponent + 1 =>
+            {
+                Ok(Self::Number(number as i128))
+            }
+            (Ok(_), _) => Err(format!(
+                "{text:?} has lost digits to scientific notation; save the ids as text"
+            )),
+            _ => Ok(Self::Text(text.into())),
+        }
+    }
+}
+
+/// As JSON.
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Number(number) => number.fmt(f),
+            Self::Text(text) => serde_json::Value::from(text.as_str()).fmt(f),
+        }
+    }
+}

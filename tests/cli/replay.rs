@@ -1,0 +1,102 @@
+use std::process::Stdio;
+
+use serde_json::Value;
+
+use crate::{assert_refused, printed, purview};
+
+const SAMPLE: &str = "replay examples/plaza.csv --view-distance 30";
+/// The cart wobbles across the edge of Ann's range, and Ann is away for the fifth tick.
+const TRACE: &str = "time,id,x,y,kind
+10,ann,0,0,Player\n10,7,9,0,cart\n20,ann,0,0,Player\n20,7,11,0,cart\n30,ann,0,0,Player\n30,7,9,0,cart
+40,ann,0,0,Player\n50,7,9,0,cart\n60,ann,0,0,Player";
+
+fn trace_file(text: &str) -> tempfile::NamedTempFile {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, text).unwrap();
+    file
+}
+
+fn replay(flags: &str) -> String {
+    let file = trace_file(TRACE);
+    printed(
+        purview(&format!("replay --view-distance 10 --player-kind player {flags}"))
+            .arg(file.path())
+            .output()
+            .unwrap(),
+    )
+}
+
+#[test]
+fn deltas_have_the_files_own_ids_and_ticks_from_one() {
+    let expected = r#"{"tick": 1, "player": "ann", "entered": ["ann", 7], "exited": []}
+{"tick": 2, "player": "ann", "entered": [], "exited": [7]}
+{"tick": 3, "player": "ann", "entered": [7], "exited": []}
+{"tick": 4, "player": "ann", "entered": [], "exited": [7]}
+{"tick": 6, "player": "ann", "entered": ["ann"], "exited": []}
+"#;
+    assert_eq!(replay("--deltas - --json"), expected);
+}
+
+#[test]
+fn the_report_counts_flicker_and_hysteresis_removes_it() {
+    let report = |flags| serde_json::from_str::<Value>(&replay(flags)).unwrap();
+    let plain = report("--json");
+    let figures = [
+        "ticks",
+        "entities",
+        "players",
+        "visible_mean",
+        "enters",
+        "exits",
+        "flicker",
+        "traffic_saved",
+    ];
+    assert_eq!(
+        figures.map(|name| plain[name].as_f64().unwrap()),
+        [6.0, 2.0, 1.0, 1.4, 4.0, 2.0, 1.0, 0.125]
+    );
+    assert_eq!(report("--json --hysteresis 2")["flicker"], 0);
+    assert!(replay("").contains("1 re-entries within 5 ticks (25.0% of enters)"));
+}
+
+#[test]
+fn the_number_of_writers_changes_nothing() {
+    let [one, eight] = [1, 8].map(|threads| {
+        printed(
+            purview(&format!("{SAMPLE} --cap 5 --deltas - --threads {threads}")).output().unwrap(),
+        )
+    });
+    assert!(one == eight && one.lines().count() > 500);
+}
+
+#[test]
+fn a_closed_pipe_is_a_quiet_end() {
+    let mut child = purview(&format!("{SAMPLE} --deltas -"))
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+        .unwrap();
+    drop(child.stdout.take());
+    let output = child.wait_with_output().unwrap();
+    assert!(output.status.success() && !String::from_utf8_lossy(&output.stderr).contains("panic"));
+}
+
+#[test]
+fn bad_input_is_refused_with_its_cause_and_no_file_is_harmed() {
+    assert_refused(&mut purview("replay missing.csv"), "missing.csv: ");
+    assert_refused(&mut purview(&format!("{SAMPLE} --hysteresis -1")), "hysteresis is -1.0");
+    assert_refused(
+        &mut purview(&format!("{SAMPLE} --player-kind dragon")),
+        "\"dragon\"; the file has kinds such as [\"npc\", \"player\"]",
+    );
+    let (good, broken) = (trace_file(TRACE), trace_file("t,id,x,y\n1,1,one,0"));
+    assert_refused(
+        purview("replay --deltas").arg(good.path()).arg(broken.path()),
+        "line 2, column 3 (x)",
+    );
+    assert_refused(
+        purview("replay --deltas").arg(good.path()).arg(good.path()),
+        "would overwrite the trace",
+    );
+    assert_eq!(std::fs::read_to_string(good).unwrap(), TRACE);
+}
