@@ -1,0 +1,137 @@
+//! Purview on a workload, through its public API and standard chain.
+
+use purview::*;
+
+use crate::measure::{Checksum, timed};
+use crate::rules::{HYSTERESIS, LONG_RANGE, Payload, Rules, SNEAK_RANGE, ZONE_RADIUS};
+use crate::workload::{CAP, Updates, Workload};
+
+pub struct Ours {
+    pub manager: InterestManager<Payload>,
+    pub resolver: Resolver<Payload>,
+    pub viewers: Vec<Viewer<Payload>>,
+}
+
+/// One tick's times, in milliseconds.
+pub struct Sample {
+    pub writes: f64,
+    pub tick: f64,
+    pub reads: f64,
+    pub report: TickReport,
+    pub checksum: Checksum,
+}
+
+impl Sample {
+    /// All but the writers' calls, which run on network threads.
+    pub fn time(&self) -> f64 {
+        self.tick + self.reads
+    }
+
+    pub fn phase(&self, name: &str) -> f64 {
+        self.report.phases().find(|phase| phase.0 == name).expect("a known phase").1.as_secs_f64()
+            * 1e3
+    }
+}
+
+impl Ours {
+    pub fn new(workload: &Workload, workers: usize) -> Self {
+        let mut settings =
+            InterestManager::builder().view_distance(workload.view).cap(CAP).workers(workers);
+        if workload.rules.is_some() {
+            let stealth = rule_fn::<Payload>("stealth", |player, entity| {
+                (entity.data().is_sneaking && player.distance_to(entity) > SNEAK_RANGE)
+                    .then_some(Interest::Hidden)
+            });
+            settings =
+                settings.hysteresis(HYSTERESIS).chain(InterestChain::standard().rule(stealth));
+        }
+        let (manager, resolver) = settings.build().unwrap();
+        let mut viewers = Vec::new();
+        for (index, walker) in workload.walkers.iter().enumerate() {
+            let entity = Entity::at(walker.at);
+            let entity = if workload.scenes > 1 {
+                entity.in_scene(SceneId((index % workload.scenes) as u64))
+            } else {
+                entity
+            };
+            manager.update_entity(EntityId(walker.id), entity).unwrap();
+            if index < workload.players {
+                viewers.push(
+                    manager
+                        .register_player(
+                            PlayerId(walker.id),
+                            Player::following(EntityId(walker.id)),
+                        )
+                        .unwrap(),
+                );
+            }
+        }
+        workload.rules.iter().for_each(|rules| add_rules(&manager, workload, rules).unwrap());
+        Self { manager, resolver, viewers }
+    }
+
+    pub fn write(&self, updates: &Updates) {
+        for &(id, at) in &updates.moves {
+            self.manager.move_entity(EntityId(id), at).unwrap();
+        }
+        for &(old, new, at) in &updates.respawns {
+            self.manager.remove_entity(EntityId(old)).unwrap();
+            self.manager.update_entity(EntityId(new), Entity::at(at)).unwrap();
+        }
+    }
+
+    pub fn run(&mut self, updates: &Updates) -> Sample {
+        let ((), writes) = timed(|| self.write(updates));
+        let (report, tick) = timed(|| self.resolver.tick());
+        let (checksum, reads) = timed(|| self.read());
+        Sample { writes, tick, reads, report, checksum }
+    }
+
+    fn read(&self) -> Checksum {
+        let mut checksum = Checksum::default();
+        for (player, viewer) in self.viewers.iter().enumerate() {
+            checksum
+                .add_list(player, viewer.view().iter().map(|seen| (seen.id().0, seen.distance())));
+            if let Ok(delta) = viewer.deltas().try_recv() {
+                checksum.add_delta(
+                    player,
+                    delta.entered().map(|seen| seen.id().0),
+                    delta.exited().iter().map(|exit| exit.id().0),
+                );
+            }
+        }
+        checksum
+    }
+}
+
+fn add_rules(manager: &InterestManager<Payload>, workload: &Workload, rules: &Rules) -> Result<()> {
+    let id = |index: u32| EntityId(workload.walkers[index as usize].id);
+    for (traits, walker) in rules.traits.iter().zip(&workload.walkers) {
+        let mut entity =
+            Entity::new(walker.at, traits.payload.clone()).child_of(traits.parent.map(id));
+        entity = entity
+            .with_boost(traits.boost)
+            .visible_within(traits.is_long_range.then_some(LONG_RANGE));
+        if let Some(group) = traits.only_for {
+            entity = entity.only_for([GroupId(group.into())]);
+        }
+        manager.update_entity(EntityId(walker.id), entity)?;
+    }
+    for (number, &centre) in rules.zones.iter().enumerate() {
+        manager.register_zone(&number.to_string(), Zone::circular(centre, ZONE_RADIUS))?;
+    }
+    for (profile, walker) in rules.profiles.iter().zip(&workload.walkers) {
+        let player = PlayerId(walker.id);
+        manager.apply(
+            Batch::new()
+                .join_group(player, GroupId(profile.group.into()))
+                .show(player, id(profile.shown))
+                .hide(player, id(profile.hidden)),
+        )?;
+        profile
+            .zones
+            .iter()
+            .try_for_each(|zone| manager.subscribe_to_zone(player, &zone.to_string()))?;
+    }
+    Ok(())
+}
