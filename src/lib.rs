@@ -23,6 +23,8 @@ mod view;
 mod event;
 mod metrics;
 
+mod interaction;
+mod replication;
 mod resolver;
 
 mod manager;
@@ -34,9 +36,14 @@ pub use error::{Error, ErrorKind, Refused, Result};
 pub use event::{Event, EventKind, Subscription};
 pub use geometry::Position;
 pub use id::{EntityId, GroupId, PlayerId, Registration, SceneId};
+pub use interaction::{
+    Actor, ActorList, Draft, Interaction, Interactions, Meeting, Press, PressOutcome,
+};
+pub use interaction::{Snapshot, StepReport, Sweeper, conditions};
 pub use interest::{InterestChain, Offers, Resolution, Rule, Source, rule_fn, source_fn};
 pub use manager::{Batch, Builder, InterestManager, Stats};
 pub use metrics::TickReport;
+pub use replication::{Packet, PacketId, ReplicationRate, Replicator, Sending};
 pub use resolver::{Caller, Explanation, Reason, Resolver, ResolverHandle};
 pub use spatial::VectorLevel;
 pub use view::{Delta, Exit, ExitReason, Seen, SeenIter, View, ViewIter, Viewer, WaitError};

@@ -3,8 +3,10 @@
 //! `loom-tests` compiles the hand-over, publishing and actor-list files against its own `sync`, so
 //! those files must take every primitive from here.
 
+use std::sync::{PoisonError, RwLockReadGuard, RwLockWriteGuard};
+
 pub(crate) use std::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, Ordering, fence};
-pub(crate) use std::sync::{Arc, Mutex, MutexGuard, OnceLock, Weak};
+pub(crate) use std::sync::{Arc, Mutex, MutexGuard, OnceLock, RwLock, Weak};
 pub(crate) use std::thread;
 
 pub(crate) use arc_swap::ArcSwap;
@@ -24,5 +26,13 @@ pub(crate) fn sharded_map<K: Eq + std::hash::Hash, V>() -> ShardedMap<K, V> {
 
 /// Poisoning is ignored: no user code runs under these locks, so none can leave one half-written.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub(crate) fn read<T>(lock: &RwLock<T>) -> RwLockReadGuard<'_, T> {
+    lock.read().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub(crate) fn write<T>(lock: &RwLock<T>) -> RwLockWriteGuard<'_, T> {
+    lock.write().unwrap_or_else(PoisonError::into_inner)
 }

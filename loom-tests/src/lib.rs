@@ -1,6 +1,11 @@
 //! Loom models of the library's own files, compiled here against a `sync` made of loom's types.
 #![cfg(test)]
-#![allow(dead_code, reason = "the models use only part of each shipped file")]
+#![allow(
+    dead_code,
+    unused_imports,
+    unexpected_cfgs,
+    reason = "the models use only part of each shipped file"
+)]
 
 #[path = "../../src/view/board.rs"]
 mod board;
@@ -12,6 +17,28 @@ mod ledger;
 mod mailbox;
 #[path = "../../src/world/spares.rs"]
 mod spares;
+
+/// The actor list is compiled whole, with the plain modules that it uses.
+#[path = "../../src"]
+mod shipped {
+    pub mod collections;
+    pub mod error;
+    pub mod geometry;
+    pub mod id;
+    pub mod interaction;
+    pub mod spatial;
+}
+use shipped::*;
+
+/// Catching panics here would also catch loom's own.
+mod contain {
+    #[derive(Debug)]
+    pub enum Panic {}
+
+    pub fn catch<R>(_: impl std::fmt::Display, run: impl FnOnce() -> R) -> Result<R, Panic> {
+        Ok(run())
+    }
+}
 
 mod models;
 mod sync;

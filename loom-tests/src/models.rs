@@ -1,3 +1,4 @@
+mod actor_list;
 mod hand_over;
 mod publishing;
 

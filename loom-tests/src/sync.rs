@@ -7,12 +7,21 @@ mod wake;
 
 pub(crate) use channel::{Receiver, Sender, TrySendError, bounded};
 pub(crate) use loom::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, Ordering, fence};
-pub(crate) use loom::sync::{Arc, Mutex, MutexGuard};
+pub(crate) use loom::sync::{Arc, Mutex, MutexGuard, RwLock, RwLockReadGuard, RwLockWriteGuard};
 pub(crate) use map::{ShardedMap, sharded_map};
-pub(crate) use wake::{Event, EventListener, SegQueue};
+pub(crate) use std::sync::OnceLock;
+pub(crate) use wake::{Event, EventListener, Listener, SegQueue};
 
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap()
+}
+
+pub(crate) fn read<T>(lock: &RwLock<T>) -> RwLockReadGuard<'_, T> {
+    lock.read().unwrap()
+}
+
+pub(crate) fn write<T>(lock: &RwLock<T>) -> RwLockWriteGuard<'_, T> {
+    lock.write().unwrap()
 }
 
 /// A lock and not an atomic, because loom can skip orders in which a plain load comes first.
@@ -25,6 +34,10 @@ impl<T> ArcSwap<T> {
 
     pub fn load(&self) -> Arc<T> {
         lock(&self.0).clone()
+    }
+
+    pub fn load_full(&self) -> Arc<T> {
+        self.load()
     }
 
     pub fn store(&self, value: Arc<T>) {

@@ -31,7 +31,8 @@ impl Epochs {
     }
 
     pub(super) fn keep_pending(&self) {
-        self.pending.store(true, Ordering::Relaxed);
+        // A store would do, but loom does not order a store with a racing swap. This runs once a tick.
+        self.pending.swap(true, Ordering::Relaxed);
     }
 }
 

@@ -5,6 +5,7 @@ use std::fmt;
 use crate::geometry::Position;
 use crate::id::{EntityId, GroupId, PlayerId, Registration, SceneId};
 use crate::ingest::{PlayerEdit, Write};
+use crate::interaction::StepReport;
 use crate::world::{Entity, Interest, Player, Viewpoint, Zone, payload};
 
 /// Writes that one tick sees together, or that are refused together.
@@ -178,6 +179,24 @@ impl<T> Batch<T> {
     fn push(&mut self, write: Write<T>) -> &mut Self {
         self.writes.push(write);
         self
+    }
+}
+
+impl<A> StepReport<A> {
+    /// The step as one batch for a manager: the dead are removed, and `describe` gives the entity of
+    /// each actor that spawned or changed. No view then shows part of a step.
+    ///
+    /// An entity with an invalid position is left out, and so stays as the manager last had it.
+    #[must_use]
+    pub fn to_batch<T>(&self, mut describe: impl FnMut(EntityId, &A) -> Entity<T>) -> Batch<T> {
+        let removals = self.died().map(|(id, _)| Write::RemoveEntity(id));
+        let living = self.spawned().chain(self.changed());
+        // One bad position would have the whole batch refused. It is among the step's faults.
+        let updates = living
+            .map(|(id, actor)| (id, describe(id, actor)))
+            .filter(|(_, entity)| entity.position().is_valid());
+        let writes = removals.chain(updates.map(|(id, entity)| Write::UpdateEntity(id, entity)));
+        Batch { writes: writes.collect(), only_if: Vec::new() }
     }
 }
 

@@ -103,11 +103,66 @@ impl Grid {
     }
 
     fn search(&self, level: VectorLevel, centre: Position, radius: f32, hits: &mut Hits) {
-        vectorized!(level, simd => self.search_with(simd, centre, radius, hits));
+        vectorized!(level, simd => self.search_from(simd, 0, centre, radius, hits));
     }
 
+    /// Shows `visit` the pairs of an own item and one of `other` that are within `radius`, as two
+    /// lists side by side, some at a time. Joined with itself, it gives each pair one way round.
+    pub fn join(
+        &self,
+        other: &Self,
+        level: VectorLevel,
+        radius: f32,
+        hits: &mut Hits,
+        finders: &mut Vec<u32>,
+        mut visit: impl FnMut(&[u32], &[u32]),
+    ) {
+        let mut next = 0;
+        while next < self.cells.len() {
+            next = self.join_some(other, level, next, radius, hits, finders);
+            visit(&finders[..hits.len], hits.items());
+        }
+    }
+
+    /// Stops while the results still fit in the cache, and returns where to go on from.
+    fn join_some(
+        &self,
+        other: &Self,
+        level: VectorLevel,
+        first: usize,
+        radius: f32,
+        hits: &mut Hits,
+        finders: &mut Vec<u32>,
+    ) -> usize {
+        let ([xs, ys, zs], is_self) = (&self.coordinates, std::ptr::eq(self, other));
+        hits.len = 0;
+        vectorized!(level, simd => {
+            let mut at = first;
+            while at < self.cells.len() && hits.len < 1024 {
+                let (before, centre) = (hits.len, Position([xs[at], ys[at], zs[at]]));
+                other.search_from(simd, if is_self { at + 1 } else { 0 }, centre, radius, hits);
+                grow(finders, hits.len);
+                // A fixed length first, because most searches find too few to be worth a branch.
+                finders[before..before + 4].fill(self.items[at]);
+                if hits.len > before + 4 {
+                    finders[before..hits.len].fill(self.items[at]);
+                }
+                at += 1;
+            }
+            at
+        })
+    }
+
+    /// Searches the points from place `first` on.
     #[inline(always)]
-    fn search_with<S: Simd>(&self, simd: S, centre: Position, radius: f32, hits: &mut Hits) {
+    fn search_from<S: Simd>(
+        &self,
+        simd: S,
+        first: usize,
+        centre: Position,
+        radius: f32,
+        hits: &mut Hits,
+    ) {
         let radius = padded(radius);
         let [x, y, z] = centre.0;
         self.for_each_run(
@@ -119,7 +174,7 @@ impl Grid {
                 let (found, squares) = (&mut hits.items[..], &mut hits.distances[..]);
                 let mut len = hits.len;
                 let [xs, ys, zs] = &self.coordinates;
-                let mut at = run.start;
+                let mut at = run.start.max(first);
                 while at < run.end {
                     let dx = load::<S, S::f32s>(simd, xs, at) - x;
                     let dy = load::<S, S::f32s>(simd, ys, at) - y;

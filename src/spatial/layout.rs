@@ -10,7 +10,7 @@ use crate::geometry::{MAX_COORDINATE, Position};
 /// it as one contiguous run.
 const CELLS_PER_ROW_HEIGHT: f64 = 4.0;
 /// So few points are quicker to scan than to look up.
-const FEW_POINTS: usize = 32;
+const FEW_POINTS: usize = 128;
 /// Rows are made no taller than a square or cube that holds this many points on average.
 const CROWDED: f64 = 64.0;
 const MOST_CELLS_PER_POINT: usize = 2;
@@ -132,7 +132,7 @@ impl Layout {
 
 /// The size of the points' bounding box, from a sample and without its outliers.
 fn typical_extents(len: usize, position: impl Fn(usize) -> Position) -> [f64; 3] {
-    let samples = (len / 8).clamp(FEW_POINTS / 2, MOST_SAMPLES);
+    let samples = (len / 8).min(MOST_SAMPLES);
     let mut columns = [[0.0; MOST_SAMPLES]; 3];
     for sample in 0..samples {
         // Golden-ratio steps: even ones could fall on the same spot of every row.

@@ -9,7 +9,7 @@ use crate::sync::Arc;
 use crate::world::{Body, Life, Motion, Table};
 
 /// One entity as one player saw it in one tick: an entry of a [`View`](crate::View), a
-/// [`Delta`](crate::Delta) or a packet.
+/// [`Delta`](crate::Delta) or a [`Packet`](crate::Packet).
 pub struct Seen<'a, T = ()> {
     place: Place<'a, T>,
     distance: f32,
@@ -120,7 +120,7 @@ impl<'a, T> Seen<'a, T> {
     }
 }
 
-/// The entries that a [`Delta`](crate::Delta) or a packet owns.
+/// The entries that a [`Delta`](crate::Delta) owns.
 #[must_use]
 pub struct SeenIter<'a, T = ()>(pub(crate) std::slice::Iter<'a, Record<T>>);
 

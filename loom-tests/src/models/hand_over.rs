@@ -119,19 +119,22 @@ fn remove_and_add_again_is_a_new_life() {
 }
 
 #[test]
-fn an_entry_that_a_tick_took_is_removed_though_it_was_new() {
-    explore([(false, 0), (true, 1), (false, 1)], || {
+fn a_new_entry_is_seen_though_it_is_removed_before_its_drain() {
+    explore([(false, 0), (true, 1), (false, 2)], || {
         let write = |store: &Store| {
-            store.ledgers[1].insert(&store.handover.enter(), 3, 1);
+            let gate = store.handover.enter();
+            store.ledgers[1].insert(&gate, 3, 1);
             store.set(0, 0, 1);
-            store.ledgers[1].remove(&store.handover.enter(), &3);
+            drop(gate);
+            let gate = store.handover.enter();
+            store.ledgers[1].remove(&gate, &3);
+            store.set(0, 0, 2);
         };
-        let (is_there, marker) = seen_by_racing_tick(
+        seen_by_racing_tick(
             write,
             |world| (world.values.contains_key(&(1, 3)), world.values[&(0, 0)]),
-            (false, 1),
-        );
-        (is_there && marker == 1, marker)
+            (false, 2),
+        )
     });
 }
 

@@ -8,7 +8,7 @@ use super::{explore, race};
 use crate::board::{Board, News};
 use crate::mailbox::{Mailbox, Outbox};
 use crate::spares::{Spares, unpublished};
-use crate::sync::{self, Receiver};
+use crate::sync::{self, Listener, Receiver};
 
 /// A view is just its tick's number, so a delta is the pair of ticks that it leads between.
 type Delta = (u64, u64);

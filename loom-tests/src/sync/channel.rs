@@ -14,6 +14,12 @@ pub(crate) fn bounded<T>(capacity: usize) -> (Sender<T>, Receiver<T>) {
     (Sender(queue.clone(), capacity), Receiver(queue))
 }
 
+impl<T> Clone for Sender<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone(), self.1)
+    }
+}
+
 impl<T> Sender<T> {
     pub fn try_send(&self, value: T) -> Result<(), TrySendError<T>> {
         let mut queue = lock(&self.0);
@@ -32,6 +38,10 @@ impl<T> Sender<T> {
 impl<T> Receiver<T> {
     pub fn try_recv(&self) -> Result<T, ()> {
         lock(&self.0).pop_front().ok_or(())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
     }
 
     pub fn len(&self) -> usize {

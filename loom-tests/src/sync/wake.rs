@@ -1,42 +1,63 @@
 //! Stand-ins for event-listener and crossbeam's queue.
 
 use std::collections::VecDeque;
+use std::pin::Pin;
 use std::sync::Arc;
+use std::task::{Context, Poll, Waker};
+use std::time::Instant;
 
+use loom::sync::Mutex;
 use loom::sync::atomic::AtomicUsize;
-use loom::sync::{Condvar, Mutex};
 
 use super::{Ordering, lock};
 
 /// A listener is woken by any notification after its creation. A missed one is a deadlock, which
 /// loom reports.
-pub(crate) struct Event(Arc<(Mutex<u32>, Condvar)>);
+pub(crate) struct Event(Arc<Mutex<(u32, Vec<Waker>)>>);
 pub(crate) struct EventListener(Event, u32);
 
 impl Event {
     pub fn new() -> Self {
-        Self(Arc::new((Mutex::new(0), Condvar::new())))
+        Self(Arc::new(Mutex::new((0, Vec::new()))))
     }
 
     pub fn listen(&self) -> EventListener {
-        EventListener(Self(self.0.clone()), *lock(&self.0.0))
+        EventListener(Self(self.0.clone()), lock(&self.0).0)
     }
 
     pub fn notify(&self, _: usize) {
-        *lock(&self.0.0) += 1;
-        self.0.1.notify_all();
+        let (notifications, wakers) = &mut *lock(&self.0);
+        *notifications += 1;
+        wakers.drain(..).for_each(Waker::wake);
     }
 }
 
-impl EventListener {
-    pub fn wait(self) {
-        let (notifications, changed) = &*self.0.0;
-        let mut count = lock(notifications);
-        while *count == self.1 {
-            count = changed.wait(count).unwrap();
+impl Future for EventListener {
+    type Output = ();
+
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<()> {
+        let (notifications, wakers) = &mut *lock(&self.0.0);
+        if *notifications != self.1 {
+            return Poll::Ready(());
         }
+        wakers.push(context.waker().clone());
+        Poll::Pending
     }
 }
+
+/// Loom has no time, so no wait times out.
+pub(crate) trait Listener: Future<Output = ()> + Sized {
+    fn wait(self) {
+        loom::future::block_on(self);
+    }
+
+    fn wait_deadline(self, _: Instant) -> Option<()> {
+        self.wait();
+        Some(())
+    }
+}
+
+impl Listener for EventListener {}
 
 /// It orders no more than a lock-free queue must, so the fences around it are really needed. Loom
 /// does not see the inner lock.

@@ -1,0 +1,123 @@
+//! What a sweep reads of an actor, and when two are within reach.
+
+use std::fmt::Display;
+use std::hash::Hash;
+
+use crate::error::{Check, ErrorKind, Result};
+use crate::geometry::{MAX_COORDINATE, Position};
+
+/// Something that meets other things under [`Interactions`](crate::Interactions).
+///
+/// An actor with a NaN, a coordinate beyond ±1e9 or a negative radius meets nothing, and is
+/// [reported](crate::Interactions::on_fault).
+pub trait Actor {
+    /// What rules are written for, usually a plain enum.
+    type Kind: Copy + Eq + Hash;
+
+    /// Which rules apply to it.
+    fn kind(&self) -> Self::Kind;
+
+    /// Where it is now.
+    fn position(&self) -> Position;
+
+    /// How far from its position it can be touched.
+    fn radius(&self) -> f32 {
+        0.0
+    }
+
+    /// A dead actor meets nothing, from that moment on.
+    fn alive(&self) -> bool {
+        true
+    }
+
+    /// Where its path in this step began, for [swept](crate::Interaction::swept) rules.
+    fn previous_position(&self) -> Position {
+        self.position()
+    }
+}
+
+/// An actor's geometry at one moment.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Shape {
+    pub position: Position,
+    pub previous: Position,
+    pub radius: f32,
+}
+
+impl Shape {
+    #[inline]
+    pub fn of(actor: &impl Actor) -> Self {
+        Self {
+            position: actor.position(),
+            previous: actor.previous_position(),
+            radius: actor.radius(),
+        }
+    }
+
+    #[inline]
+    pub fn is_valid(&self) -> bool {
+        self.position.is_valid()
+            && self.previous.is_valid()
+            && (0.0..=MAX_COORDINATE).contains(&self.radius)
+    }
+
+    pub fn validate(&self, subject: impl Display) -> Result<()> {
+        let check = Check(ErrorKind::InvalidValue, subject);
+        check.position("position", self.position)?;
+        check.position("previous_position", self.previous)?;
+        check.that(self.is_valid(), "radius", self.radius, "from 0 to 1e9")
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Reach {
+    /// The two radii added.
+    Touch,
+    Within(f32),
+    Any,
+}
+
+/// The geometric half of a rule.
+#[derive(Clone, Copy)]
+pub(super) struct Contact {
+    pub reach: Reach,
+    pub is_swept: bool,
+}
+
+impl Contact {
+    /// If the two match, when in the step they first did: from 0 to 1, and 0 unless swept.
+    #[inline]
+    pub fn time(self, a: &Shape, b: &Shape) -> Option<f32> {
+        let reach = match self.reach {
+            Reach::Touch => a.radius + b.radius,
+            Reach::Within(reach) => reach,
+            Reach::Any => return Some(0.0),
+        };
+        let ends_within = a.position.distance(b.position) <= reach;
+        if self.is_swept {
+            impact_time(a, b, reach).or(ends_within.then_some(1.0))
+        } else {
+            ends_within.then_some(0.0)
+        }
+    }
+}
+
+/// In `f64`, because the terms nearly cancel for a long path that grazes.
+fn impact_time(a: &Shape, b: &Shape, reach: f32) -> Option<f32> {
+    if a.previous.distance(b.previous) <= reach {
+        return Some(0.0);
+    }
+    let gap = |a: Position, b: Position| {
+        [0, 1, 2].map(|axis| f64::from(b.0[axis]) - f64::from(a.0[axis]))
+    };
+    let dot = |a: [f64; 3], b: [f64; 3]| a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+    let (start, end) = (gap(a.previous, b.previous), gap(a.position, b.position));
+    let motion = [0, 1, 2].map(|axis| end[axis] - start[axis]);
+    let (closing, speed_squared) = (-dot(start, motion), dot(motion, motion));
+    let nearest_time = (closing > 0.0).then(|| closing / speed_squared)?;
+    let nearest = [0, 1, 2].map(|axis| start[axis] + motion[axis] * nearest_time);
+    // NaN if it misses, which fails the comparison below.
+    let time =
+        nearest_time - ((f64::from(reach).powi(2) - dot(nearest, nearest)) / speed_squared).sqrt();
+    (time <= 1.0).then_some(if time > 0.0 { time as f32 } else { 0.0 })
+}

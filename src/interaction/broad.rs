@@ -1,0 +1,233 @@
+//! Finds every (actor, actor, rule) that matches by kind and reach, without trying every pair.
+//!
+//! Actors are put in layers by kind and by size, and only layers whose kinds share a rule are
+//! joined. A huge actor so has a layer of its own, and widens no other search.
+
+use super::actor::{Contact, Reach, Shape};
+use crate::collections::Trim;
+use crate::geometry::Position;
+use crate::spatial::{Grid, Hits, VectorLevel};
+
+/// Contacts are rare, so rows this many search radii tall still hold few points, and most searches
+/// touch only one.
+const RADII_PER_ROW: f32 = 8.0;
+
+/// The rules from one kind to another that fire in a sweep.
+#[derive(Default)]
+pub(super) struct Link {
+    pub from: usize,
+    pub to: usize,
+    /// Those with a limited reach, each with its place in the table.
+    pub near: Vec<(u32, Contact)>,
+    pub any_range: Vec<(u32, Contact)>,
+}
+
+impl Link {
+    /// How far apart the centres of two matching members can be.
+    fn search_radius(&self, a: &Layer, b: &Layer) -> f32 {
+        let reach = |contact: Contact| {
+            if let Reach::Within(reach) = contact.reach { reach } else { a.radius + b.radius }
+        };
+        self.near.iter().map(|&(_, contact)| reach(contact)).fold(0.0, f32::max)
+            + a.travel
+            + b.travel
+    }
+}
+
+/// One thing that an actor may do. Their order is the order of firing.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Candidate {
+    /// The bits of the impact time, or `u32::MAX` unless the rule is swept.
+    when: u32,
+    pub to: u32,
+    pub rule: u32,
+}
+
+impl Candidate {
+    #[inline]
+    fn new(to: u32, (rule, contact): (u32, Contact), time: f32) -> Self {
+        Self { when: if contact.is_swept { time.to_bits() } else { u32::MAX }, to, rule }
+    }
+}
+
+#[derive(Default)]
+struct Layer {
+    size_class: u32,
+    members: Vec<u32>,
+    /// The largest among the members.
+    radius: f32,
+    /// The farthest that a member's path strays from its centre.
+    travel: f32,
+    grid: Grid,
+    is_built: bool,
+}
+
+/// One sweep's working memory.
+#[derive(Default)]
+pub(super) struct BroadPhase {
+    shapes: Vec<Shape>,
+    centres: Vec<Position>,
+    /// By kind, and then again by kind for a second list.
+    groups: Vec<Vec<Layer>>,
+    hits: Hits,
+    /// Beside `hits`, whose search found each.
+    finders: Vec<u32>,
+    /// Each with its actor, in order after `find`.
+    pub candidates: Vec<(u32, Candidate)>,
+    sorted: Vec<(u32, Candidate)>,
+    counts: Vec<u32>,
+}
+
+impl BroadPhase {
+    pub fn begin(&mut self, actors: usize, groups: usize) {
+        self.shapes.resize(actors, Shape::default());
+        self.centres.resize(actors, Position::default());
+        self.shapes.trim();
+        self.centres.trim();
+        self.groups.resize_with(groups, Vec::new);
+        for layer in self.groups.iter_mut().flatten() {
+            layer.members.clear();
+            (layer.radius, layer.travel, layer.is_built) = (0.0, 0.0, false);
+        }
+        self.candidates.clear();
+    }
+
+    /// `shape` must be valid. Its path counts only if `is_swept`.
+    #[inline]
+    pub fn add(&mut self, index: usize, group: usize, shape: Shape, is_swept: bool) {
+        let (mut centre, mut travel) = (shape.position, 0.0);
+        if is_swept {
+            centre = Position(
+                [0, 1, 2].map(|axis| (shape.position.0[axis] + shape.previous.0[axis]) / 2.0),
+            );
+            travel = centre.distance(shape.position).max(centre.distance(shape.previous));
+        }
+        (self.shapes[index], self.centres[index]) = (shape, centre);
+        // The exponent without its last bit: sizes within a factor of four.
+        let size_class = (shape.radius + travel).to_bits() >> 24;
+        let layers = &mut self.groups[group];
+        let at =
+            layers.iter().position(|layer| layer.size_class == size_class).unwrap_or_else(|| {
+                layers.push(Layer { size_class, ..Layer::default() });
+                layers.len() - 1
+            });
+        let layer = &mut layers[at];
+        layer.members.push(index as u32);
+        if shape.radius > layer.radius || travel > layer.travel {
+            (layer.radius, layer.travel) =
+                (layer.radius.max(shape.radius), layer.travel.max(travel));
+        }
+    }
+
+    /// Finds the candidates of limited reach. `offset` is where the groups that rules run to begin.
+    pub fn find(&mut self, links: &[Link], offset: usize) {
+        for layers in &mut self.groups {
+            layers.retain(|layer| !layer.members.is_empty());
+            // The smallest first, so that a grid is fitted to its narrowest search.
+            layers.sort_unstable_by_key(|layer| layer.size_class);
+        }
+        for link in links.iter().filter(|link| !link.near.is_empty()) {
+            let (from, to) = (link.from, link.to + offset);
+            for a in 0..self.groups[from].len() {
+                // Within one group a join serves both directions.
+                for b in if from == to { a } else { 0 }..self.groups[to].len() {
+                    self.join(link, (from, a), (to, b));
+                }
+            }
+        }
+        self.sort();
+    }
+
+    fn join(&mut self, link: &Link, from: (usize, usize), to: (usize, usize)) {
+        let radius = link.search_radius(&self.groups[from.0][from.1], &self.groups[to.0][to.1]);
+        for (group, at) in [from, to] {
+            let layer = &mut self.groups[group][at];
+            if !std::mem::replace(&mut layer.is_built, true) {
+                layer.members.trim();
+                layer.grid.rebuild(
+                    &layer.members,
+                    |index| self.centres[index as usize],
+                    RADII_PER_ROW * radius,
+                );
+            }
+        }
+        let (a, b) = (&self.groups[from.0][from.1], &self.groups[to.0][to.1]);
+        let is_reversed = b.members.len() < a.members.len();
+        let (few, many) = if is_reversed { (b, a) } else { (a, b) };
+        few.grid.join(
+            &many.grid,
+            VectorLevel::best(),
+            radius,
+            &mut self.hits,
+            &mut self.finders,
+            |finders, found| {
+                let (froms, tos) = if is_reversed { (found, finders) } else { (finders, found) };
+                for (&i, &j) in froms.iter().zip(tos) {
+                    for &rule in &link.near {
+                        // The test is symmetric.
+                        let Some(time) =
+                            rule.1.time(&self.shapes[i as usize], &self.shapes[j as usize])
+                        else {
+                            continue;
+                        };
+                        self.candidates.push((i, Candidate::new(j, rule, time)));
+                        if from.0 == to.0 {
+                            self.candidates.push((j, Candidate::new(i, rule, time)));
+                        }
+                    }
+                }
+            },
+        );
+    }
+
+    /// A counting sort by actor, and then each actor's few.
+    fn sort(&mut self) {
+        self.counts.clear();
+        self.counts.resize(self.shapes.len() + 1, 0);
+        self.candidates.iter().for_each(|&(from, _)| self.counts[from as usize + 1] += 1);
+        let mut total = 0;
+        for count in &mut self.counts {
+            total += *count;
+            *count = total;
+        }
+        self.sorted.resize(self.candidates.len(), Default::default());
+        for &candidate in &self.candidates {
+            let next = &mut self.counts[candidate.0 as usize];
+            self.sorted[*next as usize] = candidate;
+            *next += 1;
+        }
+        std::mem::swap(&mut self.candidates, &mut self.sorted);
+        self.candidates.chunk_by_mut(|a, b| a.0 == b.0).for_each(<[_]>::sort_unstable);
+        self.counts.trim();
+        self.candidates.trim();
+        self.sorted.trim();
+    }
+
+    /// The actors that have an any-range rule, in order, each with a link that gives it one.
+    pub fn far_reaching<'a>(&self, links: &'a [Link]) -> Vec<(u32, &'a Link)> {
+        let links = links.iter().filter(|link| !link.any_range.is_empty());
+        let mut actors: Vec<_> = links
+            .flat_map(|link| self.members(link.from).map(move |actor| (actor, link)))
+            .collect();
+        actors.sort_by_key(|&(actor, _)| actor);
+        actors
+    }
+
+    /// One actor's any-range candidates. They are listed at its turn, since all at once could be
+    /// far too many to hold.
+    pub fn any_range(
+        &self,
+        from: u32,
+        link: &Link,
+        offset: usize,
+    ) -> impl Iterator<Item = (u32, Candidate)> {
+        let others = self.members(link.to + offset).filter(move |&to| to != from);
+        others.flat_map(move |to| {
+            link.any_range.iter().map(move |&rule| (from, Candidate::new(to, rule, 0.0)))
+        })
+    }
+
+    fn members(&self, group: usize) -> impl Iterator<Item = u32> {
+        self.groups[group].iter().flat_map(|layer| &layer.members).copied()
+    }
+}

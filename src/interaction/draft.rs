@@ -1,0 +1,191 @@
+//! The actors while a step works on them.
+
+use std::fmt;
+
+use super::actor::Actor;
+use super::cast::Cast;
+use super::chunks::Chunks;
+use super::edit::{Edit, Meeting};
+use super::snapshot::{LazyIndex, Published};
+use crate::collections::{HashMap, Trim};
+use crate::contain::{Panic, catch};
+use crate::id::EntityId;
+use crate::sync::{Arc, OnceLock};
+
+/// The living actors of a step in progress, as [`Sweeper::step_with`](crate::Sweeper::step_with)
+/// lends them. Whatever you borrow mutably is copied with its chunk, and reported as changed.
+pub struct Draft<A> {
+    pub(super) chunks: Chunks<A>,
+    index: HashMap<EntityId, usize>,
+    readers_index: LazyIndex,
+    pub(super) meeting: Meeting<A>,
+}
+
+/// The indexes of the actors that a step spawned or changed, and those that died in it.
+pub(super) struct Changes<A> {
+    pub spawned: Vec<usize>,
+    pub changed: Vec<usize>,
+    pub died: Vec<(EntityId, A)>,
+}
+
+impl<A: Actor + Clone> Draft<A> {
+    /// The actors in list order.
+    pub fn iter(&self) -> impl Iterator<Item = (EntityId, &A)> {
+        self.chunks.iter().filter(|(_, actor)| actor.alive())
+    }
+
+    /// The actor with this id.
+    pub fn get(&self, id: EntityId) -> Option<&A> {
+        self.living(self.index_of(id)?)
+    }
+
+    /// The actor with this id, to change.
+    pub fn get_mut(&mut self, id: EntityId) -> Option<&mut A> {
+        self.index_of(id).map(|index| self.chunks.get_mut(index))
+    }
+
+    /// Changes every actor.
+    pub fn update_all(&mut self, update: impl FnMut(EntityId, &mut A)) {
+        self.update_where(|_, _| true, update);
+    }
+
+    /// Changes the actors that `pick` wants. The others are not reported as changed.
+    pub fn update_where(
+        &mut self,
+        mut pick: impl FnMut(EntityId, &A) -> bool,
+        update: impl FnMut(EntityId, &mut A),
+    ) {
+        self.chunks.update_where(|id, actor| actor.alive() && pick(id, actor), update);
+    }
+
+    pub(super) fn new() -> Self {
+        Self {
+            chunks: Chunks::new(0),
+            index: HashMap::default(),
+            readers_index: Arc::new(OnceLock::new()),
+            meeting: Meeting::new(),
+        }
+    }
+
+    /// `None` also if it is dead.
+    pub(super) fn index_of(&self, id: EntityId) -> Option<usize> {
+        self.index.get(&id).copied().filter(|&index| self.living(index).is_some())
+    }
+
+    pub(super) fn begin(&mut self) {
+        self.chunks.bytes_copied = 0;
+        // It takes as many deaths to get here as there are actors to copy.
+        if self.chunks.len > 2 * self.index.len() + 64 {
+            self.chunks = self.chunks.packed();
+            self.index = self.chunks.iter().map(|(id, _)| id).zip(0..).collect();
+            self.readers_index = Arc::new(OnceLock::new());
+        }
+        self.chunks.step += 1;
+    }
+
+    /// Returns the id of an actor that it needed and did not find. After a panic nothing has changed.
+    pub(super) fn apply(&mut self, edit: Edit<A>) -> Result<Option<EntityId>, Panic> {
+        let (Edit::Spawn(id, _) | Edit::Update(id, _) | Edit::Kill(id)) = edit;
+        catch(format_args!("an edit of {id}"), || {
+            match (edit, self.index_of(id)) {
+                (Edit::Spawn(_, actor), Some(index)) => *self.chunks.get_mut(index) = actor,
+                (Edit::Spawn(_, actor), None) => {
+                    _ = self.index.insert(id, self.chunks.push(id, actor))
+                }
+                (Edit::Update(_, update), Some(index)) => {
+                    let mut actor = self.living(index)?.clone();
+                    update.apply(&mut actor);
+                    *self.chunks.get_mut(index) = actor;
+                }
+                (Edit::Kill(_), Some(index)) => self.chunks.kill(index),
+                (Edit::Kill(_), None) if self.index.contains_key(&id) => {}
+                (_, None) => return Some(id),
+            }
+            None
+        })
+    }
+
+    /// Runs `phase`, and undoes all that it did if it panics. It must not add or remove actors.
+    pub(super) fn attempt<R>(
+        &mut self,
+        origin: &str,
+        phase: impl FnOnce(&mut Self) -> R,
+    ) -> Result<R, Panic> {
+        let checkpoint = self.chunks.clone();
+        catch(origin, || phase(self)).inspect_err(|_| {
+            self.chunks = checkpoint;
+            self.meeting.edits.clear();
+        })
+    }
+
+    /// Drops the dead, and returns what is to be published.
+    pub(super) fn end(&mut self) -> (Published<A>, Changes<A>) {
+        let (mut spawned, mut changed, mut dead) = (Vec::new(), Vec::new(), Vec::new());
+        for (index, is_new) in self.chunks.written() {
+            match self.living(index) {
+                Some(_) if is_new => spawned.push(index),
+                Some(_) => changed.push(index),
+                None => dead.push(index),
+            }
+        }
+        let died = dead.into_iter().map(|index| {
+            let (id, actor) = self.chunks.take(index);
+            // The id may have spawned again, at a later index.
+            if self.index.get(&id) == Some(&index) {
+                self.index.remove(&id);
+            }
+            (id, actor)
+        });
+        let died: Vec<_> = died.collect();
+        if !died.is_empty() || !spawned.is_empty() {
+            self.index.trim();
+            self.readers_index = Arc::new(OnceLock::new());
+        }
+        let published = Published {
+            chunks: self.chunks.clone(),
+            len: self.index.len(),
+            index: self.readers_index.clone(),
+        };
+        (published, Changes { spawned, changed, died })
+    }
+}
+
+impl<A: Actor + Clone> Cast<A> for Draft<A> {
+    fn len(&self) -> usize {
+        self.chunks.len
+    }
+
+    #[inline]
+    fn living(&self, index: usize) -> Option<&A> {
+        self.chunks.get(index).map(|(_, actor)| actor).filter(|actor| actor.alive())
+    }
+
+    fn meet(
+        &mut self,
+        from: usize,
+        to: usize,
+        effect: impl FnOnce(&mut A, &mut A, &mut Meeting<A>),
+    ) {
+        let ([from, to], earlier) = (self.chunks.get_two_mut([from, to]), self.meeting.edits.len());
+        self.meeting.ids = (from.0, to.0);
+        effect(&mut from.1, &mut to.1, &mut self.meeting);
+        // A kill also keeps its turn among the edits, in case one before it spawns that id.
+        for at in earlier..self.meeting.edits.len() {
+            if let Edit::Kill(id) = self.meeting.edits[at]
+                && let Some(index) = self.index_of(id)
+            {
+                self.chunks.kill(index);
+            }
+        }
+    }
+
+    fn describe(&self, index: usize) -> String {
+        self.chunks.get(index).map(|(id, _)| id.to_string()).unwrap_or_default()
+    }
+}
+
+impl<A> fmt::Debug for Draft<A> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Draft").field("step", &self.chunks.step).finish_non_exhaustive()
+    }
+}

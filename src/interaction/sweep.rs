@@ -1,0 +1,94 @@
+//! One sweep: read the actors, find the candidates, fire them in order.
+
+use super::actor::{Actor, Shape};
+use super::broad::{BroadPhase, Candidate};
+use super::cast::Cast;
+use super::table::Interactions;
+use crate::error::Error;
+use crate::sync::lock;
+
+impl<A: Actor, C> Interactions<A, C> {
+    /// Returns how many rules fired. `fault` is given each actor's fault after it is reported.
+    pub(super) fn sweep(
+        &self,
+        cast: &mut impl Cast<A>,
+        context: &mut C,
+        mut fault: impl FnMut(Error),
+    ) -> usize {
+        let taken = lock(&self.scratch).take();
+        let mut broad = taken.unwrap_or_default();
+        let (split, offset) =
+            cast.split().map_or((usize::MAX, 0), |split| (split, self.kinds.len()));
+        broad.begin(cast.len(), self.kinds.len() + offset);
+        let mut last_kind = None;
+        for index in 0..cast.len() {
+            let Some(actor) = cast.living(index) else { continue };
+            let (kind, shape) = (actor.kind(), Shape::of(actor));
+            let (_, known) = *last_kind.insert(
+                last_kind
+                    .filter(|(last, _)| *last == kind)
+                    .unwrap_or_else(|| (kind, self.kinds.get(&kind))),
+            );
+            if !shape.is_valid() {
+                shape
+                    .validate(cast.describe(index))
+                    .inspect_err(|error| self.report(error, context))
+                    .unwrap_or_else(&mut fault);
+            } else if let Some(&(number, is_swept)) = known {
+                broad.add(index, number + if index < split { 0 } else { offset }, shape, is_swept);
+            }
+        }
+        broad.find(&self.links, offset);
+        let fired = self.fire_all(&broad, offset, cast, context);
+        *lock(&self.scratch) = Some(broad);
+        fired
+    }
+
+    fn fire_all(
+        &self,
+        broad: &BroadPhase,
+        offset: usize,
+        cast: &mut impl Cast<A>,
+        context: &mut C,
+    ) -> usize {
+        let (mut near, mut turn, mut fired) = (&broad.candidates[..], Vec::new(), 0);
+        for links in broad.far_reaching(&self.links).chunk_by(|a, b| a.0 == b.0) {
+            let from = links[0].0;
+            let (earlier, rest) =
+                near.split_at(near.partition_point(|candidate| candidate.0 < from));
+            let own;
+            (own, near) = rest.split_at(rest.partition_point(|candidate| candidate.0 == from));
+            turn.clear();
+            turn.extend(
+                own.iter()
+                    .copied()
+                    .chain(links.iter().flat_map(|(_, link)| broad.any_range(from, link, offset))),
+            );
+            // Stable sorting merges the runs that are in order already.
+            turn.sort();
+            fired += self.fire(earlier, cast, context) + self.fire(&turn, cast, context);
+        }
+        fired + self.fire(near, cast, context)
+    }
+
+    fn fire(
+        &self,
+        candidates: &[(u32, Candidate)],
+        cast: &mut impl Cast<A>,
+        context: &mut C,
+    ) -> usize {
+        let mut fired = 0;
+        for &(from, Candidate { to, rule, .. }) in candidates {
+            let (from, to, rule) = (from as usize, to as usize, &self.rules[rule as usize]);
+            if cast
+                .living(from)
+                .zip(cast.living(to))
+                .is_some_and(|(a, b)| rule.matches(a, b, context))
+            {
+                cast.meet(from, to, |a, b, meeting| rule.fire(a, b, context, meeting));
+                fired += 1;
+            }
+        }
+        fired
+    }
+}

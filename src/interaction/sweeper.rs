@@ -1,0 +1,189 @@
+//! The one owner that steps a list. Checked by loom.
+
+use std::fmt;
+
+use super::actor::Actor;
+use super::cast::Cast;
+use super::draft::Draft;
+use super::edit::Edit;
+use super::list::{ActorList, Pressed, Request, Shared};
+use super::press::{Answer, PressOutcome};
+use super::report::{Log, StepReport};
+use super::snapshot::Snapshot;
+use super::table::Interactions;
+use crate::contain::catch;
+use crate::error::{Check, ErrorKind, Result};
+use crate::sync::{Arc, ArcSwap, Receiver, RwLock, bounded};
+
+/// Every place in the queue is allocated at once.
+const MOST_QUEUED: usize = 1 << 24;
+
+/// The one owner that steps an [`ActorList`].
+///
+/// Dropping it closes the list and publishes the edits that were accepted, with no sweep. Presses
+/// still queued then end as [`PressOutcome::Abandoned`]; to have them tried, close the list and step
+/// once more.
+pub struct Sweeper<A: Actor + Clone> {
+    list: ActorList<A>,
+    queue: Receiver<Request<A>>,
+    draft: Draft<A>,
+}
+
+impl<A: Actor + Clone> ActorList<A> {
+    /// An empty list and its sweeper. `capacity` is how many edits and presses can wait for a step.
+    ///
+    /// # Errors
+    /// If `capacity` is 0 or more than 16,777,216.
+    pub fn new(capacity: usize) -> Result<(Self, Sweeper<A>)> {
+        Check(ErrorKind::InvalidConfig, "the actor list").count(
+            "capacity",
+            capacity,
+            MOST_QUEUED,
+        )?;
+        let ((sender, queue), mut draft) = (bounded(capacity), Draft::new());
+        let published = ArcSwap::new(Arc::new(draft.end().0));
+        let list =
+            Self(Arc::new(Shared { sender: RwLock::new(Some(sender)), capacity, published }));
+        Ok((list.clone(), Sweeper { list, queue, draft }))
+    }
+}
+
+impl<A: Actor + Clone> Sweeper<A> {
+    /// [`step_with`](Self::step_with), for actors that move only by edits and effects.
+    pub fn step<C>(&mut self, rules: &Interactions<A, C>, context: &mut C) -> StepReport<A> {
+        self.step_with(rules, context, |_, _| ())
+    }
+
+    /// Applies the edits and presses that are queued now, lets `advance` move the actors, sweeps,
+    /// drops the dead and publishes.
+    ///
+    /// An edit, a press, `advance` or the sweep that panics is undone and reported, and the rest of
+    /// the step stands. `context` is not rolled back.
+    pub fn step_with<C>(
+        &mut self,
+        rules: &Interactions<A, C>,
+        context: &mut C,
+        advance: impl FnOnce(&mut Draft<A>, &mut C),
+    ) -> StepReport<A> {
+        let mut log = Log::default();
+        let answers = self.apply_queued(&mut log, |sweeper, pressed, log| {
+            sweeper.press(pressed, rules, context, log)
+        });
+        log.panics.extend(
+            self.draft.attempt("the step's closure", |draft| advance(draft, context)).err(),
+        );
+        match self.draft.attempt("the sweep", |draft| {
+            rules.sweep(draft, context, |fault| log.faults.push(fault))
+        }) {
+            Ok(fired) => log.fired += fired,
+            Err(panic) => log.panics.push(panic),
+        }
+        self.apply_effects_edits(&mut log);
+        let report = self.publish(log);
+        // Only now, so that whoever learns an outcome finds it in the snapshot.
+        drop(answers);
+        report
+    }
+
+    /// Begins a step. Requests that arrive meanwhile wait for the next, so a step always ends.
+    fn apply_queued(
+        &mut self,
+        log: &mut Log,
+        mut press: impl FnMut(&mut Self, &Pressed, &mut Log) -> PressOutcome,
+    ) -> Vec<Answer> {
+        self.draft.begin();
+        let mut answers = Vec::new();
+        for _ in 0..self.queue.len() {
+            match self.queue.try_recv() {
+                Ok(Request::Edit(edit)) => self.apply(edit, log),
+                Ok(Request::Press(pressed, mut answer)) => {
+                    answer.outcome = press(self, &pressed, log);
+                    answers.push(answer);
+                }
+                Err(_) => break,
+            }
+        }
+        answers
+    }
+
+    fn apply(&mut self, edit: Edit<A>, log: &mut Log) {
+        match self.draft.apply(edit) {
+            Ok(missed) => log.missed.extend(missed),
+            Err(panic) => log.panics.push(panic),
+        }
+    }
+
+    fn apply_effects_edits(&mut self, log: &mut Log) {
+        std::mem::take(&mut self.draft.meeting.edits)
+            .into_iter()
+            .for_each(|edit| self.apply(edit, log));
+    }
+
+    fn press<C>(
+        &mut self,
+        pressed: &Pressed,
+        rules: &Interactions<A, C>,
+        context: &mut C,
+        log: &mut Log,
+    ) -> PressOutcome {
+        let (draft, verb) = (&mut self.draft, &*pressed.verb);
+        let Some(actor) = draft.index_of(pressed.actor) else { return PressOutcome::NoActor };
+        let performed = catch(format_args!("a press of {verb:?} by {}", pressed.actor), || {
+            let target = match pressed.target {
+                Some(id) => draft.index_of(id).filter(|&target| target != actor)?,
+                None => {
+                    rules.nearest(|index| draft.living(index), draft.len(), actor, verb, context)?
+                }
+            };
+            let ((_, from), (target_id, to)) =
+                (draft.chunks.get(actor)?, draft.chunks.get(target)?);
+            let rule = rules.verb_rule(verb, from, to, context)?;
+            // The effect works on copies, so that a panic leaves the two as they were.
+            let (mut from, mut to) = (from.clone(), to.clone());
+            draft.meeting.ids = (pressed.actor, target_id);
+            rule.fire(&mut from, &mut to, context, &mut draft.meeting);
+            *draft.chunks.get_mut(actor) = from;
+            *draft.chunks.get_mut(target) = to;
+            Some(target_id)
+        });
+        match performed {
+            Ok(Some(target)) => {
+                log.fired += 1;
+                // Before the next press, which must find the target used up.
+                self.apply_effects_edits(log);
+                PressOutcome::Performed(target)
+            }
+            Ok(None) => PressOutcome::NoMatch,
+            Err(panic) => {
+                self.draft.meeting.edits.clear();
+                log.panics.push(panic);
+                PressOutcome::Panicked
+            }
+        }
+    }
+
+    fn publish(&mut self, log: Log) -> StepReport<A> {
+        let (published, changes) = self.draft.end();
+        let published = Arc::new(published);
+        self.list.0.published.store(published.clone());
+        StepReport { snapshot: Snapshot(published), changes, log }
+    }
+}
+
+impl<A: Actor + Clone> Drop for Sweeper<A> {
+    fn drop(&mut self) {
+        self.list.close();
+        let mut log = Log::default();
+        let has_requests = !self.queue.is_empty();
+        if has_requests && !std::thread::panicking() {
+            let _answers = self.apply_queued(&mut log, |_, _, _| PressOutcome::Abandoned);
+            self.publish(log);
+        }
+    }
+}
+
+impl<A: Actor + Clone> fmt::Debug for Sweeper<A> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Sweeper").field("draft", &self.draft).finish_non_exhaustive()
+    }
+}

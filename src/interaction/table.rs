@@ -1,0 +1,278 @@
+//! The table of rules.
+
+use std::fmt;
+
+use super::actor::{Actor, Reach, Shape};
+use super::broad::{BroadPhase, Link};
+use super::cast::{Cast, Slices};
+use super::rule::Interaction;
+use crate::collections::HashMap;
+use crate::error::{Error, ErrorKind};
+use crate::sync::{AtomicU64, Mutex, Ordering};
+
+type FaultHandler<C> = Box<dyn Fn(&Error, &mut C) + Send + Sync>;
+
+/// One table of what happens when one kind of [`Actor`] meets another. `C` is your game state.
+///
+/// It needs no threads and no manager, and gives the same firings in the same order as a plain
+/// double loop, for dozens of actors or for 100,000. It prints as a table.
+///
+/// ```
+/// use purview::{Actor, Interactions, Position};
+///
+/// #[derive(Clone, Copy, PartialEq, Eq, Hash)]
+/// enum Kind { Shot, Rock }
+/// struct Thing { kind: Kind, x: f32, alive: bool }
+///
+/// impl Actor for Thing {
+///     type Kind = Kind;
+///     fn kind(&self) -> Kind { self.kind }
+///     fn position(&self) -> Position { [self.x, 0.0].into() }
+///     fn radius(&self) -> f32 { 1.0 }
+///     fn alive(&self) -> bool { self.alive }
+/// }
+///
+/// let rules = Interactions::<Thing, u32>::new().on(Kind::Shot, Kind::Rock, |rule| {
+///     rule.effect(|shot, rock, score| {
+///         (shot.alive, rock.alive) = (false, false);
+///         *score += 10;
+///     })
+/// });
+///
+/// let mut things = [(Kind::Shot, 0.0), (Kind::Rock, 1.0), (Kind::Rock, -1.0)]
+///     .map(|(kind, x)| Thing { kind, x, alive: true });
+/// let mut score = 0;
+/// // The shot overlaps both rocks, but it is dead after the first.
+/// assert_eq!(rules.resolve(&mut things, &mut score), 1);
+/// assert_eq!(score, 10);
+/// ```
+#[doc(alias("collisions", "triggers"))]
+#[must_use]
+pub struct Interactions<A: Actor, C = ()> {
+    pub(super) rules: Vec<Interaction<A, C>>,
+    /// The kinds that any sweep involves, each with its number and whether its paths matter.
+    pub(super) kinds: HashMap<A::Kind, (usize, bool)>,
+    pub(super) links: Vec<Link>,
+    /// Taken for the length of a sweep. A second sweep at the same time makes its own.
+    pub(super) scratch: Mutex<Option<Box<BroadPhase>>>,
+    on_fault: Option<FaultHandler<C>>,
+    faults: AtomicU64,
+}
+
+impl<A: Actor, C> Interactions<A, C> {
+    /// An empty table.
+    pub fn new() -> Self {
+        let (rules, kinds, links) = Default::default();
+        Self {
+            rules,
+            kinds,
+            links,
+            scratch: Mutex::new(None),
+            on_fault: None,
+            faults: AtomicU64::new(0),
+        }
+    }
+
+    /// Adds a rule for when a `from` meets a `to`. It runs that way round only, and a pair of kinds
+    /// may have several.
+    pub fn on(
+        mut self,
+        from: A::Kind,
+        to: A::Kind,
+        build: impl FnOnce(Interaction<A, C>) -> Interaction<A, C>,
+    ) -> Self {
+        let rule = build(Interaction::new(from, to));
+        if rule.verb.is_none() {
+            let [from, to] = [from, to].map(|kind| {
+                let next = self.kinds.len();
+                let (number, is_swept) = self.kinds.entry(kind).or_insert((next, false));
+                *is_swept |= rule.contact.is_swept;
+                *number
+            });
+            let at = self
+                .links
+                .iter()
+                .position(|link| (link.from, link.to) == (from, to))
+                .unwrap_or_else(|| {
+                    self.links.push(Link { from, to, ..Link::default() });
+                    self.links.len() - 1
+                });
+            let link = &mut self.links[at];
+            let list =
+                if rule.contact.reach == Reach::Any { &mut link.any_range } else { &mut link.near };
+            list.push((self.rules.len() as u32, rule.contact));
+        }
+        self.rules.push(rule);
+        self
+    }
+
+    /// Tells `handler` of each actor that a sweep leaves out for a bad position or radius, and of
+    /// edits that a plain slice could not take.
+    pub fn on_fault(mut self, handler: impl Fn(&Error, &mut C) + Send + Sync + 'static) -> Self {
+        self.on_fault = Some(Box::new(handler));
+        self
+    }
+
+    /// How many such faults there have been, with or without a handler.
+    pub fn faults(&self) -> u64 {
+        self.faults.load(Ordering::Relaxed)
+    }
+
+    /// Sweeps every ordered pair of one list, and returns how many rules fired.
+    ///
+    /// The candidates are the pairs and rules that match by life, kind and reach when the sweep
+    /// begins. For each actor in list order, its swept candidates go by impact time, other actor and
+    /// rule, and then the rest by other actor and rule. At its turn a candidate is checked again,
+    /// and its conditions are asked.
+    pub fn resolve(&self, actors: &mut [A], context: &mut C) -> usize {
+        self.on_slices(Slices::new(actors, None), context, |cast, context| {
+            self.sweep(cast, context, drop)
+        })
+    }
+
+    /// As [`resolve`](Self::resolve), with each rule running from an actor of `from` to one of `to`.
+    pub fn pair(&self, from: &mut [A], to: &mut [A], context: &mut C) -> usize {
+        self.on_slices(Slices::new(from, Some(to)), context, |cast, context| {
+            self.sweep(cast, context, drop)
+        })
+    }
+
+    /// The index of the nearest other living actor that `verb` matches from `actor`, the earliest if
+    /// several are as near. It looks at every actor.
+    pub fn target(&self, actors: &[A], actor: usize, verb: &str, context: &C) -> Option<usize> {
+        self.nearest(
+            |index| actors.get(index).filter(|actor| actor.alive()),
+            actors.len(),
+            actor,
+            verb,
+            context,
+        )
+    }
+
+    /// Fires the first rule of `verb` that matches from `actor` to `target` now. Returns whether
+    /// there was one.
+    pub fn perform(
+        &self,
+        actors: &mut [A],
+        actor: usize,
+        target: usize,
+        verb: &str,
+        context: &mut C,
+    ) -> bool {
+        self.on_slices(Slices::new(actors, None), context, |cast, context| {
+            let pair = cast.living(actor).zip(cast.living(target)).filter(|_| actor != target);
+            let rule = pair.and_then(|(from, to)| self.verb_rule(verb, from, to, context));
+            rule.map(|rule| {
+                cast.meet(actor, target, |from, to, meeting| rule.fire(from, to, context, meeting))
+            })
+            .is_some()
+        })
+    }
+
+    pub(super) fn nearest<'a>(
+        &self,
+        living: impl Fn(usize) -> Option<&'a A>,
+        len: usize,
+        actor: usize,
+        verb: &str,
+        context: &C,
+    ) -> Option<usize>
+    where
+        A: 'a,
+    {
+        let (from, mut best) = (living(actor)?, (f32::INFINITY, None));
+        for (index, to) in (0..len)
+            .filter(|&index| index != actor)
+            .filter_map(|index| Some((index, living(index)?)))
+        {
+            let distance = from.position().distance(to.position());
+            if distance < best.0 && self.verb_rule(verb, from, to, context).is_some() {
+                best = (distance, Some(index));
+            }
+        }
+        best.1
+    }
+
+    pub(super) fn verb_rule(
+        &self,
+        verb: &str,
+        from: &A,
+        to: &A,
+        context: &C,
+    ) -> Option<&Interaction<A, C>> {
+        let are_valid = || Shape::of(from).is_valid() && Shape::of(to).is_valid();
+        self.rules.iter().find(|rule| {
+            rule.verb.as_deref() == Some(verb) && are_valid() && rule.matches(from, to, context)
+        })
+    }
+
+    pub(super) fn report(&self, fault: &Error, context: &mut C) {
+        self.faults.fetch_add(1, Ordering::Relaxed);
+        self.on_fault.iter().for_each(|handler| handler(fault, context));
+    }
+
+    fn on_slices<R>(
+        &self,
+        mut cast: Slices<'_, A>,
+        context: &mut C,
+        run: impl FnOnce(&mut Slices<'_, A>, &mut C) -> R,
+    ) -> R {
+        let result = run(&mut cast, context);
+        if !cast.meeting.edits.is_empty() {
+            let message = format!(
+                "effects made {} edits, which only an ActorList can take",
+                cast.meeting.edits.len()
+            );
+            self.report(&Error::new(ErrorKind::InvalidValue, message), context);
+        }
+        result
+    }
+}
+
+impl<A: Actor, C> Default for Interactions<A, C> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<A: Actor, C> fmt::Debug for Interactions<A, C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(&self.rules).finish()
+    }
+}
+
+/// One line per rule, in columns.
+impl<A: Actor<Kind: fmt::Debug>, C> fmt::Display for Interactions<A, C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut rows =
+            vec![["from", "to", "fires", "reach", "conditions", "does"].map(String::from)];
+        rows.extend(self.rules.iter().map(|rule| {
+            let fires =
+                rule.verb.as_ref().map_or("by itself".into(), |verb| format!("on {verb:?}"));
+            let reach = match rule.contact.reach {
+                Reach::Touch => "touching".into(),
+                Reach::Within(reach) => format!("within {reach}"),
+                Reach::Any => "any range".into(),
+            };
+            let reach = if rule.contact.is_swept { reach + ", swept" } else { reach };
+            [
+                format!("{:?}", rule.from),
+                format!("{:?}", rule.to),
+                fires,
+                reach,
+                rule.conditions.len().to_string(),
+                rule.name.to_string(),
+            ]
+        }));
+        let width =
+            |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
+        rows.iter().try_for_each(|row| {
+            let cells: Vec<_> = row
+                .iter()
+                .enumerate()
+                .map(|(column, cell)| format!("{cell:0$}", width(column)))
+                .collect();
+            writeln!(f, "{}", cells.join("  ").trim_end())
+        })
+    }
+}

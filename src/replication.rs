@@ -1,0 +1,10 @@
+//! What one connection sends now, under a rate and a byte budget.
+
+mod client;
+mod packet;
+mod rate;
+mod replicator;
+
+pub use packet::{Packet, PacketId, Sending};
+pub use rate::ReplicationRate;
+pub use replicator::Replicator;

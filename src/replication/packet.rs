@@ -1,0 +1,105 @@
+//! What to send now.
+
+use std::fmt;
+
+use crate::view::{Exit, Seen, View};
+
+/// Numbers one [`Replicator`](crate::Replicator)'s packets, counting from 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct PacketId(pub u64);
+
+/// In which part of a packet an entity would go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Sending {
+    /// The client lacks it, and needs all of it.
+    Enter,
+    /// The client holds it.
+    Update,
+}
+
+/// The lists of one packet. Enters and updates are places in the view's block.
+#[derive(Default)]
+pub(super) struct Contents {
+    pub exits: Vec<Exit>,
+    pub enters: Vec<usize>,
+    pub updates: Vec<usize>,
+    pub size: usize,
+    pub deferred: usize,
+}
+
+/// What to send to one client now. The client applies the exits, then the enters, then the updates.
+///
+/// Exits and enters need reliable, ordered delivery. Updates may be lost, if you
+/// [report it](crate::Replicator::report_lost).
+///
+/// It pins a [`View`], so encode it and let it go before you block on the socket.
+#[must_use = "the replicator counts this packet as sent"]
+pub struct Packet<'a, T = ()> {
+    pub(super) id: PacketId,
+    pub(super) view: View<T>,
+    pub(super) contents: &'a Contents,
+}
+
+impl<T> Packet<'_, T> {
+    /// What to report if it is lost.
+    pub fn id(&self) -> PacketId {
+        self.id
+    }
+
+    /// The tick whose view it was made from.
+    pub fn tick(&self) -> u64 {
+        self.view.tick()
+    }
+
+    /// What the client must drop, children before their parents.
+    pub fn exits(&self) -> &[Exit] {
+        &self.contents.exits
+    }
+
+    /// What the client must create, parents before their children.
+    pub fn enters(&self) -> impl ExactSizeIterator<Item = Seen<'_, T>> {
+        self.entries(&self.contents.enters)
+    }
+
+    /// The latest state of entities that the client holds.
+    pub fn updates(&self) -> impl ExactSizeIterator<Item = Seen<'_, T>> {
+        self.entries(&self.contents.updates)
+    }
+
+    /// Whether there is nothing to send.
+    pub fn is_empty(&self) -> bool {
+        self.contents.exits.is_empty()
+            && self.contents.enters.is_empty()
+            && self.contents.updates.is_empty()
+    }
+
+    /// The sizes of its enters and updates, added up.
+    pub fn size(&self) -> usize {
+        self.contents.size
+    }
+
+    /// How many enters and changes are left for later, by the rate, the budget or the limit on
+    /// enters. At 0, the client holds exactly the view once it has applied this packet.
+    pub fn deferred(&self) -> usize {
+        self.contents.deferred
+    }
+
+    fn entries(&self, places: &[usize]) -> impl ExactSizeIterator<Item = Seen<'_, T>> {
+        let entries = self.view.entries();
+        places.iter().map(move |&at| entries.expect("the view has entries").seen(at))
+    }
+}
+
+impl<T> fmt::Debug for Packet<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Packet")
+            .field("id", &self.id)
+            .field("tick", &self.tick())
+            .field("exits", &self.exits())
+            .field("enters", &self.enters().collect::<Vec<_>>())
+            .field("updates", &self.updates().collect::<Vec<_>>())
+            .finish()
+    }
+}

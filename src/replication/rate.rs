@@ -1,0 +1,96 @@
+//! How often an entity's changes are sent.
+
+use std::fmt;
+
+use crate::error::{Check, ErrorKind, Result};
+use crate::id::EntityId;
+use crate::sync::Arc;
+use crate::view::Seen;
+
+type Period<T> = dyn Fn(&Seen<'_, T>) -> u32 + Send + Sync;
+
+/// Gives each entity a period in ticks: its changes are sent about once in each. It delays updates,
+/// never an enter or an exit.
+///
+/// Entities are spread over a period by id, so that the load is flat.
+///
+/// ```
+/// use purview::ReplicationRate;
+///
+/// // Every tick within 20, every other tick within 50, and one tick in four beyond.
+/// let rate = ReplicationRate::<()>::bands([(20.0, 1), (50.0, 2), (f32::INFINITY, 4)])?;
+/// # Ok::<(), purview::Error>(())
+/// ```
+#[doc(alias("net_update_frequency", "lod"))]
+#[must_use]
+pub struct ReplicationRate<T = ()>(Arc<Period<T>>);
+
+impl<T> ReplicationRate<T> {
+    /// Delays nothing. This is the default.
+    pub fn every_tick() -> Self {
+        Self::from_fn(|_| 1)
+    }
+
+    /// Takes (distance, period) pairs in any order. An entity has the period of the nearest band that
+    /// reaches it, or of the farthest if none does.
+    ///
+    /// # Errors
+    /// If there is no band, a distance is negative, NaN or repeated, or a period is 0.
+    pub fn bands(bands: impl IntoIterator<Item = (f32, u32)>) -> Result<Self> {
+        let check = Check(ErrorKind::InvalidConfig, "the replication rate");
+        let mut bands: Vec<_> = bands.into_iter().collect();
+        bands.sort_by(|a, b| a.0.total_cmp(&b.0));
+        check.count("the number of bands", bands.len(), usize::MAX)?;
+        for (at, &(distance, period)) in bands.iter().enumerate() {
+            check.size("a band's distance", distance)?;
+            check.that(
+                at == 0 || bands[at - 1].0 < distance,
+                "a band's distance",
+                distance,
+                "different from the others",
+            )?;
+            check.count("a band's period", period as usize, usize::MAX)?;
+        }
+        let last = bands.len() - 1;
+        Ok(Self::from_fn(move |seen| {
+            bands[bands[..last].iter().filter(|band| band.0 < seen.distance()).count()].1
+        }))
+    }
+
+    /// Asks `period` of each entity that has changed. 0 counts as 1.
+    pub fn from_fn(period: impl Fn(&Seen<'_, T>) -> u32 + Send + Sync + 'static) -> Self {
+        Self(Arc::new(period))
+    }
+
+    /// Whether the entity's phase has come round in the ticks `sent + 1..=now`.
+    #[inline]
+    pub(super) fn is_due(&self, seen: &Seen<'_, T>, sent: u64, now: u64) -> bool {
+        let (period, elapsed) = ((self.0)(seen), now - sent);
+        period <= 1
+            || elapsed >= u64::from(period)
+            || (now + phase(seen.id(), period)) % u64::from(period) < elapsed
+    }
+}
+
+/// Multiplying by the golden ratio spreads ids evenly, whether they are consecutive or strided.
+fn phase(id: EntityId, period: u32) -> u64 {
+    ((id.0.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32) * u64::from(period)) >> 32
+}
+
+impl<T> Default for ReplicationRate<T> {
+    fn default() -> Self {
+        Self::every_tick()
+    }
+}
+
+impl<T> Clone for ReplicationRate<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<T> fmt::Debug for ReplicationRate<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ReplicationRate").finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,231 @@
+//! Random tables and crowds, against a plain double loop.
+
+use fastrand::Rng;
+use purview::*;
+
+use super::{Kind, Thing};
+use crate::oracle::seeds;
+
+const KINDS: [Kind; 3] = [Kind::Shot, Kind::Rock, Kind::Ship];
+
+#[derive(Clone, Copy)]
+struct Row {
+    number: usize,
+    from: Kind,
+    to: Kind,
+    reach: Option<f32>,
+    swept: bool,
+    is_verb: bool,
+    /// Lets one firing in this many through.
+    rarity: u64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+struct Game {
+    firings: Vec<(u64, u64, usize)>,
+    spawns: Vec<Thing>,
+}
+
+impl Row {
+    fn holds(self, a: &Thing, b: &Thing, game: &Game) -> bool {
+        (a.name * 31 + b.name + game.firings.len() as u64).is_multiple_of(self.rarity)
+    }
+
+    fn fire(self, a: &mut Thing, b: &mut Thing, game: &mut Game) {
+        game.firings.push((a.name, b.name, self.number));
+        match game.firings.len() % 11 {
+            0 => a.alive = false,
+            1 => b.alive = false,
+            2 => a.at[0] += 3.0,
+            3 => b.at = a.at,
+            4 => b.kind = KINDS[self.number % 3],
+            5 => a.radius *= 0.5,
+            6 => game.spawns.push(Thing { name: 10_000 + game.firings.len() as u64, ..b.clone() }),
+            _ => {}
+        }
+    }
+
+    /// The textbook quadratic. Whole-number coordinates keep it exact until the square root.
+    fn impact(self, a: &Thing, b: &Thing) -> Option<f32> {
+        let reach = self.reach.unwrap_or(a.radius + b.radius);
+        let is_within = |p: [f32; 3], q: [f32; 3]| {
+            (0..3).map(|n| (p[n] - q[n]) * (p[n] - q[n])).sum::<f32>().sqrt() <= reach
+        };
+        if !(a.alive && b.alive && a.kind == self.from && b.kind == self.to) || self.is_verb {
+            return None;
+        } else if !self.swept {
+            return is_within(a.at, b.at).then_some(f32::INFINITY);
+        } else if is_within(a.from, b.from) {
+            return Some(0.0);
+        }
+        let (mut qa, mut qb, mut qc) = (0.0, 0.0, -f64::from(reach).powi(2));
+        for n in 0..3 {
+            let start = f64::from(b.from[n] - a.from[n]);
+            let speed = f64::from(b.at[n] - a.at[n]) - start;
+            (qa, qb, qc) = (qa + speed * speed, qb + 2.0 * speed * start, qc + start * start);
+        }
+        let time = (-qb - (qb * qb - 4.0 * qa * qc).sqrt()) / (2.0 * qa);
+        if (0.0..=1.0).contains(&time) {
+            Some(time as f32)
+        } else {
+            is_within(a.at, b.at).then_some(1.0)
+        }
+    }
+}
+
+/// With a `split`, rules run only from before it to after it.
+fn double_loop(rows: &[Row], things: &mut [Thing], split: Option<usize>, game: &mut Game) {
+    let start = things.to_vec();
+    for i in 0..split.unwrap_or(start.len()) {
+        let mut candidates = Vec::new();
+        for j in (split.unwrap_or(0)..start.len()).filter(|&j| j != i) {
+            candidates.extend(
+                rows.iter()
+                    .filter_map(|row| Some((row.impact(&start[i], &start[j])?, j, row.number))),
+            );
+        }
+        candidates.sort_by(|a, b| a.partial_cmp(b).unwrap());
+        for (_, j, row) in candidates {
+            let [a, b] = things.get_disjoint_mut([i, j]).unwrap();
+            if rows[row].impact(a, b).is_some() && rows[row].holds(a, b, game) {
+                rows[row].fire(a, b, game);
+            }
+        }
+    }
+}
+
+fn random_world(seed: u64) -> (Vec<Row>, Interactions<Thing, Game>, Vec<Thing>) {
+    let mut rng = Rng::with_seed(seed);
+    let row = |number| {
+        let reach = [None, None, None, Some(0.0), Some(6.1), Some(f32::INFINITY)][rng.usize(..6)];
+        let (from, to, rarity) = (
+            KINDS[rng.usize(..3)],
+            KINDS[rng.usize(..3)],
+            if reach == Some(f32::INFINITY) { 997 } else { rng.u64(1..3) },
+        );
+        Row {
+            number,
+            from,
+            to,
+            reach,
+            swept: rng.u8(..3) == 0 && reach != Some(0.0),
+            is_verb: rng.u8(..8) == 0,
+            rarity,
+        }
+    };
+    let rows: Vec<Row> = (0..1 + seed as usize % 7).map(row).collect();
+    let table = rows.iter().fold(Interactions::new(), |table, &row| {
+        table.on(row.from, row.to, |mut rule| {
+            rule = if let Some(reach) = row.reach { rule.reach(reach) } else { rule };
+            rule = if row.swept { rule.swept() } else { rule };
+            rule = if row.is_verb { rule.verb("use") } else { rule };
+            rule.when(move |a, b, game| row.holds(a, b, game))
+                .effect(move |a, b, game| row.fire(a, b, game))
+        })
+    });
+
+    let count = [3, 40, 200, 1100][seed as usize % 4];
+    let (side, flat, offset) =
+        (4 * (count as f32).sqrt() as i32, rng.usize(..4), [0, -900_000][rng.usize(..2)]);
+    let things = (0..count).map(|name| {
+        let at = [0, 1, 2].map(|axis| {
+            if axis == flat {
+                0.0
+            } else {
+                (offset + rng.i32(..).rem_euclid(if flat == 3 { side / 3 } else { side })) as f32
+            }
+        });
+        let speed = [0, 0, 2, 40][rng.usize(..4)];
+        let radius = if rng.u8(..200) == 0 {
+            90.3
+        } else {
+            [0.13, 1.01, 1.01, 1.01, 1.01, 3.7][rng.usize(..6)]
+        };
+        Thing {
+            name,
+            kind: KINDS[rng.usize(..3)],
+            at,
+            from: at.map(|at| at + rng.i32(-speed..=speed) as f32),
+            radius,
+            alive: rng.u8(..20) > 0,
+        }
+    });
+    let things = things.collect();
+    (rows, table, things)
+}
+
+#[test]
+fn resolve_and_pair_fire_as_the_double_loop_does() {
+    let mut total = 0;
+    for seed in seeds(112) {
+        let (rows, table, mut things) = random_world(seed);
+        for split in [None, Some(things.len() / 3), None] {
+            let (mut expected_things, mut expected, mut game) =
+                (things.clone(), Game::default(), Game::default());
+            double_loop(&rows, &mut expected_things, split, &mut expected);
+            let fired = match split.map(|split| things.split_at_mut(split)) {
+                Some((from, to)) => table.pair(from, to, &mut game),
+                None => table.resolve(&mut things, &mut game),
+            };
+            assert_eq!(
+                (fired, &game, &things),
+                (expected.firings.len(), &expected, &expected_things)
+            );
+            things.extend(game.spawns.into_iter().take(100));
+            total += fired;
+        }
+    }
+    assert!(total > 20_000, "{total}");
+}
+
+#[test]
+fn a_list_steps_as_the_double_loop_does_and_its_reports_mirror_it() {
+    for seed in seeds(56) {
+        let (rows, table, mut spawns) = random_world(seed);
+        let (list, mut sweeper) = ActorList::new(4096).unwrap();
+        let (mut things, mut mirror, mut history) =
+            (Vec::new(), std::collections::BTreeMap::new(), Vec::new());
+        for step in 0..5 {
+            for (number, mut spawn) in spawns.into_iter().take(1100).enumerate() {
+                spawn.name = step * 10_000 + number as u64;
+                list.spawn(EntityId(spawn.name), spawn.clone()).unwrap();
+                things.push(spawn);
+            }
+            // The cull leaves enough holes for the list to be packed.
+            for thing in things.iter_mut().filter(|thing| step == 2 && thing.name % 4 != 0) {
+                list.kill(EntityId(thing.name)).unwrap();
+                thing.alive = false;
+            }
+            let (drifts, drift) = (
+                |thing: &Thing| thing.name.is_multiple_of(3),
+                |thing: &mut Thing| thing.at[1] += 1.0,
+            );
+            things.iter_mut().filter(|thing| drifts(thing)).for_each(drift);
+            let (mut expected, mut game) = (Game::default(), Game::default());
+            double_loop(&rows, &mut things, None, &mut expected);
+            things.retain(|thing| thing.alive);
+
+            let report = sweeper.step_with(&table, &mut game, |draft, _| {
+                draft.update_where(|_, thing| drifts(thing), |_, thing| drift(thing))
+            });
+            assert_eq!((report.fired(), &game), (expected.firings.len(), &expected));
+            report.died().for_each(|(id, _)| _ = mirror.remove(&id));
+            report
+                .spawned()
+                .for_each(|(id, thing)| assert!(mirror.insert(id, thing.clone()).is_none()));
+            report
+                .changed()
+                .for_each(|(id, thing)| assert!(mirror.insert(id, thing.clone()).is_some()));
+            assert!(mirror.values().eq(&things));
+            history.push((list.snapshot(), things.clone()));
+            spawns = game.spawns;
+        }
+        for (snapshot, things) in history {
+            assert!(
+                snapshot.len() == things.len()
+                    && snapshot.iter().map(|(_, thing)| thing).eq(&things)
+            );
+            assert!(things.iter().all(|thing| snapshot.get(EntityId(thing.name)) == Some(thing)));
+        }
+    }
+}

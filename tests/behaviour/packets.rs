@@ -1,0 +1,270 @@
+//! The replicator, judged by what its client ends up holding.
+
+use std::collections::BTreeMap;
+
+use purview::*;
+
+use crate::oracle::model::Life;
+use crate::oracle::writes::Run;
+use crate::oracle::{TICKS, seeds};
+use crate::support::*;
+
+/// Each entity with its life, its parent, the tick that added it, its position and its payload.
+type Holdings = BTreeMap<u64, (Life, Option<u64>, u64, Position, u32)>;
+
+struct LossyClient {
+    replicator: Replicator<u32>,
+    held: Holdings,
+    unreported: Vec<PacketId>,
+}
+
+impl LossyClient {
+    /// Returns whether anything is still owed.
+    fn receive(&mut self, run: &mut Run) -> bool {
+        let size_of = |seen: Seen<'_, u32>, sending| {
+            *seen.data() as usize % 40 + if sending == Sending::Enter { 30 } else { 1 }
+        };
+        let (budget, view) = ([0, 60, 300, usize::MAX][run.rng.usize(..4)], self.replicator.view());
+        self.unreported
+            .extract_if(.., |_| run.rng.bool())
+            .for_each(|id| self.replicator.report_lost(id));
+        let packet = self.replicator.next_packet(budget, size_of);
+        let sizes = packet
+            .enters()
+            .map(|seen| size_of(seen, Sending::Enter))
+            .chain(packet.updates().map(|seen| size_of(seen, Sending::Update)));
+        assert_eq!(sizes.sum::<usize>(), packet.size());
+        assert!(packet.size() <= budget || packet.enters().len() + packet.updates().len() == 1);
+
+        for exit in packet.exits() {
+            let id = exit.id().0;
+            let (life, _, added, ..) = self.held.remove(&id).expect("an exit needs an enter");
+            assert!(
+                self.held.values().all(|held| held.1 != Some(id)),
+                "a parent left before its child"
+            );
+            assert!(
+                !view.contains(exit.id()) || run.model.life(id) != life,
+                "a visible entity despawned"
+            );
+            assert_eq!(
+                exit.reason() == ExitReason::Hidden,
+                run.model.history.get(&id).is_some_and(|now| now.1 == added)
+            );
+        }
+        let state = |seen: Seen<'_, u32>| {
+            assert!(view.contains(seen.id()), "{seen:?} is outside the view");
+            let id = seen.id().0;
+            (
+                run.model.life(id),
+                seen.parent().map(|parent| parent.0),
+                run.model.history[&id].1,
+                seen.position(),
+                *seen.data(),
+            )
+        };
+        let is_lost = run.rng.u8(..5) == 0 && packet.updates().len() > 0;
+        for seen in packet.updates() {
+            let held = self.held.get_mut(&seen.id().0).expect("an update needs an earlier enter");
+            *held = if is_lost { *held } else { state(seen) };
+        }
+        for seen in packet.enters() {
+            assert!(
+                seen.parent().is_none_or(|parent| self.held.contains_key(&parent.0)),
+                "a child came before its parent"
+            );
+            assert!(self.held.insert(seen.id().0, state(seen)).is_none(), "entered twice");
+        }
+        assert!(
+            self.held
+                .iter()
+                .all(|(&id, held)| view.contains(EntityId(id)) && held.0 == run.model.life(id))
+        );
+        self.unreported.extend(is_lost.then_some(packet.id()));
+
+        let is_owed = packet.deferred() > 0 || !self.unreported.is_empty();
+        assert!(
+            is_owed
+                || self.held
+                    == view.iter().map(|seen| (seen.id().0, state(seen))).collect::<Holdings>()
+        );
+        is_owed
+    }
+}
+
+#[test]
+fn a_lossy_client_ends_with_exactly_its_view() {
+    for seed in seeds(80) {
+        let (mut run, mut clients) =
+            (Run::new(seed, VectorLevel::best(), 1, Source::standard()), BTreeMap::new());
+        for tick in 0.. {
+            for viewer in if tick < 2 * TICKS { run.write() } else { Vec::new() } {
+                let rate = ReplicationRate::bands([(10.0, 1), (30.0, run.rng.u32(1..7))]).unwrap();
+                let replicator = Replicator::new(viewer)
+                    .with_rate(rate)
+                    .with_max_enters([1, 4, usize::MAX][run.rng.usize(..3)]);
+                clients.insert(
+                    replicator.player().0,
+                    LossyClient { replicator, held: Holdings::new(), unreported: Vec::new() },
+                );
+            }
+            clients.retain(|player, _| run.model.people.contains_key(player));
+            run.resolver.tick();
+            if tick < 2 * TICKS {
+                run.model.tick();
+            }
+            // A settled client has been checked against its view, and leaves.
+            clients.retain(|player, client| match run.rng.u8(..100) {
+                0 if tick < TICKS => {
+                    client.replicator.reset();
+                    client.held.clear();
+                    true
+                }
+                roll if roll < 25 || player % 3 == 1 && tick % 16 < 12 => true,
+                _ => client.receive(&mut run) || tick < 2 * TICKS,
+            });
+            assert!(tick < 10_000, "a client never settled");
+            if tick >= 2 * TICKS && clients.is_empty() {
+                break;
+            }
+        }
+    }
+}
+
+fn replicated(
+    settings: Builder,
+    entities: impl IntoIterator<Item = Entity>,
+) -> (InterestManager, Resolver, Replicator) {
+    let (manager, mut resolver, v) = with_v(settings.cap(usize::MAX));
+    entities
+        .into_iter()
+        .zip(0..)
+        .for_each(|(entity, id)| manager.update_entity(EntityId(id), entity).unwrap());
+    resolver.tick();
+    (manager, resolver, Replicator::new(v.viewer))
+}
+
+/// The counts of exits, enters and updates, with no budget.
+fn next(replicator: &mut Replicator) -> [usize; 3] {
+    let packet = replicator.next_packet(usize::MAX, |_, _| 1);
+    [packet.exits().len(), packet.enters().len(), packet.updates().len()]
+}
+
+#[test]
+fn pending_enters_are_cancelled_by_a_change_of_scene() {
+    let (manager, mut resolver, replicator) =
+        replicated(builder(), (0..100).map(|_| on_x(1.0).in_scene(SceneId(1))));
+    let mut replicator = replicator.with_max_enters(10);
+    manager.enter_scene(V, SceneId(1)).unwrap();
+    resolver.tick();
+    assert_eq!(next(&mut replicator), [0, 10, 0]);
+    manager.apply(Batch::new().leave_scene(V, SceneId(1)).enter_scene(V, SceneId(2))).unwrap();
+    resolver.tick();
+    assert_eq!([(); 2].map(|()| next(&mut replicator)), [[10, 0, 0], [0, 0, 0]]);
+}
+
+#[test]
+fn a_flood_of_arrivals_evicts_nothing() {
+    let (manager, mut resolver, mut replicator) = replicated(builder(), (0..5).map(|_| on_x(40.0)));
+    assert_eq!(next(&mut replicator), [0, 5, 0]);
+    let mut replicator = replicator.with_max_enters(1);
+    (5..505).for_each(|id| manager.update_entity(EntityId(id), on_x(1.0)).unwrap());
+    for _ in 0..500 {
+        resolver.tick();
+        assert_eq!(next(&mut replicator), [0, 1, 0]);
+    }
+    assert_eq!(replicator.next_packet(0, |_, _| 1).deferred(), 0);
+}
+
+fn one_in_four(replicator: Replicator) -> Replicator {
+    replicator.with_rate(ReplicationRate::bands([(10.0, 1), (50.0, 4)]).unwrap())
+}
+
+#[test]
+fn a_slow_band_spreads_its_load_and_despawns_nothing() {
+    let (manager, mut resolver, replicator) = replicated(builder(), (0..40).map(|_| on_x(30.0)));
+    let mut replicator = one_in_four(replicator);
+    assert_eq!(next(&mut replicator), [0, 40, 0]);
+    let sent = (1..=40).map(|step| {
+        (0..40)
+            .for_each(|id| manager.move_entity(EntityId(id), [30.0, step as f32 * 0.1]).unwrap());
+        resolver.tick();
+        let [exits, enters, updates] = next(&mut replicator);
+        assert!(exits + enters == 0 && (8..=12).contains(&updates), "{updates}");
+        updates
+    });
+    assert_eq!(sent.sum::<usize>(), 400);
+}
+
+#[test]
+fn a_last_move_on_a_tick_that_is_not_due_still_arrives() {
+    let delays = (0..4).map(|wait| {
+        let (manager, mut resolver, replicator) = replicated(builder(), [on_x(30.0)]);
+        let mut replicator = one_in_four(replicator);
+        (0..wait).for_each(|_| _ = resolver.tick());
+        next(&mut replicator);
+        manager.move_entity(EntityId(0), [31.0, 0.0]).unwrap();
+        let sent = [(); 8].map(|()| {
+            resolver.tick();
+            replicator.next_packet(100, |_, _| 1).updates().map(|seen| seen.position().x()).next()
+        });
+        assert_eq!(sent.iter().flatten().collect::<Vec<_>>(), [&31.0]);
+        sent.iter().position(Option::is_some).unwrap()
+    });
+    assert_eq!(delays.collect::<std::collections::BTreeSet<_>>(), [0, 1, 2, 3].into());
+}
+
+/// The bound in `docs/replication.md`: (max_priority + 1) × visible packets, plus the period.
+#[test]
+fn nothing_starves_under_a_budget_that_is_always_full() {
+    const VISIBLE: u64 = 30;
+    let place = |id: u64| if id == 0 { 45.0 } else { 0.0 };
+    let (manager, mut resolver, replicator) =
+        replicated(builder().priority_decay(1.0), (0..VISIBLE).map(|id| on_x(place(id))));
+    let (mut replicator, mut last_sent, mut longest) =
+        (one_in_four(replicator), [0; VISIBLE as usize], 0);
+    for tick in 1..3000 {
+        (0..VISIBLE).for_each(|id| {
+            manager.move_entity(EntityId(id), [place(id), tick as f32 * 1e-5]).unwrap()
+        });
+        resolver.tick();
+        // Every entity is larger than the budget, so one goes per packet.
+        let packet = replicator.next_packet(10, |_, _| 100);
+        packet
+            .enters()
+            .chain(packet.updates())
+            .for_each(|seen| last_sent[seen.id().0 as usize] = tick);
+        longest = longest.max(tick - last_sent.iter().min().unwrap());
+    }
+    assert!((10 * VISIBLE..=11 * VISIBLE + 4).contains(&longest), "{longest}");
+}
+
+#[test]
+fn a_loss_resends_only_what_no_later_packet_replaced() {
+    let (manager, mut resolver, mut replicator) = replicated(builder(), [on_x(1.0), on_x(2.0)]);
+    next(&mut replicator);
+    let ids = [2, 1].map(|moved| {
+        (0..moved).for_each(|id| manager.move_entity(EntityId(id), [5.0, moved as f32]).unwrap());
+        resolver.tick();
+        replicator.next_packet(100, |_, _| 1).id()
+    });
+    replicator.report_lost(ids[0]);
+    assert!(
+        replicator.next_packet(100, |_, _| 1).updates().map(|seen| seen.id()).eq([EntityId(1)])
+    );
+    assert_eq!(next(&mut replicator), [0, 0, 0]);
+}
+
+#[test]
+fn bad_bands_are_refused_with_the_cause() {
+    for (bands, words) in [
+        (&[][..], "bands is 0"),
+        (&[(f32::NAN, 1)], "distance is NaN"),
+        (&[(5.0, 0)], "period is 0"),
+        (&[(5.0, 1), (5.0, 2)], "different"),
+    ] {
+        assert!(
+            ReplicationRate::<()>::bands(bands.to_vec()).unwrap_err().to_string().contains(words)
+        );
+    }
+}
