@@ -35,10 +35,12 @@ impl Header {
             if delimiter == Delimiter::Spaces {
                 cells.retain(|cell| !cell.starts_with(['(', '[']));
             }
-            (Columns::count_headings(&cells), cells, delimiter)
+            // Spaces can also split a heading such as `Entity ID`, so they are the last resort.
+            let is_whole = delimiter != Delimiter::Spaces && Columns::from_names(cells.clone()).is_ok();
+            ((is_whole, Columns::count_headings(&cells)), cells, delimiter)
         });
         // Reversed, so that the earliest delimiter wins a tie.
-        let (headings, cells, delimiter) = splits.into_iter().rev().max_by_key(|split| split.0)?;
+        let ((_, headings), cells, delimiter) = splits.into_iter().rev().max_by_key(|split| split.0)?;
         let is_header =
             headings >= 2 && cells.iter().filter(|cell| looks_numeric(cell)).count() < 2;
         is_header.then_some(Self {
@@ -84,10 +86,11 @@ pub fn read(
     given: Option<&Columns>,
 ) -> Result<(Table, Line), String> {
     let mut header: Option<Header> = None;
-    let mut unnamed_row = None;
+    let mut unreadable = None;
     while let Some(line) = lines.next()? {
         if let Some(found) = Header::parse(&line) {
             header = Some(header.filter(|earlier| !found.outranks(earlier)).unwrap_or(found));
+            unreadable = None;
             continue;
         }
         if line.is_comment()
@@ -106,12 +109,13 @@ pub fn read(
             .filter(|header| !header.is_comment && header.columns().is_ok())
             .map(|header| header.delimiter);
         let Some(delimiter) = declared.or_else(|| row_delimiter(&line, width)) else { continue };
-        let Some(columns) = named.transpose()? else {
+        let columns = match named.unwrap_or_else(|| Err(no_header(line.number))) {
+            Ok(columns) => columns,
             // One such line may be a title with a date in it. Two are a table.
-            match unnamed_row.replace(line.number) {
-                Some(first) => return Err(no_header(first)),
+            Err(cause) => match unreadable.replace(cause) {
+                Some(first) => return Err(first),
                 None => continue,
-            }
+            },
         };
         if is_units_row(&delimiter.split(&line.text), &columns) {
             continue;
@@ -125,9 +129,7 @@ pub fn read(
             line,
         ));
     }
-    Err(unnamed_row
-        .filter(|_| header.is_none())
-        .map_or("there are no rows of tick, id, x and y".into(), no_header))
+    Err(unreadable.unwrap_or("there are no rows of tick, id, x and y".into()))
 }
 
 /// Whether it is a second header line, such as `[s],,[m],[m]` or a rule of dashes.
