@@ -1,4 +1,4 @@
-//! Purview.
+#![doc = include_str!("../README.md")]
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
@@ -29,6 +29,9 @@ mod resolver;
 
 mod manager;
 
+#[cfg(feature = "inspector")]
+mod inspector;
+
 pub use clock::Clock;
 pub use config::Config;
 pub use contain::Panic;
@@ -36,6 +39,8 @@ pub use error::{Error, ErrorKind, Refused, Result};
 pub use event::{Event, EventKind, Subscription};
 pub use geometry::Position;
 pub use id::{EntityId, GroupId, PlayerId, Registration, SceneId};
+#[cfg(feature = "inspector")]
+pub use inspector::{Inspector, InspectorOptions};
 pub use interaction::{
     Actor, ActorList, Draft, Interaction, Interactions, Meeting, Press, PressOutcome,
 };

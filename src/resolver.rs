@@ -46,7 +46,11 @@ pub struct Resolver<T = ()> {
     clock: Box<dyn Clock>,
     metrics: Option<Metrics>,
     panics_reported: u64,
+    pub(crate) taps: Vec<Tap<T>>,
 }
+
+/// Looks at the resolver after a tick, or between two. It is dropped when it returns false.
+type Tap<T> = Box<dyn FnMut(&Resolver<T>, Option<&TickReport>) -> bool + Send + Sync>;
 
 impl<T: Send + Sync + 'static> Resolver<T> {
     pub(crate) fn new(
@@ -63,6 +67,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
             seats: Vec::new(),
             upkeep: Upkeep::default(),
             panics_reported: 0,
+            taps: Vec::new(),
             service,
             chain,
             clock,
@@ -112,7 +117,14 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         if let Some(metrics) = &self.metrics {
             let _ = contain("the meter", || metrics.record(&report));
         }
+        self.run_taps(Some(&report));
         report
+    }
+
+    pub(crate) fn run_taps(&mut self, report: Option<&TickReport>) {
+        let mut taps = std::mem::take(&mut self.taps);
+        taps.retain_mut(|tap| tap(self, report));
+        self.taps = taps;
     }
 
     /// Returns false if there is nothing to resolve.

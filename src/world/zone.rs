@@ -108,6 +108,11 @@ impl Zone {
         }
     }
 
+    #[cfg(feature = "inspector")]
+    pub(crate) fn is_sphere(&self) -> bool {
+        matches!(self.shape, Shape::Sphere { .. })
+    }
+
     /// The centre and half-sizes of a box around it, if one is known.
     #[inline]
     pub(crate) fn bounds(&self) -> Option<(Position, [f32; 3])> {

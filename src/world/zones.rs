@@ -88,6 +88,11 @@ pub(crate) struct Zones {
 }
 
 impl Zones {
+    #[cfg(feature = "inspector")]
+    pub fn all(&self) -> impl Iterator<Item = (&str, &Zone)> {
+        self.states.values().map(|state| (&*state.id, &state.zone))
+    }
+
     /// The zone, if it is a revealing one.
     #[inline]
     pub fn revealing(&self, key: ZoneKey) -> Option<&ZoneState> {

@@ -1,10 +1,13 @@
 //! What users can observe, one module per behaviour. It is one binary to keep linking short.
 
+mod api;
 mod batches;
 mod chain;
 mod containment;
 mod errors;
 mod events;
+#[cfg(feature = "inspector")]
+mod inspector;
 mod interactions;
 mod metrics;
 mod oracle;

@@ -1,5 +1,7 @@
 //! The `purview` command, run as a user runs it.
+#![cfg(feature = "cli")]
 
+mod demo;
 mod replay;
 
 use std::process::{Command, Output};

@@ -1,7 +1,9 @@
 //! The `purview` command.
 #![forbid(unsafe_code)]
 
+mod demo;
 mod replay;
+mod session;
 mod trace;
 
 use std::io::{self, Write};
@@ -16,11 +18,13 @@ type Failure = Box<dyn std::error::Error + Send + Sync>;
 #[derive(Parser)]
 #[command(version)]
 enum Command {
+    Demo(demo::Options),
     Replay(replay::Options),
 }
 
 fn main() -> ExitCode {
     let result = match Command::parse() {
+        Command::Demo(options) => demo::run(&options),
         Command::Replay(options) => replay::run(&options),
     };
     match result {

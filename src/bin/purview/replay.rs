@@ -6,6 +6,7 @@ mod report;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use purview::{Delta, InterestManager, PlayerId};
@@ -13,7 +14,11 @@ use purview::{Delta, InterestManager, PlayerId};
 use self::cast::Cast;
 use self::report::Report;
 use crate::Failure;
+use crate::session::{self, Listen};
 use crate::trace::{Columns, DecimalMark, Trace};
+
+/// The time between ticks in the inspector, at normal speed.
+const PLAYBACK_PERIOD: Duration = Duration::from_millis(100);
 
 /// Try settings on your own recorded movement.
 ///
@@ -51,6 +56,11 @@ pub struct Options {
     /// Write each delta as a line of JSON; with -, they go to standard output and the report to standard error
     #[arg(long, value_name = "PATH")]
     deltas: Option<PathBuf>,
+    /// Play it in the inspector, with pause, step and speed, until Ctrl-C
+    #[arg(long)]
+    inspect: bool,
+    #[command(flatten)]
+    listen: Listen,
 }
 
 pub fn run(options: &Options) -> Result<(), Failure> {
@@ -66,12 +76,25 @@ pub fn run(options: &Options) -> Result<(), Failure> {
         .transpose()?
         .map(BufWriter::new);
 
+    let inspector =
+        options.inspect.then(|| resolver.inspect(options.listen.options())).transpose()?;
+    if let Some(inspector) = &inspector {
+        session::catch_interrupts()?;
+        writeln!(io::stderr(), "inspector: {}", inspector.url())?;
+    }
+
     let mut report = Report::new(trace.names.len());
     let bar = progress_bar(
         trace.frames().count() as u64,
         "replaying {wide_bar} {human_pos}/{human_len} ticks",
     );
     for frame in trace.frames() {
+        while inspector.as_ref().is_some_and(|inspector| {
+            !session::is_interrupted() && !inspector.is_tick_due(&mut resolver, PLAYBACK_PERIOD)
+        }) {}
+        if session::is_interrupted() {
+            break;
+        }
         cast.write(frame)?;
         report.add_tick(&resolver.tick());
         for viewer in cast.viewers() {
@@ -93,6 +116,10 @@ pub fn run(options: &Options) -> Result<(), Failure> {
         writeln!(io::stderr(), "{text}")?
     } else {
         writeln!(io::stdout(), "{text}")?
+    }
+    // The last tick stays on show.
+    while let Some(inspector) = inspector.as_ref().filter(|_| !session::is_interrupted()) {
+        inspector.is_tick_due(&mut resolver, PLAYBACK_PERIOD);
     }
     Ok(())
 }
@@ -135,7 +162,7 @@ fn write_delta(
     player: PlayerId,
     delta: &Delta,
 ) -> io::Result<()> {
-    let name = |id: u64| trace.names[id as usize].to_string();
+    let name = |id: u64| trace.name_of(id).to_string();
     let entered = delta.entered().map(|seen| name(seen.id().0)).collect::<Vec<_>>().join(", ");
     let exited = delta.exited().iter().map(|exit| name(exit.id().0)).collect::<Vec<_>>().join(", ");
     writeln!(

@@ -36,6 +36,8 @@ pub struct Trace {
     rows: Vec<Row>,
     /// Sorted, so that ties in a view fall as they would with the file's own ids.
     pub names: Vec<Name>,
+    /// Beside `names`, the ids that the library is given: the file's own if all fit, else indexes.
+    pub ids: Vec<u64>,
     pub kinds: Vec<String>,
 }
 
@@ -80,7 +82,17 @@ impl Trace {
                 first.time, first.line
             ));
         }
-        Ok(Self { rows, names, kinds })
+        let own_ids: Option<Vec<u64>> = names.iter().map(Name::to_u64).collect();
+        Ok(Self {
+            rows,
+            ids: own_ids.unwrap_or_else(|| (0..names.len() as u64).collect()),
+            names,
+            kinds,
+        })
+    }
+
+    pub fn name_of(&self, id: u64) -> &Name {
+        &self.names[self.ids.partition_point(|&other| other < id)]
     }
 
     /// The rows of each time value, in order.

@@ -89,8 +89,11 @@ impl Stage<'_> {
     ) -> purview::Result<()> {
         let (manager, mut absent) = (&self.manager, std::mem::take(share));
         for row in rows {
-            let (entity, player, before) =
-                (EntityId(row.id as u64), PlayerId(row.id as u64), absent.remove(&row.id));
+            let (entity, player, before) = (
+                EntityId(self.trace.ids[row.id]),
+                PlayerId(self.trace.ids[row.id]),
+                absent.remove(&row.id),
+            );
             if before.as_ref().is_some_and(|member| member.kind == row.kind) {
                 manager.move_entity(entity, row.position)?;
             } else {
@@ -107,8 +110,8 @@ impl Stage<'_> {
             share.insert(row.id, Member { kind: row.kind, viewer });
         }
         for id in absent.into_keys() {
-            manager.remove_entity(EntityId(id as u64))?;
-            manager.unregister_player(PlayerId(id as u64))?;
+            manager.remove_entity(EntityId(self.trace.ids[id]))?;
+            manager.unregister_player(PlayerId(self.trace.ids[id]))?;
         }
         Ok(())
     }

@@ -10,6 +10,10 @@ pub enum Name {
 }
 
 impl Name {
+    pub fn to_u64(&self) -> Option<u64> {
+        if let Self::Number(number) = self { u64::try_from(*number).ok() } else { None }
+    }
+
     pub fn parse(text: &str) -> Result<Self, String> {
         if text.is_empty() {
             return Err("the cell is empty".into());

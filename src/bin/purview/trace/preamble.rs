@@ -36,11 +36,13 @@ impl Header {
                 cells.retain(|cell| !cell.starts_with(['(', '[']));
             }
             // Spaces can also split a heading such as `Entity ID`, so they are the last resort.
-            let is_whole = delimiter != Delimiter::Spaces && Columns::from_names(cells.clone()).is_ok();
+            let is_whole =
+                delimiter != Delimiter::Spaces && Columns::from_names(cells.clone()).is_ok();
             ((is_whole, Columns::count_headings(&cells)), cells, delimiter)
         });
         // Reversed, so that the earliest delimiter wins a tie.
-        let ((_, headings), cells, delimiter) = splits.into_iter().rev().max_by_key(|split| split.0)?;
+        let ((_, headings), cells, delimiter) =
+            splits.into_iter().rev().max_by_key(|split| split.0)?;
         let is_header =
             headings >= 2 && cells.iter().filter(|cell| looks_numeric(cell)).count() < 2;
         is_header.then_some(Self {

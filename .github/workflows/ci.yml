@@ -1,0 +1,21 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  ci:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    env:
+      # The runner's own browser. Ubuntu's chromium package is only a snap.
+      CHROMIUM: /usr/bin/google-chrome
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup toolchain install 1.95.0 --component clippy,rustfmt && rustup default 1.95.0
+      - run: .ci/run

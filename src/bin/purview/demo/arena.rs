@@ -1,0 +1,162 @@
+//! The game: two teams shoot rocks and mine ore, in towns and in a cave.
+
+use std::fmt;
+
+use fastrand::Rng;
+use purview::{ActorList, Batch, EntityId, GroupId, Interactions, InterestManager, Meeting};
+use purview::{Player, PlayerId, SceneId, Stats, Sweeper, Viewer, Zone};
+
+use super::piece::{CAVE, Kind, Piece, SURFACE, team_of};
+
+const TOWNS: [(&str, [f32; 2]); 3] =
+    [("Harbour", [0.25, 0.7]), ("Market", [0.55, 0.3]), ("Old Town", [0.8, 0.72])];
+
+#[derive(Clone, Copy, Default)]
+pub struct Score {
+    pub rocks: u64,
+    pub ores: u64,
+}
+
+impl fmt::Display for Score {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} rocks shot, {} ores mined", self.rocks, self.ores)
+    }
+}
+
+/// The context of the rules.
+struct Game {
+    rng: Rng,
+    side: f32,
+    last_id: u64,
+    score: Score,
+}
+
+impl Game {
+    fn side_of(&self, scene: SceneId) -> f32 {
+        if scene == CAVE { self.side * 0.3 } else { self.side }
+    }
+
+    /// A third of the surface's pieces are near a town.
+    fn piece(&mut self, kind: Kind, scene: SceneId) -> Piece {
+        let (side, rng) = (self.side_of(scene), &mut self.rng);
+        let at = match TOWNS.get(rng.usize(..9)).filter(|_| scene == SURFACE) {
+            Some((_, town)) => town.map(|share| side * (share + 0.13 * (rng.f32() - rng.f32()))),
+            None => [side * rng.f32(), side * rng.f32()],
+        };
+        let speed = [(); 2].map(|()| if kind == Kind::Drone { rng.f32() - 0.5 } else { 0.0 });
+        Piece { kind, scene, team: GroupId(rng.u64(..2)), at, speed, fuel: None }
+    }
+
+    fn next_id(&mut self) -> EntityId {
+        self.last_id += 1;
+        EntityId(self.last_id)
+    }
+
+    /// Uses a piece up, and puts another of its kind elsewhere.
+    fn consume(&mut self, piece: &mut Piece, meeting: &mut Meeting<Piece>) {
+        piece.fuel = Some(0);
+        meeting.spawn(self.next_id(), self.piece(piece.kind, piece.scene));
+    }
+
+    fn advance(&self, piece: &mut Piece) {
+        piece.fuel = piece.fuel.map(|fuel| fuel - 1);
+        for (at, speed) in piece.at.iter_mut().zip(&mut piece.speed) {
+            if *at < 0.0 && *speed < 0.0 || *at > self.side_of(piece.scene) && *speed > 0.0 {
+                *speed = -*speed;
+            }
+            *at += *speed;
+        }
+    }
+}
+
+fn rules() -> Interactions<Piece, Game> {
+    let same_scene = |a: &Piece, b: &Piece, _: &Game| a.scene == b.scene;
+    Interactions::new()
+        .on(Kind::Shot, Kind::Rock, |rule| {
+            rule.swept().when(same_scene).effect_in_list(|shot, rock, game, meeting| {
+                shot.fuel = Some(0);
+                game.score.rocks += 1;
+                game.consume(rock, meeting);
+            })
+        })
+        .on(Kind::Pilot, Kind::Ore, |rule| {
+            rule.verb("mine").reach(20.0).when(same_scene).effect_in_list(
+                |_, ore, game, meeting| {
+                    game.score.ores += 1;
+                    game.consume(ore, meeting);
+                },
+            )
+        })
+}
+
+pub struct Arena {
+    manager: InterestManager,
+    pieces: ActorList<Piece>,
+    sweeper: Sweeper<Piece>,
+    rules: Interactions<Piece, Game>,
+    game: Game,
+}
+
+impl Arena {
+    /// Pilots have their players' ids, from 1 to `bots`.
+    pub fn new(manager: InterestManager, entities: u32, bots: u32) -> purview::Result<Self> {
+        let (pieces, sweeper) = ActorList::new(16 * bots as usize + 4096)?;
+        let side = 16.0 * ((entities + bots) as f32).sqrt();
+        let game =
+            Game { rng: Rng::with_seed(1), side, last_id: bots.into(), score: Score::default() };
+        let mut arena = Self { manager, pieces, sweeper, rules: rules(), game };
+        for (name, centre) in TOWNS {
+            arena.manager.register_zone(
+                name,
+                Zone::circular(centre.map(|share| share * side), side * 0.1),
+            )?;
+        }
+        for number in 0..entities {
+            let kind = [
+                Kind::Rock,
+                Kind::Drone,
+                Kind::Rock,
+                Kind::Ore,
+                Kind::Rock,
+                Kind::Drone,
+                Kind::Beacon,
+            ][number as usize % 7];
+            let piece = arena.game.piece(kind, if number % 12 == 11 { CAVE } else { SURFACE });
+            // A full queue hands the piece back, and a step makes room.
+            let id = arena.game.next_id();
+            if let Err(full) = arena.pieces.spawn(id, piece) {
+                arena.step()?;
+                arena.pieces.spawn(id, full.into_inner())?;
+            }
+        }
+        arena.step()?;
+        Ok(arena)
+    }
+
+    pub fn admit(&mut self, player: PlayerId) -> purview::Result<Viewer> {
+        let (pilot, team) = (EntityId(player.0), team_of(player));
+        let piece =
+            self.game.piece(Kind::Pilot, if player.0.is_multiple_of(10) { CAVE } else { SURFACE });
+        self.pieces.spawn(pilot, Piece { team, ..piece })?;
+        let mut login = Batch::new();
+        login.register_player(player, Player::following(pilot).in_group(team));
+        login.subscribe_to_zone(player, TOWNS[player.0 as usize % TOWNS.len()].0);
+        Ok(self.manager.apply(login)?.remove(0))
+    }
+
+    pub fn step(&mut self) -> purview::Result<Stats> {
+        let report = self.sweeper.step_with(&self.rules, &mut self.game, |draft, game| {
+            draft.update_where(|_, piece| piece.speed != [0.0; 2], |_, piece| game.advance(piece));
+        });
+        self.manager.apply(report.to_batch(|_, piece| piece.entity()))?;
+        Ok(self.manager.stats())
+    }
+
+    pub fn pieces(&self) -> ActorList<Piece> {
+        self.pieces.clone()
+    }
+
+    pub fn score(&self) -> Score {
+        self.game.score
+    }
+}

@@ -1,0 +1,152 @@
+//! The inspector over HTTP. `tests/browser` drives its page.
+
+use std::io::{Read, Write};
+use std::net::{Ipv4Addr, TcpStream};
+use std::time::Duration;
+
+use purview::*;
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+const PERIOD: Duration = Duration::from_millis(2);
+const LOCAL: &str = "Host: localhost:1";
+
+fn send(inspector: &Inspector, request: &str, headers: &str) -> TcpStream {
+    let mut socket = TcpStream::connect(inspector.address()).unwrap();
+    socket
+        .write_all(
+            format!("{request} HTTP/1.1\r\n{headers}\r\nConnection: close\r\n\r\n").as_bytes(),
+        )
+        .unwrap();
+    socket
+}
+
+fn fetch(inspector: &Inspector, request: &str, headers: &str) -> (u16, String) {
+    let mut response = String::new();
+    send(inspector, request, headers).read_to_string(&mut response).unwrap();
+    (response[9..12].parse().unwrap(), response.split_once("\r\n\r\n").unwrap().1.into())
+}
+
+fn world(inspector: &Inspector, query: &str) -> Value {
+    serde_json::from_str(&fetch(inspector, &format!("GET /api/world?{query}"), LOCAL).1).unwrap()
+}
+
+#[test]
+fn a_large_world_is_sent_as_its_viewport_or_as_density() {
+    let (manager, resolver, _v) = with_v(builder());
+    (0..100_000).for_each(|n| {
+        manager
+            .update_entity(
+                EntityId(u64::MAX - n),
+                Entity::at([(n % 400) as f32 * 30.0, 7.0, (n / 400) as f32 * 30.0]),
+            )
+            .unwrap()
+    });
+    let running = resolver.spawn(PERIOD).unwrap();
+    let inspector = running.inspect(InspectorOptions::default()).unwrap();
+
+    let all = world(&inspector, "plane=xz&left=-1&bottom=-1&right=2e4&top=2e4");
+    let counts = all["map"]["density"][1].as_array().unwrap();
+    assert_eq!(counts.iter().map(|count| count.as_u64().unwrap()).sum::<u64>(), 100_000);
+    assert!(all["map"]["entities"] == json!([]) && all.to_string().len() < 64 << 10);
+
+    let near = world(
+        &inspector,
+        &format!("plane=xz&left=-1&bottom=-1&right=1&top=1&player=1&entity={}", u64::MAX),
+    );
+    assert_eq!(near["map"]["entities"], json!([[u64::MAX.to_string(), [0.0, 0.0], 0]]));
+    assert_eq!(
+        (
+            &near["player"]["visible"],
+            &near["entity"]["observers"],
+            &near["entity"]["explanation"][0]
+        ),
+        (&json!(4), &json!(["1"]), &json!(true))
+    );
+    manager.remove_entity(EntityId(u64::MAX)).unwrap();
+    let change = &world(&inspector, "player=1")["changes"];
+    let change = if change[0].is_null() {
+        world(&inspector, "player=1")["changes"][0].take()
+    } else {
+        change[0].clone()
+    };
+    assert_eq!((&change["id"], &change["entered"]), (&json!(u64::MAX.to_string()), &json!(false)));
+}
+
+#[test]
+fn other_sites_are_refused_and_nothing_can_be_written() {
+    let (_manager, resolver, _v) = with_v(builder());
+    let running = resolver.spawn(PERIOD).unwrap();
+    let inspector = running.inspect(InspectorOptions::default()).unwrap();
+    assert!(inspector.address().ip().is_loopback());
+    for (request, headers, status) in [
+        ("GET /", "Host: 127.0.0.1:9", 200),
+        ("GET /api/world", "Host: [::1]:9\r\nOrigin: http://[::1]:9", 200),
+        ("GET /api/world", "Host: localhost.example.test", 403),
+        ("GET /api/world", "Host: localhost:9\r\nOrigin: http://localhost:8", 403),
+        ("GET /api/world", "Host: localhost:9\r\nOrigin: null", 403),
+        ("GET /api/world?player=seven", LOCAL, 400),
+        ("GET /api/world?left=NaN&right=inf&top=-inf", LOCAL, 200),
+        ("POST /api/world", LOCAL, 405),
+        ("GET /elsewhere", LOCAL, 404),
+    ] {
+        assert_eq!(fetch(&inspector, request, headers).0, status, "{request} {headers}");
+    }
+}
+
+#[test]
+fn any_other_address_needs_a_token_and_a_busy_one_is_named() {
+    let (_manager, mut resolver, _v) = with_v(builder());
+    let mut refusal = |options| resolver.inspect(options).unwrap_err().to_string();
+    assert!(
+        refusal(InspectorOptions::default().with_address((Ipv4Addr::UNSPECIFIED, 0)))
+            .contains("needs a token")
+    );
+    assert!(refusal(InspectorOptions::default().with_token("short")).contains("at least 16"));
+    let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    assert!(
+        refusal(InspectorOptions::default().with_address(taken.local_addr().unwrap()))
+            .contains("cannot listen on 127.0.0.1:")
+    );
+
+    let inspector = resolver
+        .inspect(InspectorOptions::default().with_token("sixteen-or-more-letters"))
+        .unwrap();
+    let _running = resolver.spawn(PERIOD).unwrap();
+    let status = |token| {
+        fetch(
+            &inspector,
+            "GET /api/world",
+            &format!("Host: game.example.test\r\nAuthorization: Bearer {token}"),
+        )
+        .0
+    };
+    assert_eq!(
+        ["", "sixteen-or-more-letterz", "sixteen-or-more-letters"].map(status),
+        [401, 401, 200]
+    );
+    assert!(inspector.url().ends_with("/#token=sixteen-or-more-letters"));
+}
+
+#[test]
+fn ticks_go_on_past_stalled_browsers_and_keep_no_history_unwatched() {
+    let (_manager, mut resolver, _v) = with_v(builder());
+    let inspector = resolver.inspect(InspectorOptions::default()).unwrap();
+    (0..50).for_each(|_| _ = resolver.tick());
+    let first = std::thread::scope(|scope| {
+        let page = scope.spawn(|| world(&inspector, ""));
+        while !page.is_finished() {
+            resolver.tick();
+        }
+        page.join().unwrap()
+    });
+    assert_eq!(first["history"], json!([]));
+
+    let _stalled: Vec<_> = (0..40).map(|_| send(&inspector, "GET /api/world", LOCAL)).collect();
+    let before = resolver.world().tick();
+    assert_eq!((0..1000).map(|_| resolver.tick().tick()).last(), Some(before + 1000));
+    let address = inspector.address();
+    drop(inspector);
+    assert!(std::net::TcpListener::bind(address).is_ok());
+}
