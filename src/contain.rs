@@ -6,6 +6,7 @@ use std::fmt;
 use std::ops::{Deref, DerefMut};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use crate::collections::set_member;
 use crate::sync::{Arc, Mutex, lock};
 
 /// A rule that panics for every candidate must not fill memory with messages.
@@ -110,9 +111,9 @@ pub(crate) fn contain<R>(origin: impl fmt::Display, run: impl FnOnce() -> R) -> 
         if let Some(log) = PanicLog::current() {
             let mut caught = lock(&log.0);
             caught.total += 1;
-            if caught.unreported.len() < MOST_KEPT {
-                caught.unreported.push(panic.clone());
-            }
+            // The least distinct ones, so that which are kept does not depend on hash or thread order.
+            set_member(&mut caught.unreported, panic.clone(), true);
+            caught.unreported.truncate(MOST_KEPT);
         }
     })
 }

@@ -47,7 +47,7 @@ pub enum Event {
     LastObserver(EntityId),
     /// An entity that was in no view is now in one.
     FirstObserver(EntityId),
-    /// Your code panicked on one of the resolver's threads. At most 16 are sent per tick.
+    /// Your code panicked on one of the resolver's threads. At most 16 different ones are sent per tick.
     Panicked(Panic),
 }
 

@@ -62,7 +62,9 @@ impl Position {
     /// False for NaN too.
     #[inline]
     pub(crate) fn is_valid(self) -> bool {
-        self.0.iter().all(|coordinate| coordinate.abs() <= MAX_COORDINATE)
+        // One comparison of the magnitudes' bits, in which NaN is above every number.
+        let [x, y, z] = [self.x(), self.y(), self.z()].map(|coordinate| coordinate.abs().to_bits());
+        x.max(y).max(z) <= MAX_COORDINATE.to_bits()
     }
 }
 

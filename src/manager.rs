@@ -19,7 +19,7 @@ use crate::id::{EntityId, PlayerId, Registration};
 use crate::ingest::{Counts, Write};
 use crate::resolver::Service;
 use crate::sync::{Arc, AtomicU64, Ordering};
-use crate::view::{Lookout, Mailbox, View, Viewer};
+use crate::view::{Inbox, Lookout, Mailbox, View, Viewer};
 
 /// Where any thread writes entities, players and zones. `T` is your payload.
 ///
@@ -130,7 +130,7 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
     ) -> Result<(bool, Vec<Viewer<T>>)> {
         /// Shared by all managers, so that one's registration is never current in another.
         static SERIALS: AtomicU64 = AtomicU64::new(0);
-        let (service, mut viewers) = (&self.service, Vec::new());
+        let (service, mut viewers, mut opened) = (&self.service, Vec::new(), Vec::new());
         let outcome = service.ingest.apply(writes, only_if, blame, |player| {
             let registration =
                 Registration { player, serial: SERIALS.fetch_add(1, Ordering::Relaxed) };
@@ -138,11 +138,17 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
             let (board, resolver) = (service.board.clone(), service.panics.clone());
             viewers.push(Viewer {
                 lookout: Lookout { registration, board, bell: mailbox.bell.clone(), resolver },
-                deltas,
+                deltas: Inbox(deltas),
             });
-            (registration, Arc::new(mailbox))
+            opened.push(Arc::new(mailbox));
+            (registration, opened[opened.len() - 1].clone())
         })?;
-        outcome.ended.iter().for_each(|connection| connection.close());
+        // A resolver that is dropped ends the board and then closes those that it finds.
+        let late = opened.iter().filter(|_| service.board.has_ended());
+        for connection in outcome.ended.iter().chain(late) {
+            connection.close();
+            service.board.prune();
+        }
         Ok((outcome.changed, viewers))
     }
 }

@@ -1,13 +1,15 @@
 //! The grid and the vector kernels, shared by views and sweeps.
 
 mod grid;
+mod join;
 mod lanes;
 mod layout;
 mod level;
 mod order;
 
 pub(crate) use grid::{Grid, Hits};
+pub(crate) use join::{Balls, Matches, Nearness};
 pub(crate) use lanes::{PADDING, count, grow, is_before, load, store};
 pub use level::VectorLevel;
 pub(crate) use level::vectorized;
-pub(crate) use order::{CoarseKey, coarse_keys, kth_key, rank_roughly};
+pub(crate) use order::{CoarseKey, Contest, coarse_keys, exact_key, kth_key};

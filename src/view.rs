@@ -8,10 +8,11 @@ mod seen;
 mod viewer;
 
 pub(crate) use board::Board;
+pub(crate) use delta::Exits;
 pub use delta::{Delta, Exit, ExitReason};
 pub(crate) use mailbox::{Mailbox, Outbox};
 pub(crate) use ranked::Entries;
 pub use ranked::{View, ViewIter};
 pub use seen::{Seen, SeenIter};
-pub(crate) use viewer::{Connection, Frame, Lookout};
+pub(crate) use viewer::{Connection, Frame, Inbox, Lookout};
 pub use viewer::{Viewer, WaitError};

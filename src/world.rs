@@ -100,9 +100,12 @@ impl<T> World<T> {
 
     /// Derives everything that follows from this tick's writes.
     pub(crate) fn settle(&mut self, reach: Reach) {
-        let settled = self.entities.settle(self.overrides.hidden_from_some());
+        let settled = self.entities.settle();
         if settled.reshaped {
             self.index.regroup(&self.entities);
+            for player in &mut self.players.states {
+                player.overrides = self.overrides.find_slots(player.id, &mut self.entities);
+            }
         }
         self.index.place(&self.entities, settled.moved, reach);
         self.zones.settle(&self.entities, &self.index, settled.moved);

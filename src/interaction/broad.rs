@@ -6,11 +6,10 @@
 use super::actor::{Contact, Reach, Shape};
 use crate::collections::Trim;
 use crate::geometry::Position;
-use crate::spatial::{Grid, Hits, VectorLevel};
+use crate::spatial::{Balls, Matches, Nearness, VectorLevel};
 
-/// Contacts are rare, so rows this many search radii tall still hold few points, and most searches
-/// touch only one.
-const RADII_PER_ROW: f32 = 8.0;
+/// Contacts are rare, so rows this many search radii tall still hold few points.
+const RADII_PER_ROW: f32 = 5.0;
 
 /// The rules from one kind to another that fire in a sweep.
 #[derive(Default)]
@@ -23,14 +22,15 @@ pub(super) struct Link {
 }
 
 impl Link {
-    /// How far apart the centres of two matching members can be.
-    fn search_radius(&self, a: &Layer, b: &Layer) -> f32 {
-        let reach = |contact: Contact| {
-            if let Reach::Within(reach) = contact.reach { reach } else { a.radius + b.radius }
+    /// How near the balls of two matching members must be.
+    fn nearness(&self, a: &Layer, b: &Layer) -> Nearness {
+        let longest = |touching: f32| {
+            let reach = |contact: Contact| {
+                if let Reach::Within(reach) = contact.reach { reach } else { touching }
+            };
+            self.near.iter().map(|&(_, contact)| reach(contact)).fold(0.0, f32::max)
         };
-        self.near.iter().map(|&(_, contact)| reach(contact)).fold(0.0, f32::max)
-            + a.travel
-            + b.travel
+        Nearness { gap: longest(0.0), limit: longest(a.radius + b.radius) + a.travel + b.travel }
     }
 }
 
@@ -58,32 +58,34 @@ struct Layer {
     radius: f32,
     /// The farthest that a member's path strays from its centre.
     travel: f32,
-    grid: Grid,
+    balls: Balls,
     is_built: bool,
 }
 
 /// One sweep's working memory.
 #[derive(Default)]
 pub(super) struct BroadPhase {
-    shapes: Vec<Shape>,
-    centres: Vec<Position>,
+    /// Around each actor, and its path if that matters.
+    balls: Vec<(Position, f32)>,
     /// By kind, and then again by kind for a second list.
     groups: Vec<Vec<Layer>>,
-    hits: Hits,
-    /// Beside `hits`, whose search found each.
-    finders: Vec<u32>,
+    matches: Matches,
+    pairs: Vec<[u32; 2]>,
     /// Each with its actor, in order after `find`.
     pub candidates: Vec<(u32, Candidate)>,
     sorted: Vec<(u32, Candidate)>,
-    counts: Vec<u32>,
+    counts: Vec<usize>,
 }
 
 impl BroadPhase {
     pub fn begin(&mut self, actors: usize, groups: usize) {
-        self.shapes.resize(actors, Shape::default());
-        self.centres.resize(actors, Position::default());
-        self.shapes.trim();
-        self.centres.trim();
+        // What a past peak left behind goes all at once.
+        if self.balls.capacity() > 4 * actors + 1024
+            || self.candidates.capacity() > 4 * self.candidates.len() + actors + 1024
+        {
+            *self = Self::default();
+        }
+        self.balls.resize(actors, Default::default());
         self.groups.resize_with(groups, Vec::new);
         for layer in self.groups.iter_mut().flatten() {
             layer.members.clear();
@@ -102,7 +104,7 @@ impl BroadPhase {
             );
             travel = centre.distance(shape.position).max(centre.distance(shape.previous));
         }
-        (self.shapes[index], self.centres[index]) = (shape, centre);
+        self.balls[index] = (centre, shape.radius + travel);
         // The exponent without its last bit: sizes within a factor of four.
         let size_class = (shape.radius + travel).to_bits() >> 24;
         let layers = &mut self.groups[group];
@@ -120,7 +122,7 @@ impl BroadPhase {
     }
 
     /// Finds the candidates of limited reach. `offset` is where the groups that rules run to begin.
-    pub fn find(&mut self, links: &[Link], offset: usize) {
+    pub fn find(&mut self, links: &[Link], offset: usize, shape: impl Fn(u32) -> Shape) {
         for layers in &mut self.groups {
             layers.retain(|layer| !layer.members.is_empty());
             // The smallest first, so that a grid is fitted to its narrowest search.
@@ -131,76 +133,78 @@ impl BroadPhase {
             for a in 0..self.groups[from].len() {
                 // Within one group a join serves both directions.
                 for b in if from == to { a } else { 0 }..self.groups[to].len() {
-                    self.join(link, (from, a), (to, b));
+                    self.join(link, (from, a), (to, b), &shape);
                 }
             }
         }
         self.sort();
     }
 
-    fn join(&mut self, link: &Link, from: (usize, usize), to: (usize, usize)) {
-        let radius = link.search_radius(&self.groups[from.0][from.1], &self.groups[to.0][to.1]);
+    fn join(
+        &mut self,
+        link: &Link,
+        from: (usize, usize),
+        to: (usize, usize),
+        shape: impl Fn(u32) -> Shape,
+    ) {
+        let near = link.nearness(&self.groups[from.0][from.1], &self.groups[to.0][to.1]);
         for (group, at) in [from, to] {
             let layer = &mut self.groups[group][at];
             if !std::mem::replace(&mut layer.is_built, true) {
                 layer.members.trim();
-                layer.grid.rebuild(
+                layer.balls.rebuild(
                     &layer.members,
-                    |index| self.centres[index as usize],
-                    RADII_PER_ROW * radius,
+                    |index| self.balls[index as usize],
+                    RADII_PER_ROW * near.limit,
                 );
             }
         }
         let (a, b) = (&self.groups[from.0][from.1], &self.groups[to.0][to.1]);
         let is_reversed = b.members.len() < a.members.len();
         let (few, many) = if is_reversed { (b, a) } else { (a, b) };
-        few.grid.join(
-            &many.grid,
-            VectorLevel::best(),
-            radius,
-            &mut self.hits,
-            &mut self.finders,
-            |finders, found| {
-                let (froms, tos) = if is_reversed { (found, finders) } else { (finders, found) };
-                for (&i, &j) in froms.iter().zip(tos) {
-                    for &rule in &link.near {
-                        // The test is symmetric.
-                        let Some(time) =
-                            rule.1.time(&self.shapes[i as usize], &self.shapes[j as usize])
-                        else {
-                            continue;
-                        };
-                        self.candidates.push((i, Candidate::new(j, rule, time)));
-                        if from.0 == to.0 {
-                            self.candidates.push((j, Candidate::new(i, rule, time)));
-                        }
-                    }
+        self.pairs.clear();
+        few.balls.join(&many.balls, VectorLevel::best(), near, &mut self.matches, &mut self.pairs);
+        for &rule in &link.near {
+            for pair in &self.pairs {
+                let (i, j) = (pair[usize::from(is_reversed)], pair[usize::from(!is_reversed)]);
+                // The test is symmetric.
+                let Some(time) = rule.1.time(&shape(i), &shape(j)) else { continue };
+                self.candidates.push((i, Candidate::new(j, rule, time)));
+                if from.0 == to.0 {
+                    self.candidates.push((j, Candidate::new(i, rule, time)));
                 }
-            },
-        );
+            }
+        }
     }
 
-    /// A counting sort by actor, and then each actor's few.
+    /// A radix sort by actor and other actor, which leaves only swept candidates and rules to order.
     fn sort(&mut self) {
-        self.counts.clear();
-        self.counts.resize(self.shapes.len() + 1, 0);
-        self.candidates.iter().for_each(|&(from, _)| self.counts[from as usize + 1] += 1);
-        let mut total = 0;
-        for count in &mut self.counts {
-            total += *count;
-            *count = total;
+        const FEW: usize = 64;
+        if self.candidates.len() <= FEW {
+            return self.candidates.sort_unstable();
         }
+        let bits = self.balls.len().ilog2() + 1;
+        let key =
+            |(from, candidate): (u32, Candidate)| u64::from(from) << bits | u64::from(candidate.to);
+        let digit_bits = (2 * bits).div_ceil((2 * bits).div_ceil(12));
         self.sorted.resize(self.candidates.len(), Default::default());
-        for &candidate in &self.candidates {
-            let next = &mut self.counts[candidate.0 as usize];
-            self.sorted[*next as usize] = candidate;
-            *next += 1;
+        for shift in (0..2 * bits).step_by(digit_bits as usize) {
+            let digit = |candidate| (key(candidate) >> shift) as usize & ((1 << digit_bits) - 1);
+            self.counts.clear();
+            self.counts.resize(1 << digit_bits, 0);
+            let (counts, sorted) = (&mut self.counts[..], &mut self.sorted[..]);
+            self.candidates.iter().for_each(|&candidate| counts[digit(candidate)] += 1);
+            counts.iter_mut().fold(0, |total, count| total + std::mem::replace(count, total));
+            for &candidate in &self.candidates {
+                let next = &mut counts[digit(candidate)];
+                sorted[*next] = candidate;
+                *next += 1;
+            }
+            std::mem::swap(&mut self.candidates, &mut self.sorted);
         }
-        std::mem::swap(&mut self.candidates, &mut self.sorted);
-        self.candidates.chunk_by_mut(|a, b| a.0 == b.0).for_each(<[_]>::sort_unstable);
-        self.counts.trim();
-        self.candidates.trim();
-        self.sorted.trim();
+        if !self.candidates.is_sorted() {
+            self.candidates.chunk_by_mut(|a, b| a.0 == b.0).for_each(<[_]>::sort_unstable);
+        }
     }
 
     /// The actors that have an any-range rule, in order, each with a link that gives it one.

@@ -38,7 +38,9 @@ impl<A: Actor, C> Interactions<A, C> {
                 broad.add(index, number + if index < split { 0 } else { offset }, shape, is_swept);
             }
         }
-        broad.find(&self.links, offset);
+        broad.find(&self.links, offset, |index| {
+            cast.living(index as usize).map(Shape::of).unwrap_or_default()
+        });
         let fired = self.fire_all(&broad, offset, cast, context);
         *lock(&self.scratch) = Some(broad);
         fired

@@ -173,11 +173,13 @@ impl<A: Actor + Clone> Sweeper<A> {
 impl<A: Actor + Clone> Drop for Sweeper<A> {
     fn drop(&mut self) {
         self.list.close();
-        let mut log = Log::default();
-        let has_requests = !self.queue.is_empty();
-        if has_requests && !std::thread::panicking() {
-            let _answers = self.apply_queued(&mut log, |_, _, _| PressOutcome::Abandoned);
-            self.publish(log);
+        if !self.queue.is_empty() {
+            // Caught, because this may itself be running during a panic.
+            let _ = catch("the last edits", || {
+                let mut log = Log::default();
+                let _answers = self.apply_queued(&mut log, |_, _, _| PressOutcome::Abandoned);
+                self.publish(log);
+            });
         }
     }
 }

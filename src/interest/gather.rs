@@ -76,10 +76,7 @@ impl<T> Gathering<'_, T> {
         let (player, world) = (self.player, self.player.world());
         player.followed_slots().for_each(|slot| self.offer_pinned(slot));
         world.index.owned_by(player.id()).iter().for_each(|&slot| self.offer_pinned(slot));
-        if let Some(overrides) = player.overrides {
-            let shown = overrides.shown.iter().filter_map(|&id| world.entities.slot_of(id));
-            shown.for_each(|slot| self.offer_pinned(slot));
-        }
+        player.state.overrides.shown.iter().for_each(|&slot| self.offer_pinned(slot));
         player.scenes().for_each(|scene| {
             let Some(index) = world.index.scene(scene) else { return };
             index.always_visible.iter().for_each(|&slot| self.offer_pinned(slot));

@@ -6,7 +6,7 @@ use std::fmt;
 use super::candidates::note;
 use crate::contain::{Contained, Panic, contain};
 use crate::sync::Arc;
-use crate::world::flags::{CHILD, HAS_AUDIENCE, HIDDEN_FROM_SOME, OWNER_ONLY};
+use crate::world::flags::{CHILD, HAS_AUDIENCE, OWNER_ONLY};
 use crate::world::{EntityRef, Interest, PlayerRef};
 
 /// One link of an [`InterestChain`](crate::InterestChain): it says observed, hidden, or nothing.
@@ -130,10 +130,7 @@ impl BuiltIn {
         let hides = match self {
             Self::Scene => entities.scene(slot).is_some_and(|scene| !player.is_in_scene(scene)),
             Self::Override if player.is_shown(slot) => return Some(Interest::Observed),
-            Self::Override => {
-                entities.has(slot, HIDDEN_FROM_SOME)
-                    && player.overrides.is_some_and(|own| own.hidden.contains(&entities.id(slot)))
-            }
+            Self::Override => player.state.overrides.hidden.binary_search(&slot).is_ok(),
             Self::Owner if player.follows(slot) || player.owns(slot) => {
                 return Some(Interest::Observed);
             }

@@ -1,19 +1,23 @@
 //! What one client holds, and what it is owed.
 
+use std::cell::Cell;
+use std::num::NonZero;
+
 use super::packet::{Contents, PacketId, Sending};
 use super::rate::ReplicationRate;
-use crate::collections::{HashMap, Trim};
+use crate::collections::HashMap;
 use crate::id::EntityId;
+use crate::spatial::{Contest, grow};
 use crate::view::{Entries, Exit, Seen, View};
-use crate::world::Stamp;
+use crate::world::{Stamp, Table};
 
 /// One entity of the latest view.
 struct Tracked {
     /// What the client is told when it leaves.
     exit: Exit,
     slot: u32,
-    /// The last packet whose view had it.
-    seen_in: PacketId,
+    /// Set only while a packet is being made.
+    is_in_view: bool,
     /// The packets for which it has been owed, the one being made included.
     waited: u32,
     /// `None` until it has entered.
@@ -26,17 +30,38 @@ struct Sent {
     version: Option<Stamp>,
     tick: u64,
     /// `None` for an enter, which is never lost.
-    update_in: Option<PacketId>,
+    update_in: Option<NonZero<u64>>,
 }
 
-/// An enter or an update that is due.
-#[derive(Clone, Copy)]
+/// The enters and updates that are due, in columns.
+#[derive(Default)]
 struct Owed {
-    /// The highest sorts first, and then the view's order.
-    urgency: u64,
-    /// Its place in the view's block, and in `tracked`.
-    at: usize,
-    index: u32,
+    /// Each one's place in the view's block, and in `tracked`.
+    places: Vec<(usize, u32)>,
+    scores: Vec<f32>,
+    distances: Vec<f32>,
+    order: Vec<u32>,
+}
+
+impl Owed {
+    /// By score, and then in the view's order.
+    fn rank<T>(&mut self, entries: Entries<'_, T>) {
+        let len = self.places.len();
+        // Ranking is fastest on ties at the very bottom, and far entities often share the lowest score.
+        let bits = self.scores[..len].iter().map(|score| score.to_bits());
+        let [lowest, highest] =
+            [bits.clone().min(), bits.max()].map(|bits| f32::from_bits(bits.unwrap_or(0)));
+        self.scores[..len].iter_mut().for_each(|score| *score -= lowest);
+        self.order.resize(len, 0);
+        let contest = Contest {
+            priorities: &self.scores,
+            distances: &self.distances,
+            len,
+            top: highest - lowest,
+        };
+        let at = |owed: u32| self.places[owed as usize].0;
+        contest.rank(entries.block.level, &mut self.order, |a, b| entries.compare(at(a), at(b)));
+    }
 }
 
 /// The limits of one packet.
@@ -45,23 +70,37 @@ pub(super) struct Room {
     pub enters: usize,
 }
 
+/// Working memory. It belongs to the thread, so that the connections on one share a warm cache.
+#[derive(Default)]
+struct Scratch {
+    /// Where each entity is in `tracked`.
+    indexes: HashMap<EntityId, u32>,
+    owed: Owed,
+}
+
+thread_local! {
+    /// Taken while in use, because `size_of` may make another packet.
+    static SCRATCH: Cell<Option<Box<Scratch>>> = const { Cell::new(None) };
+}
+
+/// Only after a real peak, so that ordinary packets allocate nothing.
+fn is_oversized(capacity: usize, len: usize) -> bool {
+    capacity > 4 * len + 1024
+}
+
 #[derive(Default)]
 pub(super) struct Client {
     tracked: Vec<Tracked>,
-    indexes: HashMap<EntityId, u32>,
     /// Of the slots in `tracked`.
     numbering: u64,
-    /// Beside the view's entries, where each is in `tracked`. Views keep nearly the same order from
-    /// tick to tick, so it is also the next packet's first guess.
-    in_view: Vec<u32>,
-    owed: Vec<Owed>,
     pub contents: Contents,
 }
 
 impl Client {
     pub fn report_lost(&mut self, packet: PacketId) {
         let sent = self.tracked.iter_mut().filter_map(|tracked| tracked.sent.as_mut());
-        sent.filter(|sent| sent.update_in == Some(packet)).for_each(|sent| sent.version = None);
+        sent.filter(|sent| sent.update_in.is_some_and(|id| id.get() == packet.0))
+            .for_each(|sent| sent.version = None);
     }
 
     /// Fills `contents`, and counts them as sent.
@@ -73,18 +112,59 @@ impl Client {
         room: Room,
         size_of: impl FnMut(Seen<'_, T>, Sending) -> usize,
     ) {
-        let Contents { exits, enters, updates, size, deferred } = &mut self.contents;
-        exits.trim();
-        exits.clear();
-        enters.clear();
-        updates.clear();
-        (*size, *deferred) = (0, 0);
-        self.owed.clear();
+        let most = self.tracked.len().max(view.len());
+        if is_oversized(self.tracked.capacity(), most) {
+            self.tracked.shrink_to_fit();
+            self.contents = Contents::default();
+        }
+        self.contents.reset(most);
+        let mut scratch = SCRATCH
+            .take()
+            .filter(|scratch| !is_oversized(scratch.indexes.capacity(), most))
+            .unwrap_or_default();
+        self.find_owed(view, rate, &mut scratch);
+        scratch.owed.rank(view.entries());
+        self.fill(id, view, &scratch, room, size_of);
+        SCRATCH.set(Some(scratch));
 
-        self.match_view(id, view);
-        let Some(entries) = view.entries() else { return };
-        for (at, &index) in view.range().zip(&self.in_view) {
-            let (tracked, seen) = (&mut self.tracked[index as usize], entries.seen(at));
+        let table = view.entries().table;
+        for gone in self.tracked.extract_if(.., |tracked| !std::mem::take(&mut tracked.is_in_view))
+        {
+            self.contents.exits.extend(gone.leave(table, self.numbering));
+        }
+        Exit::sort(&mut self.contents.exits);
+        self.numbering = table.editions.numbering;
+    }
+
+    /// Tracks and marks every entity of `view`, and lists those that are due.
+    fn find_owed<T>(
+        &mut self,
+        view: &View<T>,
+        rate: &ReplicationRate<T>,
+        Scratch { indexes, owed }: &mut Scratch,
+    ) {
+        indexes.clear();
+        indexes.extend(self.tracked.iter().map(|tracked| tracked.exit.id()).zip(0..));
+        owed.places.clear();
+        grow(&mut owed.scores, view.len());
+        grow(&mut owed.distances, view.len());
+
+        let entries = view.entries();
+        for at in view.range() {
+            let (slot, seen) = (entries.block.slots[at], entries.seen(at));
+            let exit = Exit::of(entries.table, slot);
+            // Another life of the id is another entity. The old one stays unmarked, and so exits.
+            let known = indexes
+                .get(&exit.id())
+                .copied()
+                .filter(|&index| self.tracked[index as usize].exit.life == exit.life);
+            let index = known.unwrap_or_else(|| {
+                indexes.insert(exit.id(), self.tracked.len() as u32);
+                self.tracked.push(Tracked { exit, slot, is_in_view: true, waited: 0, sent: None });
+                self.tracked.len() as u32 - 1
+            });
+            let tracked = &mut self.tracked[index as usize];
+            (tracked.slot, tracked.is_in_view) = (slot, true);
             let is_due = match tracked.sent {
                 Some(Sent { version: Some(version), .. })
                     if u64::from(version) == seen.version() =>
@@ -100,91 +180,27 @@ impl Client {
             self.contents.deferred += 1;
             if is_due {
                 tracked.waited = tracked.waited.saturating_add(1);
-                let score = (seen.priority() + 1.0) * tracked.waited as f32;
-                self.owed.push(Owed {
-                    urgency: u64::from(!score.to_bits()) << 32
-                        | u64::from(seen.distance().to_bits()),
-                    at,
-                    index,
-                });
+                let place = owed.places.len();
+                owed.scores[place] =
+                    ((seen.priority() + 1.0) * tracked.waited as f32).min(f32::MAX);
+                owed.distances[place] = seen.distance();
+                owed.places.push((at, index));
             }
         }
-        self.owed.sort_unstable_by(|a, b| {
-            a.urgency.cmp(&b.urgency).then_with(|| entries.compare(a.at, b.at))
-        });
-        self.fill(id, view.tick(), entries, room, size_of);
-    }
-
-    /// Makes `tracked` the entities of `view`, and lists an exit for each that the client must drop.
-    fn match_view<T>(&mut self, id: PacketId, view: &View<T>) {
-        self.in_view.resize(view.len(), 0);
-        let entries = view.entries();
-        let mut found = 0;
-        for (at, guess) in view.range().zip(&mut self.in_view) {
-            let Entries { table, block } = entries.expect("the view has entries");
-            let (slot, len) = (block.slots[at], self.tracked.len() as u32);
-            let exit = Exit::of(table, slot);
-            if self
-                .tracked
-                .get(*guess as usize)
-                .is_none_or(|tracked| tracked.exit.id() != exit.id())
-            {
-                *guess = *self.indexes.entry(exit.id()).or_insert(len);
-            }
-            let fresh = || Tracked { exit, slot, seen_in: id, waited: 0, sent: None };
-            match self.tracked.get_mut(*guess as usize) {
-                Some(tracked) if tracked.exit.life == exit.life => {
-                    (tracked.slot, tracked.seen_in) = (slot, id)
-                }
-                Some(tracked) => self
-                    .contents
-                    .exits
-                    .extend(std::mem::replace(tracked, fresh()).leave(entries, self.numbering)),
-                None => self.tracked.push(fresh()),
-            }
-            found += 1;
-        }
-
-        if found < self.tracked.len() {
-            self.drop_unseen(id, entries);
-            let ids = view.range().map(|at| entries.expect("the view has entries").seen(at).id());
-            self.in_view
-                .iter_mut()
-                .zip(ids)
-                .filter(|(index, _)| **index as usize >= found)
-                .for_each(|(index, id)| *index = self.indexes[&id]);
-        }
-        Exit::sort(&mut self.contents.exits);
-        self.numbering = entries.map_or(0, |entries| entries.table.editions.numbering);
-    }
-
-    /// Fills each gap from the end, so only the indexes past the new length change.
-    fn drop_unseen<T>(&mut self, id: PacketId, entries: Option<Entries<'_, T>>) {
-        for index in (0..self.tracked.len()).rev() {
-            if self.tracked[index].seen_in != id {
-                let gone = self.tracked.swap_remove(index);
-                self.indexes.remove(&gone.exit.id());
-                self.indexes
-                    .extend(self.tracked.get(index).map(|moved| (moved.exit.id(), index as u32)));
-                self.contents.exits.extend(gone.leave(entries, self.numbering));
-            }
-        }
-        self.tracked.trim();
-        self.indexes.trim();
-        self.in_view.trim();
     }
 
     /// Takes what is owed, most urgent first, until something does not fit.
     fn fill<T>(
         &mut self,
         id: PacketId,
-        tick: u64,
-        entries: Entries<'_, T>,
+        view: &View<T>,
+        Scratch { indexes, owed }: &Scratch,
         room: Room,
         mut size_of: impl FnMut(Seen<'_, T>, Sending) -> usize,
     ) {
-        let mut next = 0;
-        while let Some(&Owed { mut at, mut index, .. }) = self.owed.get(next) {
+        let (entries, tick, mut next) = (view.entries(), view.tick(), 0);
+        while let Some(&place) = owed.order.get(next) {
+            let (mut at, mut index) = owed.places[place as usize];
             let tracked = &self.tracked[index as usize];
             let sending = if tracked.sent.is_none() { Sending::Enter } else { Sending::Update };
             if tracked.waited == 0
@@ -195,13 +211,11 @@ impl Client {
             }
             // A child gives its turn to the highest ancestor that the client lacks.
             while sending == Sending::Enter
-                && let Some(parent) = entries.seen(at).parent().map(|parent| self.indexes[&parent])
+                && let Some(parent) = entries.seen(at).parent().map(|parent| indexes[&parent])
                 && self.tracked[parent as usize].sent.is_none()
             {
-                (at, index) = (
-                    self.owed.iter().find(|owed| owed.index == parent).expect("it is owed").at,
-                    parent,
-                );
+                (at, index) =
+                    *owed.places.iter().find(|place| place.1 == parent).expect("it is owed");
             }
 
             let (contents, seen) = (&mut self.contents, entries.seen(at));
@@ -220,21 +234,18 @@ impl Client {
             tracked.sent = Some(Sent {
                 version: Some(seen.version() as Stamp),
                 tick,
-                update_in: is_update.then_some(id),
+                update_in: NonZero::new(id.0).filter(|_| is_update),
             });
             tracked.waited = 0;
+            next += usize::from(index == owed.places[place as usize].1);
         }
     }
 }
 
 impl Tracked {
     /// `None` for an enter that was still pending, which is simply cancelled.
-    fn leave<T>(self, now: Option<Entries<'_, T>>, numbering: u64) -> Option<Exit> {
-        let exists = || {
-            now.is_none_or(|now| {
-                now.table.still_has(self.exit.id(), self.exit.life.added, self.slot, numbering)
-            })
-        };
+    fn leave<T>(self, now: &Table<T>, numbering: u64) -> Option<Exit> {
+        let exists = || now.still_has(self.exit.id(), self.exit.life.added, self.slot, numbering);
         self.sent.map(|_| self.exit.removed_unless(exists()))
     }
 }

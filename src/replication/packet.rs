@@ -29,6 +29,19 @@ pub(super) struct Contents {
     pub deferred: usize,
 }
 
+impl Contents {
+    /// Makes room for the worst case now, so that no later record allocates.
+    pub fn reset(&mut self, entities: usize) {
+        self.exits.clear();
+        self.exits.reserve(entities);
+        for places in [&mut self.enters, &mut self.updates] {
+            places.clear();
+            places.reserve(entities);
+        }
+        (self.size, self.deferred) = (0, 0);
+    }
+}
+
 /// What to send to one client now. The client applies the exits, then the enters, then the updates.
 ///
 /// Exits and enters need reliable, ordered delivery. Updates may be lost, if you
@@ -88,7 +101,7 @@ impl<T> Packet<'_, T> {
 
     fn entries(&self, places: &[usize]) -> impl ExactSizeIterator<Item = Seen<'_, T>> {
         let entries = self.view.entries();
-        places.iter().map(move |&at| entries.expect("the view has entries").seen(at))
+        places.iter().map(move |&at| entries.seen(at))
     }
 }
 

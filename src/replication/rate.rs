@@ -23,12 +23,12 @@ type Period<T> = dyn Fn(&Seen<'_, T>) -> u32 + Send + Sync;
 /// ```
 #[doc(alias("net_update_frequency", "lod"))]
 #[must_use]
-pub struct ReplicationRate<T = ()>(Arc<Period<T>>);
+pub struct ReplicationRate<T = ()>(Option<Arc<Period<T>>>);
 
 impl<T> ReplicationRate<T> {
     /// Delays nothing. This is the default.
     pub fn every_tick() -> Self {
-        Self::from_fn(|_| 1)
+        Self(None)
     }
 
     /// Takes (distance, period) pairs in any order. An entity has the period of the nearest band that
@@ -59,13 +59,13 @@ impl<T> ReplicationRate<T> {
 
     /// Asks `period` of each entity that has changed. 0 counts as 1.
     pub fn from_fn(period: impl Fn(&Seen<'_, T>) -> u32 + Send + Sync + 'static) -> Self {
-        Self(Arc::new(period))
+        Self(Some(Arc::new(period)))
     }
 
     /// Whether the entity's phase has come round in the ticks `sent + 1..=now`.
     #[inline]
     pub(super) fn is_due(&self, seen: &Seen<'_, T>, sent: u64, now: u64) -> bool {
-        let (period, elapsed) = ((self.0)(seen), now - sent);
+        let (period, elapsed) = (self.0.as_ref().map_or(1, |period| period(seen)), now - sent);
         period <= 1
             || elapsed >= u64::from(period)
             || (now + phase(seen.id(), period)) % u64::from(period) < elapsed

@@ -47,9 +47,8 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         if touched.overrides {
             ingest.overrides.drain(closed, |&(player, entity), interest, _, tag| {
                 *tag = HELD;
-                if self.world.overrides.set(player, entity, interest.copied()) {
-                    self.world.entities.reshape();
-                }
+                self.world.overrides.set(player, entity, interest.copied());
+                self.world.entities.reshape();
             });
         }
     }

@@ -47,15 +47,17 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         }
         let (commands, queue) = unbounded();
         let (hand_over, arrival) = bounded::<Self>(1);
-        let (running, done) = bounded::<()>(0);
+        let ((running, done), (hand_back, departure)) = (bounded::<()>(0), bounded(0));
         let spawned = thread::Builder::new().name("purview-resolver".into()).spawn(move || {
-            let _running = running;
             let mut resolver = arrival.recv().expect("it is sent once the thread exists");
+            // It also covers dropping the resolver here, if the handle has gone.
+            let _entered = resolver.service.panics.enter();
             resolver.run(period, queue);
-            resolver
+            drop(running);
+            drop(hand_back.send(resolver));
         });
         let thread = match spawned {
-            Ok(thread) => Some(thread),
+            Ok(thread) => Some((thread, departure)),
             Err(error) => {
                 let message = format!("cannot start the resolver's thread: {error}");
                 return Err(Refused::new(Error::new(ErrorKind::System, message), self));
@@ -69,7 +71,6 @@ impl<T: Send + Sync + 'static> Resolver<T> {
     }
 
     fn run(&mut self, period: Duration, queue: Receiver<Command<T>>) {
-        let _entered = self.service.panics.enter();
         let mut schedule = Schedule::new(self.now().unwrap_or_default(), period);
         while !self.service.ingest.is_disposed() {
             // Without a clock, the best guess is one period.
@@ -85,7 +86,9 @@ impl<T: Send + Sync + 'static> Resolver<T> {
             if is_due {
                 self.tick();
                 let skipped = self.now().map_or(0, |now| schedule.advance(now));
-                self.metrics.iter().for_each(|metrics| metrics.record_overruns(skipped));
+                let _ = contain("the meter", || {
+                    self.metrics.iter().for_each(|metrics| metrics.record_overruns(skipped))
+                });
             }
         }
         drop(queue);
@@ -97,7 +100,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
 #[must_use = "dropping it stops the resolver's thread"]
 pub struct ResolverHandle<T = ()> {
     caller: Caller<T>,
-    thread: Option<thread::JoinHandle<Resolver<T>>>,
+    thread: Option<(thread::JoinHandle<()>, Receiver<Resolver<T>>)>,
 }
 
 impl<T: Send + Sync + 'static> ResolverHandle<T> {
@@ -131,8 +134,13 @@ impl<T> ResolverHandle<T> {
     fn join(&mut self) -> Result<Resolver<T>> {
         let _ = self.caller.commands.send(Command::Stop);
         self.caller.check_thread("stop")?;
-        let thread = self.thread.take().ok_or_else(stopped)?;
-        thread.join().map_err(|_| Error::new(ErrorKind::Panicked, "the resolver's thread panicked"))
+        let (thread, departure) = self.thread.take().ok_or_else(stopped)?;
+        let resolver = departure.recv();
+        thread
+            .join()
+            .ok()
+            .and(resolver.ok())
+            .ok_or_else(|| Error::new(ErrorKind::Panicked, "the resolver's thread panicked"))
     }
 }
 

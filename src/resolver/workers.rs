@@ -7,7 +7,7 @@ use crate::event::{Event, EventKind, Events};
 use crate::interest::{Candidates, InterestChain};
 use crate::metrics::Tally;
 use crate::sync::{Arc, Mutex, ThreadPool, ThreadPoolBuilder, lock};
-use crate::view::{Delta, Entries, Exit};
+use crate::view::{Delta, Entries, Exit, Exits};
 use crate::world::{BLOCK_PLAYERS, Block, PlayerRef, Spares, Views, World, unpublished};
 
 pub(super) struct Workers {
@@ -147,13 +147,8 @@ impl Worker {
     }
 
     /// The `count` entities of the player's previous view that `view` lacks.
-    fn find_exits<T>(
-        &mut self,
-        player: &PlayerRef<'_, T>,
-        view: &[u32],
-        count: usize,
-    ) -> Vec<Exit> {
-        let mut exits = Vec::with_capacity(count);
+    fn find_exits<T>(&mut self, player: &PlayerRef<'_, T>, view: &[u32], count: usize) -> Exits {
+        let mut exits = Exits::with_capacity(count);
         if count > 0 {
             let (before, now) = (&player.world().views.table, &player.world().entities.table);
             self.candidates.remember(view);

@@ -34,10 +34,10 @@ impl Hits {
 /// An unbounded grid of numbered points, rebuilt whole by a counting sort.
 #[derive(Default)]
 pub(crate) struct Grid {
-    layout: Layout,
+    pub(super) layout: Layout,
     /// Where each cell's points begin, and then where the last cell's end.
-    starts: Vec<u32>,
-    coordinates: [Vec<f32>; 3],
+    pub(super) starts: Vec<u32>,
+    pub(super) coordinates: [Vec<f32>; 3],
     items: Vec<u32>,
     /// Each point's cell, in the order given. Kept only to be reused.
     cells: Vec<u32>,
@@ -68,13 +68,15 @@ impl Grid {
 
         let padded = members.len() + PADDING;
         let items = resize(&mut self.items, padded);
-        let [xs, ys, zs] = self.coordinates.each_mut().map(|column| resize(column, padded));
         for (&item, &cell) in members.iter().zip(&self.cells) {
             let next = &mut starts[cell as usize + 1];
-            let at = *next as usize;
+            items[*next as usize] = item;
             *next += 1;
-            [xs[at], ys[at], zs[at]] = position(item).0;
-            items[at] = item;
+        }
+        // One scattered read per point is cheaper than three more scattered writes.
+        let [xs, ys, zs] = self.coordinates.each_mut().map(|column| resize(column, padded));
+        for (((x, y), z), &item) in xs.iter_mut().zip(ys).zip(zs).zip(&items[..members.len()]) {
+            [*x, *y, *z] = position(item).0;
         }
     }
 
@@ -103,66 +105,11 @@ impl Grid {
     }
 
     fn search(&self, level: VectorLevel, centre: Position, radius: f32, hits: &mut Hits) {
-        vectorized!(level, simd => self.search_from(simd, 0, centre, radius, hits));
+        vectorized!(level, simd => self.search_with(simd, centre, radius, hits));
     }
 
-    /// Shows `visit` the pairs of an own item and one of `other` that are within `radius`, as two
-    /// lists side by side, some at a time. Joined with itself, it gives each pair one way round.
-    pub fn join(
-        &self,
-        other: &Self,
-        level: VectorLevel,
-        radius: f32,
-        hits: &mut Hits,
-        finders: &mut Vec<u32>,
-        mut visit: impl FnMut(&[u32], &[u32]),
-    ) {
-        let mut next = 0;
-        while next < self.cells.len() {
-            next = self.join_some(other, level, next, radius, hits, finders);
-            visit(&finders[..hits.len], hits.items());
-        }
-    }
-
-    /// Stops while the results still fit in the cache, and returns where to go on from.
-    fn join_some(
-        &self,
-        other: &Self,
-        level: VectorLevel,
-        first: usize,
-        radius: f32,
-        hits: &mut Hits,
-        finders: &mut Vec<u32>,
-    ) -> usize {
-        let ([xs, ys, zs], is_self) = (&self.coordinates, std::ptr::eq(self, other));
-        hits.len = 0;
-        vectorized!(level, simd => {
-            let mut at = first;
-            while at < self.cells.len() && hits.len < 1024 {
-                let (before, centre) = (hits.len, Position([xs[at], ys[at], zs[at]]));
-                other.search_from(simd, if is_self { at + 1 } else { 0 }, centre, radius, hits);
-                grow(finders, hits.len);
-                // A fixed length first, because most searches find too few to be worth a branch.
-                finders[before..before + 4].fill(self.items[at]);
-                if hits.len > before + 4 {
-                    finders[before..hits.len].fill(self.items[at]);
-                }
-                at += 1;
-            }
-            at
-        })
-    }
-
-    /// Searches the points from place `first` on.
     #[inline(always)]
-    fn search_from<S: Simd>(
-        &self,
-        simd: S,
-        first: usize,
-        centre: Position,
-        radius: f32,
-        hits: &mut Hits,
-    ) {
+    fn search_with<S: Simd>(&self, simd: S, centre: Position, radius: f32, hits: &mut Hits) {
         let radius = padded(radius);
         let [x, y, z] = centre.0;
         self.for_each_run(
@@ -174,7 +121,7 @@ impl Grid {
                 let (found, squares) = (&mut hits.items[..], &mut hits.distances[..]);
                 let mut len = hits.len;
                 let [xs, ys, zs] = &self.coordinates;
-                let mut at = run.start.max(first);
+                let mut at = run.start;
                 while at < run.end {
                     let dx = load::<S, S::f32s>(simd, xs, at) - x;
                     let dy = load::<S, S::f32s>(simd, ys, at) - y;
@@ -221,7 +168,7 @@ impl Grid {
 
 /// Allows for rounding in a distance, and for squares that underflow.
 #[inline(always)]
-fn padded(radius: f32) -> f32 {
+pub(super) fn padded(radius: f32) -> f32 {
     radius * 1.000_01 + 1e-18
 }
 

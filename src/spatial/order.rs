@@ -3,6 +3,8 @@
 //! Both work on a coarse key: one `i32` that never contradicts the true order but may tie where
 //! the true order does not. Callers settle the ties exactly.
 
+use std::cmp::Ordering;
+
 use fearless_simd::prelude::*;
 
 use super::lanes::{PADDING, is_before, load, store};
@@ -98,60 +100,122 @@ fn count_at_most<S: Simd>(simd: S, keys: &[i32], limit: i32) -> usize {
 /// Ranking by counting is quadratic, and loses to sorting above this.
 const MOST_COUNTED: usize = 256;
 
-/// Fills `order` with the places `0..order.len()`, nearly in rank order. Returns false, and does
-/// nothing, if there are too many. The two columns must be padded.
-pub(crate) fn rank_roughly(
-    level: VectorLevel,
-    priorities: &[f32],
-    distances: &[f32],
-    top: f32,
-    order: &mut [u32],
-) -> bool {
-    let is_few = order.len() <= MOST_COUNTED;
-    if is_few {
-        vectorized!(level, simd => rank_by_counting(simd, priorities, distances, top, order));
-    }
-    is_few
+/// Two padded columns, of which the first `len` places are to be ranked. No value is negative, and
+/// no priority is above `top`.
+#[derive(Clone, Copy)]
+pub(crate) struct Contest<'a> {
+    pub priorities: &'a [f32],
+    pub distances: &'a [f32],
+    pub len: usize,
+    pub top: f32,
 }
 
-#[inline(always)]
-fn rank_by_counting<S: Simd>(
-    simd: S,
-    priorities: &[f32],
-    distances: &[f32],
-    top: f32,
-    order: &mut [u32],
-) {
-    let (len, lanes) = (order.len(), S::i32s::LEN);
-    let mut keys = [0; MOST_COUNTED + 4 * PADDING];
-    let mut places = S::i32s::from_fn(simd, |lane| lane as i32);
-    for at in (0..len).step_by(lanes) {
-        let coarse = coarse_keys(simd, load(simd, priorities, at), load(simd, distances, at), top);
-        // With its place in the low byte every key is distinct, and so is every rank.
-        let distinct = coarse & !0xFF | places;
-        store(is_before(simd, at, len).select(distinct, S::i32s::splat(simd, 0)), &mut keys, at);
-        places += lanes as i32;
-    }
+/// Higher priority first, and then nearer. The bits of such floats are in their order.
+#[inline]
+pub(crate) fn exact_key(priority: f32, distance: f32) -> u64 {
+    u64::from(!priority.abs().to_bits()) << 32 | u64::from(distance.to_bits())
+}
 
-    let mut ranks = [0; MOST_COUNTED + 4 * PADDING];
-    for at in (0..len).step_by(4 * lanes) {
-        let own: [S::i32s; 4] = [
-            load(simd, &keys, at),
-            load(simd, &keys, at + lanes),
-            load(simd, &keys, at + 2 * lanes),
-            load(simd, &keys, at + 3 * lanes),
-        ];
-        let mut below = [S::i32s::splat(simd, 0); 4];
-        for &other in &keys[..len] {
-            for (below, own) in below.iter_mut().zip(own) {
-                *below -= own.simd_gt(other).to_vector().bitcast::<S::i32s>();
+impl Contest<'_> {
+    /// Fills the `len` places of `order` with the places `0..len`, the best first.
+    #[inline]
+    pub fn rank(
+        self,
+        level: VectorLevel,
+        order: &mut [u32],
+        tie_break: impl Fn(u32, u32) -> Ordering,
+    ) {
+        let key =
+            |place: u32| exact_key(self.priorities[place as usize], self.distances[place as usize]);
+        let compare = |a: &u32, b: &u32| key(*a).cmp(&key(*b)).then_with(|| tie_break(*a, *b));
+        if self.len > MOST_COUNTED {
+            order.iter_mut().zip(0..).for_each(|(place, number)| *place = number);
+            return order.sort_unstable_by(compare);
+        }
+        // What is left is to sort each short stretch of near ties.
+        for (word, mut ties) in self.rank_roughly(level, order).into_iter().enumerate() {
+            while ties != 0 {
+                let mut at = 64 * word + ties.trailing_zeros() as usize;
+                while at > 0 && compare(&order[at], &order[at - 1]).is_lt() {
+                    order.swap(at, at - 1);
+                    at -= 1;
+                }
+                ties &= ties - 1;
             }
         }
-        for (part, below) in below.into_iter().enumerate() {
-            store(below, &mut ranks, at + part * lanes);
+    }
+
+    /// Returns a bit for each rank whose key ties with the one before.
+    fn rank_roughly(self, level: VectorLevel, order: &mut [u32]) -> [u64; MOST_COUNTED / 64] {
+        vectorized!(level, simd => self.rank_by_counting(simd, order))
+    }
+
+    #[inline(always)]
+    fn rank_by_counting<S: Simd>(self, simd: S, order: &mut [u32]) -> [u64; MOST_COUNTED / 64] {
+        let (len, lanes) = (self.len, S::i32s::LEN);
+        let mut keys = [0; MOST_COUNTED];
+        let mut places = S::i32s::from_fn(simd, |lane| lane as i32);
+        for at in (0..len).step_by(lanes) {
+            let (priorities, distances) =
+                (load(simd, self.priorities, at), load(simd, self.distances, at));
+            // With its place in the low byte every key is distinct, and so is every rank.
+            store(
+                coarse_keys(simd, priorities, distances, self.top) & !0xFF | places,
+                &mut keys,
+                at,
+            );
+            places += lanes as i32;
+        }
+
+        // One place up, so that every key has one before it.
+        let mut sorted = [0; MOST_COUNTED + PADDING];
+        let mut at = 0;
+        while at < len {
+            at += match (len - at).div_ceil(lanes) {
+                1 => place_by_counting::<S, 1>(simd, &keys, len, at, &mut sorted[1..]),
+                2 => place_by_counting::<S, 2>(simd, &keys, len, at, &mut sorted[1..]),
+                3 => place_by_counting::<S, 3>(simd, &keys, len, at, &mut sorted[1..]),
+                _ => place_by_counting::<S, 4>(simd, &keys, len, at, &mut sorted[1..]),
+            };
+        }
+
+        let mut ties = [0; MOST_COUNTED / 64];
+        for at in (0..len).step_by(lanes) {
+            let difference =
+                load::<S, S::i32s>(simd, &sorted, at) ^ load::<S, S::i32s>(simd, &sorted, at + 1);
+            ties[at / 64] |=
+                (difference.simd_le(0xFF) & is_before(simd, at, len)).to_bitmask() << (at % 64);
+        }
+        order.iter_mut().zip(&sorted[1..]).for_each(|(place, key)| *place = (key & 0xFF) as u32);
+        ties
+    }
+}
+
+/// Puts `VECTORS` vectors of keys, from `at` on, at their ranks. Returns how many lanes that was.
+#[inline(always)]
+fn place_by_counting<S: Simd, const VECTORS: usize>(
+    simd: S,
+    keys: &[i32],
+    len: usize,
+    at: usize,
+    sorted: &mut [i32],
+) -> usize {
+    let (lanes, zero) = (S::i32s::LEN, S::i32s::splat(simd, 0));
+    let (mut own, mut below) = ([zero; VECTORS], [zero; VECTORS]);
+    for (part, own) in own.iter_mut().enumerate() {
+        *own = load(simd, keys, at + part * lanes);
+    }
+    for &other in &keys[..len] {
+        for (below, own) in below.iter_mut().zip(own) {
+            *below -= own.simd_gt(other).to_vector().bitcast::<S::i32s>();
         }
     }
-    for (place, &rank) in ranks[..len].iter().enumerate() {
-        order[rank as usize] = place as u32;
+    let mut ranks = [0; 4 * PADDING];
+    for (part, below) in below.into_iter().enumerate() {
+        store(below, &mut ranks, part * lanes);
     }
+    for (&rank, &key) in ranks[..VECTORS * lanes].iter().zip(&keys[at..len]) {
+        sorted[usize::from(rank as u8)] = key;
+    }
+    VECTORS * lanes
 }

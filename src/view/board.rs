@@ -70,17 +70,25 @@ impl<F> Board<F> {
         // Counted first, or readers who wait again at once could keep us here.
         for _ in 0..self.waiting.len() {
             let Some(bell) = self.waiting.pop() else { break };
-            // AcqRel: a reader that found the flag still set had begun to listen, and is woken below.
-            bell.is_queued.swap(false, Ordering::AcqRel);
-            bell.event.notify(usize::MAX);
+            bell.ring();
         }
+    }
+
+    /// Call it for each bell that is closed, so that they cannot pile up while no tick comes. A
+    /// reader that this wakes simply waits again.
+    pub fn prune(&self) {
+        (0..2).filter_map(|_| self.waiting.pop()).for_each(|bell| bell.ring());
+    }
+
+    pub fn has_ended(&self) -> bool {
+        self.ended.load(Ordering::Acquire)
     }
 
     /// Reports each tick at most once per bell. Dropping `News::Later` loses nothing.
     pub fn news(&self, bell: &Arc<Bell>) -> News {
         self.poll(bell).unwrap_or_else(|| {
             let listener = bell.event.listen();
-            // AcqRel: see `wake_waiting`.
+            // AcqRel: see `Bell::ring`.
             if !bell.is_queued.swap(true, Ordering::AcqRel) {
                 self.waiting.push(bell.clone());
             }
@@ -91,7 +99,7 @@ impl<F> Board<F> {
     }
 
     fn poll(&self, bell: &Bell) -> Option<News> {
-        if bell.is_closed.load(Ordering::Acquire) || self.ended.load(Ordering::Acquire) {
+        if bell.is_closed.load(Ordering::Acquire) || self.has_ended() {
             return Some(News::Ended);
         }
         let tick = self.announced.load(Ordering::Acquire);
@@ -114,6 +122,13 @@ impl Bell {
     /// Call it before publishing the first tick that includes this reader.
     pub fn admit(&self, tick: u64) {
         self.next_tick.store(tick, Ordering::Relaxed);
+    }
+
+    /// For a bell that was just taken from the queue.
+    fn ring(&self) {
+        // AcqRel: a reader that found the flag still set had begun to listen, and is woken below.
+        self.is_queued.swap(false, Ordering::AcqRel);
+        self.event.notify(usize::MAX);
     }
 
     pub fn close(&self) {

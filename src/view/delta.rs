@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::fmt;
 
+use smallvec::SmallVec;
+
 use super::ranked::Entries;
 use super::seen::{Record, SeenIter};
 use crate::collections::HashMap;
@@ -67,16 +69,19 @@ impl Exit {
 /// It owns its data, so a queued delta pins nothing but the payloads that entered.
 pub struct Delta<T = ()> {
     tick: u64,
-    exited: Vec<Exit>,
-    entered: Vec<Record<T>>,
+    exited: Exits,
+    entered: SmallVec<[Record<T>; 2]>,
 }
+
+/// Most deltas are this small, and so need no allocation.
+pub(crate) type Exits = SmallVec<[Exit; 2]>;
 
 impl<T> Delta<T> {
     /// `entered` are places in `entries`. `None` if there is no change.
     #[inline]
     pub(crate) fn new(
         tick: u64,
-        mut exited: Vec<Exit>,
+        mut exited: Exits,
         entries: Entries<'_, T>,
         entered: &mut [usize],
     ) -> Option<Self> {

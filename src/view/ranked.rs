@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::seen::{Record, Seen};
 use crate::id::EntityId;
-use crate::spatial::rank_roughly;
+use crate::spatial::{Contest, exact_key};
 use crate::sync::Arc;
 use crate::world::{Block, Table, Views};
 
@@ -23,7 +23,8 @@ use crate::world::{Block, Table, Views};
 #[doc(alias("area_of_interest", "aoi", "relevant_set"))]
 pub struct View<T = ()> {
     tick: u64,
-    stored: Option<(Arc<Table<T>>, Arc<Block>)>,
+    table: Arc<Table<T>>,
+    block: Arc<Block>,
     range: Range<usize>,
 }
 
@@ -31,13 +32,11 @@ impl<T> View<T> {
     /// The view of the player with this index, or an empty one.
     #[inline]
     pub(crate) fn new(tick: u64, views: &Views<T>, player: Option<u32>) -> Self {
-        let Some(player) = player else { return Self { tick, stored: None, range: 0..0 } };
-        let block = views.block_of(player);
-        Self {
-            tick,
-            range: block.range(player),
-            stored: Some((views.table.clone(), block.clone())),
-        }
+        let (block, range) = match player {
+            Some(player) => (views.block_of(player).clone(), views.block_of(player).range(player)),
+            None => (Arc::default(), 0..0),
+        };
+        Self { tick, table: views.table.clone(), block, range }
     }
 
     /// The tick that it shows, counting from 1. Before the first, 0.
@@ -57,7 +56,7 @@ impl<T> View<T> {
 
     /// The entry for `id`, by a linear search.
     pub fn get(&self, id: EntityId) -> Option<Seen<'_, T>> {
-        let entries = self.entries()?;
+        let entries = self.entries();
         self.range().map(|at| entries.seen(at)).find(|seen| seen.id() == id)
     }
 
@@ -69,16 +68,37 @@ impl<T> View<T> {
     /// The entries in rank order.
     #[inline]
     pub fn iter(&self) -> ViewIter<'_, T> {
-        let mut iter = ViewIter {
-            entries: self.entries(),
-            first: self.range.start,
-            order: SmallVec::new(),
-            next: 0,
+        let (table, block, range) = (&*self.table, &*self.block, self.range());
+        let (slots, distances, priorities) = (
+            &block.slots[range.clone()],
+            &block.distances[range.start..],
+            &block.priorities[range.start..],
+        );
+        // Another thread wrote all this, so it is probably not in our cache. Asking for it all now
+        // lets the misses overlap, where ranking and then reading would take them one by one.
+        let touched = (0..slots.len())
+            .step_by(16)
+            .map(|at| slots[at] ^ distances[at].to_bits() ^ priorities[at].to_bits());
+        let ids = slots.iter().step_by(4).map(|&slot| table.ids[slot as usize].0 as u32);
+        std::hint::black_box(touched.chain(ids).fold(0, |all, bits| all ^ bits));
+
+        let mut order = Order::from_elem(0, slots.len());
+        let tie_break = |a: u32, b: u32| {
+            table.tie_break(slots[a as usize]).cmp(&table.tie_break(slots[b as usize]))
         };
-        if let Some(entries) = iter.entries {
-            entries.rank(self.range(), &mut iter.order);
+        Contest { priorities, distances, len: slots.len(), top: block.max_priority }.rank(
+            block.level,
+            &mut order,
+            tie_break,
+        );
+        ViewIter {
+            table,
+            slots,
+            distances: &distances[..slots.len()],
+            priorities: &priorities[..slots.len()],
+            order,
+            next: 0,
         }
-        iter
     }
 
     /// Where its entries are, unranked, in [`entries`](Self::entries).
@@ -87,8 +107,8 @@ impl<T> View<T> {
     }
 
     #[inline]
-    pub(crate) fn entries(&self) -> Option<Entries<'_, T>> {
-        self.stored.as_ref().map(|(table, block)| Entries { table, block })
+    pub(crate) fn entries(&self) -> Entries<'_, T> {
+        Entries { table: &self.table, block: &self.block }
     }
 }
 
@@ -98,8 +118,8 @@ pub(crate) struct Entries<'a, T> {
     pub block: &'a Block,
 }
 
-/// Large enough for the default cap to need no allocation.
-type Order = SmallVec<[u32; 256]>;
+/// A larger view allocates, which costs little beside ranking it.
+type Order = SmallVec<[u32; 128]>;
 
 impl<'a, T> Entries<'a, T> {
     #[inline]
@@ -131,45 +151,25 @@ impl<'a, T> Entries<'a, T> {
             .cmp(&key(b))
             .then_with(|| self.table.tie_break(slots[a]).cmp(&self.table.tie_break(slots[b])))
     }
-
-    /// Fills `order` with the offsets into `range`, in rank order.
-    fn rank(&self, range: Range<usize>, order: &mut Order) {
-        let (block, first) = (self.block, range.start);
-        let (priorities, distances) = (&block.priorities[first..], &block.distances[first..]);
-        let compare = |a: &u32, b: &u32| self.compare(first + *a as usize, first + *b as usize);
-        order.extend(0..range.len() as u32);
-        if !rank_roughly(block.level, priorities, distances, block.max_priority, order) {
-            return order.sort_unstable_by(compare);
-        }
-        // What is left is to sort each short stretch of near ties.
-        let (order, mut highest) = (&mut order[..], 0);
-        for at in 0..order.len() {
-            let key = exact_key(priorities[order[at] as usize], distances[order[at] as usize]);
-            if key <= highest {
-                let mut to = at;
-                while to > 0 && compare(&order[to], &order[to - 1]).is_lt() {
-                    order.swap(to, to - 1);
-                    to -= 1;
-                }
-            }
-            highest = highest.max(key);
-        }
-    }
-}
-
-/// Neither value is negative, so their bits are in their order.
-#[inline]
-fn exact_key(priority: f32, distance: f32) -> u64 {
-    u64::from(!priority.abs().to_bits()) << 32 | u64::from(distance.to_bits())
 }
 
 /// The entries of a [`View`], in rank order.
 #[must_use]
 pub struct ViewIter<'a, T = ()> {
-    entries: Option<Entries<'a, T>>,
-    first: usize,
+    table: &'a Table<T>,
+    slots: &'a [u32],
+    distances: &'a [f32],
+    priorities: &'a [f32],
     order: Order,
     next: usize,
+}
+
+impl<'a, T> ViewIter<'a, T> {
+    #[inline]
+    fn seen(&self, place: u32) -> Seen<'a, T> {
+        let at = place as usize;
+        Seen::new(self.table, self.slots[at], self.distances[at], self.priorities[at])
+    }
 }
 
 impl<'a, T> Iterator for ViewIter<'a, T> {
@@ -177,14 +177,19 @@ impl<'a, T> Iterator for ViewIter<'a, T> {
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        let offset = *self.order.get(self.next)?;
+        let place = *self.order.get(self.next)?;
         self.next += 1;
-        Some(self.entries?.seen(self.first + offset as usize))
+        Some(self.seen(place))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
         let left = self.order.len() - self.next;
         (left, Some(left))
+    }
+
+    #[inline]
+    fn fold<B, F: FnMut(B, Self::Item) -> B>(self, first: B, step: F) -> B {
+        self.order[self.next..].iter().map(|&place| self.seen(place)).fold(first, step)
     }
 }
 
@@ -211,7 +216,12 @@ impl<T> Copy for Entries<'_, T> {}
 
 impl<T> Clone for View<T> {
     fn clone(&self) -> Self {
-        Self { tick: self.tick, stored: self.stored.clone(), range: self.range() }
+        Self {
+            tick: self.tick,
+            table: self.table.clone(),
+            block: self.block.clone(),
+            range: self.range(),
+        }
     }
 }
 

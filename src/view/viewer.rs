@@ -101,9 +101,18 @@ impl<T> Lookout<T> {
     }
 }
 
+/// A channel keeps its deltas while the sender lives, so those that nobody will read go here.
+pub(crate) struct Inbox<T>(pub Receiver<Delta<T>>);
+
+impl<T> Drop for Inbox<T> {
+    fn drop(&mut self) {
+        self.0.try_iter().take(self.0.len()).for_each(drop);
+    }
+}
+
 /// One connection's way to read what its player sees.
 ///
-/// Dropping it does not unregister the player.
+/// Dropping it discards the queued deltas, and does not unregister the player.
 ///
 /// ```
 /// use purview::{Entity, EntityId, InterestManager, Player, PlayerId};
@@ -123,7 +132,7 @@ impl<T> Lookout<T> {
 #[doc(alias = "observer")]
 pub struct Viewer<T = ()> {
     pub(crate) lookout: Lookout<T>,
-    pub(crate) deltas: Receiver<Delta<T>>,
+    pub(crate) deltas: Inbox<T>,
 }
 
 impl<T> Viewer<T> {
@@ -150,13 +159,13 @@ impl<T> Viewer<T> {
     /// Applied in order they lose nothing: while the channel is full, changes are merged into the
     /// next delta that fits. It disconnects when the viewer ends.
     pub fn deltas(&self) -> &Receiver<Delta<T>> {
-        &self.deltas
+        &self.deltas.0
     }
 
     /// Takes the queued deltas as one, or `None` if they come to nothing. Each entry is as it was
     /// in the tick in which it entered.
     pub fn visibility_changes(&self) -> Option<Delta<T>> {
-        Delta::merge(self.deltas.try_iter().take(self.deltas.len()))
+        Delta::merge(self.deltas().try_iter().take(self.deltas().len()))
     }
 
     /// Blocks until there is a tick newer than the last that this or [`changed`](Self::changed)

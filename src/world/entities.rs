@@ -13,7 +13,7 @@ use crate::sync::Arc;
 pub(crate) struct Entities<T> {
     pub table: Arc<Table<T>>,
     pub flags: Vec<Flags>,
-    /// The scene of each root that is flagged `IN_SCENE`.
+    /// The scene of each slot that is flagged `IN_SCENE`.
     scenes: Vec<SceneId>,
     pub families: Families,
     slots: HashMap<EntityId, u32>,
@@ -102,14 +102,13 @@ impl<T> Entities<T> {
 
     #[inline]
     pub fn root(&self, slot: u32) -> u32 {
-        if self.has(slot, flags::CHILD) { self.table.lineages[slot as usize].root } else { slot }
+        self.table.lineages[slot as usize].root
     }
 
     /// A child has its root's.
     #[inline]
     pub fn scene(&self, slot: u32) -> Option<SceneId> {
-        let root = self.root(slot);
-        self.has(root, IN_SCENE).then(|| self.scenes[root as usize])
+        self.has(slot, IN_SCENE).then(|| self.scenes[slot as usize])
     }
 
     #[inline]
@@ -204,8 +203,8 @@ impl<T> Entities<T> {
         self.reshaped = true;
     }
 
-    /// Derives what follows from this tick's writes. `hidden` are the targets of `hide` overrides.
-    pub fn settle(&mut self, hidden: impl Iterator<Item = EntityId>) -> Settled {
+    /// Derives what follows from this tick's writes.
+    pub fn settle(&mut self) -> Settled {
         let reshaped = std::mem::take(&mut self.reshaped);
         let moved = std::mem::take(&mut self.moved) || reshaped;
         let table = unpublished(&mut self.table);
@@ -213,10 +212,13 @@ impl<T> Entities<T> {
             for flags in &mut self.flags {
                 *flags &= !(HIDDEN_FROM_SOME | PARENT);
             }
-            for slot in hidden.filter_map(|id| self.slots.get(&id)) {
-                self.flags[*slot as usize] |= HIDDEN_FROM_SOME;
-            }
+
             self.families.relink(table, &mut self.flags, &self.slots, &mut self.fresh, self.now);
+            for child in self.families.all_children() {
+                let (child, root) = (child as usize, table.lineages[child as usize].root as usize);
+                self.flags[child] = self.flags[child] & !IN_SCENE | self.flags[root] & IN_SCENE;
+                self.scenes[child] = self.scenes[root];
+            }
             table.lineages_changed();
         }
         if moved {

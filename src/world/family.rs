@@ -25,6 +25,10 @@ impl Families {
         links.iter().take_while(move |link| link.0 == parent).map(|link| link.1)
     }
 
+    pub(super) fn all_children(&self) -> impl Iterator<Item = u32> {
+        self.links.iter().map(|link| link.1)
+    }
+
     /// Works out every child's root and depth, and makes it fresh if an ancestor is.
     pub(super) fn relink<T>(
         &mut self,
@@ -80,7 +84,7 @@ impl Families {
 
     /// Gives each child its root's position, and a new version if the root has one.
     pub(super) fn follow_roots<T>(&self, table: &mut Table<T>, now: Stamp) {
-        for &(_, child) in &self.links {
+        for child in self.all_children() {
             let lineage = table.lineages[child as usize];
             let root = table.motions[lineage.root as usize];
             let motion = &mut table.motions[child as usize];

@@ -1,6 +1,10 @@
 //! The `show` and `hide` overrides of one tick.
 
-use crate::collections::{HashMap, HashSet, Trim};
+use smallvec::SmallVec;
+
+use super::entities::Entities;
+use super::flags::HIDDEN_FROM_SOME;
+use crate::collections::{HashMap, Trim};
 use crate::id::{EntityId, PlayerId};
 
 /// Whether a player should know of an entity.
@@ -14,54 +18,49 @@ pub enum Interest {
     Hidden,
 }
 
+/// One player's overrides of live entities, as sorted slots.
 #[derive(Default)]
-pub(crate) struct PlayerOverrides {
-    pub shown: HashSet<EntityId>,
-    pub hidden: HashSet<EntityId>,
+pub(crate) struct OverriddenSlots {
+    pub shown: SmallVec<[u32; 4]>,
+    pub hidden: SmallVec<[u32; 4]>,
 }
 
 #[derive(Default)]
-pub(crate) struct Overrides {
-    by_player: HashMap<PlayerId, PlayerOverrides>,
-    /// How many players each entity is hidden from.
-    hiders: HashMap<EntityId, u32>,
-}
+pub(crate) struct Overrides(HashMap<PlayerId, HashMap<EntityId, Interest>>);
 
 impl Overrides {
-    #[inline]
-    pub fn of(&self, player: PlayerId) -> Option<&PlayerOverrides> {
-        self.by_player.get(&player)
-    }
-
-    pub fn hidden_from_some(&self) -> impl Iterator<Item = EntityId> {
-        self.hiders.keys().copied()
-    }
-
-    /// Returns whether that changed [`hidden_from_some`](Self::hidden_from_some).
-    pub fn set(&mut self, player: PlayerId, entity: EntityId, interest: Option<Interest>) -> bool {
-        let own = self.by_player.entry(player).or_default();
-        let set_member = |set: &mut HashSet<EntityId>, member: bool| {
-            let changed = if member { set.insert(entity) } else { set.remove(&entity) };
-            set.trim();
-            changed
+    pub fn set(&mut self, player: PlayerId, entity: EntityId, interest: Option<Interest>) {
+        let own = self.0.entry(player).or_default();
+        match interest {
+            Some(interest) => own.insert(entity, interest),
+            None => own.remove(&entity),
         };
-        set_member(&mut own.shown, interest == Some(Interest::Observed));
-        let hides = interest == Some(Interest::Hidden);
-        let hiding_changed = set_member(&mut own.hidden, hides);
-        if own.shown.is_empty() && own.hidden.is_empty() {
-            self.by_player.remove(&player);
-            self.by_player.trim();
+        own.trim();
+        if own.is_empty() {
+            self.0.remove(&player);
+            self.0.trim();
         }
-        if !hiding_changed {
-            return false;
+    }
+
+    /// Also flags each entity that is hidden from the player.
+    pub(super) fn find_slots<T>(
+        &self,
+        player: PlayerId,
+        entities: &mut Entities<T>,
+    ) -> OverriddenSlots {
+        let mut slots = OverriddenSlots::default();
+        for (&entity, interest) in self.0.get(&player).into_iter().flatten() {
+            match (entities.slot_of(entity), interest) {
+                (Some(slot), Interest::Observed) => slots.shown.push(slot),
+                (Some(slot), Interest::Hidden) => {
+                    slots.hidden.push(slot);
+                    entities.flags[slot as usize] |= HIDDEN_FROM_SOME;
+                }
+                (None, _) => {}
+            }
         }
-        let hiders = self.hiders.entry(entity).or_default();
-        *hiders = if hides { *hiders + 1 } else { *hiders - 1 };
-        let is_first_or_last = *hiders == u32::from(hides);
-        if *hiders == 0 {
-            self.hiders.remove(&entity);
-            self.hiders.trim();
-        }
-        is_first_or_last
+        slots.shown.sort_unstable();
+        slots.hidden.sort_unstable();
+        slots
     }
 }

@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 use super::entities::Entities;
 use super::flags::{LIVE, ORPHAN};
 use super::index::Index;
+use super::overrides::OverriddenSlots;
 use super::player::{Player, Viewpoint};
 use super::table::NOWHERE;
 use super::views::{Roster, Seat};
@@ -29,6 +30,7 @@ pub(crate) struct PlayerState {
     pub description: Player,
     pub eyes: SmallVec<[Eye; 1]>,
     pub zones: SmallVec<[ZoneKey; 3]>,
+    pub overrides: OverriddenSlots,
     /// Where its latest view is among the published ones, or `NOWHERE`.
     pub published_at: u32,
 }
@@ -87,8 +89,15 @@ impl Players {
     pub fn add(&mut self, Registration { player: id, serial }: Registration) -> usize {
         let index = self.states.len();
         Arc::make_mut(&mut self.roster).insert(id, Seat { index: index as u32, serial });
-        let (description, eyes, zones) = Default::default();
-        self.states.push(PlayerState { id, description, eyes, zones, published_at: NOWHERE });
+        let (description, eyes, zones, overrides) = Default::default();
+        self.states.push(PlayerState {
+            id,
+            description,
+            eyes,
+            zones,
+            overrides,
+            published_at: NOWHERE,
+        });
         index
     }
 

@@ -4,7 +4,6 @@ use std::fmt;
 
 use super::World;
 use super::flags::{ALWAYS_VISIBLE, ORPHAN, OWN_RANGE, OWNED, REVEALED};
-use super::overrides::PlayerOverrides;
 use super::players::{Eye, PlayerState};
 use super::table::NOWHERE;
 use crate::geometry::Position;
@@ -57,13 +56,12 @@ impl<'a, T> EntityRef<'a, T> {
 pub struct PlayerRef<'a, T = ()> {
     world: &'a World<T>,
     pub(crate) state: &'a PlayerState,
-    pub(crate) overrides: Option<&'a PlayerOverrides>,
 }
 
 impl<'a, T> PlayerRef<'a, T> {
     #[inline]
     pub(super) fn new(world: &'a World<T>, state: &'a PlayerState) -> Self {
-        Self { world, state, overrides: world.overrides.of(state.id) }
+        Self { world, state }
     }
 
     /// Its id.
@@ -171,7 +169,7 @@ impl<'a, T> PlayerRef<'a, T> {
 
     #[inline]
     pub(crate) fn is_shown(&self, slot: u32) -> bool {
-        self.overrides.is_some_and(|own| own.shown.contains(&self.world.entities.id(slot)))
+        self.state.overrides.shown.binary_search(&slot).is_ok()
     }
 
     pub(crate) fn is_in_any(&self, groups: &[GroupId]) -> bool {

@@ -6,7 +6,7 @@ use super::entities::Entities;
 use super::index::Index;
 use super::table::NOWHERE;
 use super::zone::Zone;
-use crate::collections::{HashMap, Trim};
+use crate::collections::{HashMap, HashSet, Trim};
 use crate::contain::contain;
 use crate::id::SceneId;
 use crate::sync::Arc;
@@ -79,6 +79,8 @@ impl ZoneState {
 pub(crate) struct Zones {
     keys: HashMap<Arc<str>, ZoneKey>,
     states: HashMap<ZoneKey, ZoneState>,
+    /// Usually empty, which makes asking about a zone nearly free.
+    revealing: HashSet<ZoneKey>,
     next_key: ZoneKey,
     /// For each slot, the start of its list in `links`.
     first_link: Vec<u32>,
@@ -96,7 +98,7 @@ impl Zones {
     /// The zone, if it is a revealing one.
     #[inline]
     pub fn revealing(&self, key: ZoneKey) -> Option<&ZoneState> {
-        self.states.get(&key).filter(|state| state.zone.is_revealing())
+        self.states.get(self.revealing.get(&key)?)
     }
 
     /// Those zones with subscribers that contain the root in `slot`.
@@ -114,6 +116,11 @@ impl Zones {
     pub fn register(&mut self, id: Arc<str>, zone: Zone) {
         let key = *self.keys.entry(id.clone()).or_insert(self.next_key);
         self.next_key += 1;
+        if zone.is_revealing() {
+            self.revealing.insert(key)
+        } else {
+            self.revealing.remove(&key)
+        };
         let subscribers = self.states.get(&key).map_or(0, |old| old.subscribers);
         let (members, by_scene, answers) = Default::default();
         self.states.insert(key, ZoneState { id, zone, subscribers, members, by_scene, answers });
@@ -124,6 +131,8 @@ impl Zones {
     pub fn unregister(&mut self, id: &str) {
         if let Some(key) = self.keys.remove(id) {
             self.states.remove(&key);
+            self.revealing.remove(&key);
+            self.revealing.trim();
             self.keys.trim();
             self.states.trim();
         }

@@ -29,7 +29,6 @@ fn a_panicking_rule_hides_and_every_panic_is_counted_and_reported() {
         "a listener panicked: no listener",
         "a source panicked: no source",
         rule,
-        rule,
         "zone \"bad\" panicked: no zone",
     ];
     assert_eq!(reports.try_iter().map(text).collect::<Vec<_>>(), expected);
@@ -121,4 +120,21 @@ fn the_resolvers_thread_refuses_to_wait_for_itself() {
         results.get(),
         Some(&([ErrorKind::WouldDeadlock; 2], Err(WaitError::WouldDeadlock)))
     );
+}
+
+#[test]
+fn a_resolver_that_is_dropped_on_its_own_thread_contains_what_it_drops() {
+    let (dropped, drops) = channel();
+    let bomb = OnDrop(Box::new(move || {
+        dropped.send(()).unwrap();
+        panic!("in drop")
+    }));
+    let rule = rule_fn("armed", move |_, _| std::hint::black_box((&bomb, None)).1);
+    let (manager, resolver, _v) = with_v(builder().chain(InterestChain::standard().rule(rule)));
+    let running = resolver.spawn(PATIENCE).unwrap();
+    running.caller().call(move |_| drop(running)).unwrap();
+    drops.recv_timeout(PATIENCE).unwrap();
+    while manager.stats().panics() == 0 {
+        std::thread::yield_now();
+    }
 }

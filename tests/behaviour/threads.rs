@@ -121,3 +121,34 @@ fn dispose_empties_everything_ends_the_thread_and_refuses_writes() {
     assert_eq!(writes.map(|result| result.unwrap_err().kind()), [ErrorKind::Closed; 5]);
     assert_eq!(running.stop().unwrap().world().entities().count(), 0);
 }
+
+#[test]
+fn a_player_who_joins_after_the_resolver_has_gone_is_told_so() {
+    let (manager, _) = builder().build().unwrap();
+    let viewer = manager.register_player(V, Player::default()).unwrap();
+    assert_eq!(viewer.wait(PATIENCE), Err(WaitError::Ended));
+    assert!(viewer.deltas().try_recv().unwrap_err().is_disconnected());
+}
+
+#[test]
+fn a_dropped_viewer_holds_no_payload_and_is_not_counted_as_behind() {
+    let (manager, mut resolver) = InterestManager::builder().delta_capacity(1).build().unwrap();
+    let (viewer, payload) =
+        (manager.register_player(V, Player::at([0.0, 0.0])).unwrap(), std::sync::Arc::new(()));
+    let mut respawn = || {
+        manager
+            .apply(
+                Batch::new()
+                    .remove_entity(E)
+                    .update_entity(E, Entity::new([0.0, 0.0], payload.clone())),
+            )
+            .unwrap();
+        resolver.tick().coalesced()
+    };
+    assert_eq!([respawn(), respawn()], [0, 1]);
+    drop(viewer);
+    assert_eq!([respawn(), respawn()], [0, 0]);
+    manager.remove_entity(E).unwrap();
+    (0..2).for_each(|_| _ = resolver.tick());
+    assert_eq!(std::sync::Arc::strong_count(&payload), 1);
+}

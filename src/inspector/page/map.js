@@ -107,6 +107,7 @@ export class WorldMap {
     this.context = prepare(this.canvas);
     if (!this.world) return;
     const { map, player, entity } = this.world;
+    this.labels = [];
     this.drawGrid();
     if (map.density) this.drawDensity(...map.density);
     map.zones.forEach((zone) => this.drawZone(zone));
@@ -118,6 +119,14 @@ export class WorldMap {
     for (const [, at] of map.players) this.circle(at, map.density ? 2.5 : size + 3.5, { stroke: player ? "#ffffff44" : "#ffffffbb" });
     for (const at of player?.viewpoints ?? []) this.circle(at, 8, { stroke: "#fff", width: 2 });
     if (entity) this.circle(entity.at, 10, { stroke: entity.explanation?.[0] === false ? "#ff8f7d" : "#5fd6a0", width: 2 });
+
+    // Last, and outlined, so that they can be read over a crowd.
+    this.context.setLineDash([]);
+    for (const { text, x, y, colour, align } of this.labels) {
+      Object.assign(this.context, { fillStyle: colour, strokeStyle: "#0c1017", lineWidth: 5, lineJoin: "round", textAlign: align });
+      this.context.strokeText(text, x, y);
+      this.context.fillText(text, x, y);
+    }
   }
 
   circle(at, radius, style) {
@@ -134,7 +143,7 @@ export class WorldMap {
   }
 
   label(text, x, y, colour, align = "left") {
-    Object.assign(this.context, { fillStyle: colour, textAlign: align }).fillText(text, x, y);
+    this.labels.push({ text, x, y, colour, align });
   }
 
   drawGrid() {

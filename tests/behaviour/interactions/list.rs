@@ -189,3 +189,14 @@ fn a_respawn_reenters_views_and_a_bad_position_costs_no_other_write() {
     list.update(EntityId(2), |rock| rock.at[0] = f32::NAN).unwrap();
     assert_eq!(step(), (vec![Exit(1, ExitReason::Removed), Enter(1)], 1));
 }
+
+#[test]
+fn accepted_edits_outlive_a_panic_on_the_sweepers_thread() {
+    let (list, sweeper) = list_of([thing(1, Rock, 0.0)]);
+    let game = thread::spawn(move || {
+        let _sweeper = sweeper;
+        panic!("bang")
+    });
+    assert!(game.join().is_err());
+    assert_eq!(names(&list), [1]);
+}

@@ -1,0 +1,132 @@
+//! Finds the pairs of balls that nearly touch, a vector of neighbours at a time.
+
+use fearless_simd::prelude::*;
+
+use super::grid::{Grid, padded};
+use super::lanes::{grow, is_before, load};
+use super::level::{VectorLevel, vectorized};
+use crate::collections::Trim;
+use crate::geometry::Position;
+
+/// Neighbours share one search while they are within this many row heights of the first.
+const WIDEST_GROUP: f32 = 4.0;
+
+/// A grid of points with a size each.
+#[derive(Default)]
+pub(crate) struct Balls {
+    grid: Grid,
+    /// In the grid's order.
+    sizes: Vec<f32>,
+}
+
+/// Two balls pair if their centres are within both `limit` and their sizes plus `gap`.
+#[derive(Clone, Copy)]
+pub(crate) struct Nearness {
+    pub gap: f32,
+    pub limit: f32,
+}
+
+/// Working memory: for a ball of the other grid, the group that it is near and the lanes of that.
+#[derive(Default)]
+pub(crate) struct Matches(Vec<[u32; 3]>);
+
+impl Balls {
+    /// See [`Grid::rebuild`].
+    pub fn rebuild(&mut self, members: &[u32], ball: impl Fn(u32) -> (Position, f32), reach: f32) {
+        self.grid.rebuild(members, |item| ball(item).0, reach);
+        self.sizes.clear();
+        self.sizes.extend(self.grid.items().iter().map(|&item| ball(item).1));
+        grow(&mut self.sizes, members.len());
+        self.sizes.trim();
+    }
+
+    /// Appends each near pair of an own item and one of `other`, and perhaps a few that are a hair
+    /// farther. Joined with itself, it gives each pair one way round.
+    pub fn join(
+        &self,
+        other: &Self,
+        level: VectorLevel,
+        near: Nearness,
+        matches: &mut Matches,
+        pairs: &mut Vec<[u32; 2]>,
+    ) {
+        let found =
+            vectorized!(level, simd => self.find_matches(simd, other, near, &mut matches.0));
+        let (own_items, other_items) = (self.grid.items(), other.grid.items());
+        for &[place, group, mut lanes] in &matches.0[..found] {
+            while lanes != 0 {
+                pairs.push([
+                    own_items[(group + lanes.trailing_zeros()) as usize],
+                    other_items[place as usize],
+                ]);
+                lanes &= lanes - 1;
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn find_matches<S: Simd>(
+        &self,
+        simd: S,
+        other: &Self,
+        near: Nearness,
+        matches: &mut Vec<[u32; 3]>,
+    ) -> usize {
+        let (len, is_self, limit) =
+            (self.grid.items().len(), std::ptr::eq(self, other), padded(near.limit));
+        let widest = other.grid.row_height().map_or(f32::INFINITY, |height| WIDEST_GROUP * height);
+        let ([own_xs, own_ys, own_zs], [xs, ys, zs]) =
+            (&self.grid.coordinates, &other.grid.coordinates);
+        let (mut at, mut found) = (0, 0);
+        while at < len {
+            let own: [S::f32s; 3] =
+                [load(simd, own_xs, at), load(simd, own_ys, at), load(simd, own_zs, at)];
+            let reach = load::<S, S::f32s>(simd, &self.sizes, at) + near.gap;
+            let spread = (own[0] - own[0][0])
+                .abs()
+                .max((own[1] - own[1][0]).abs())
+                .max((own[2] - own[2][0]).abs());
+            let group = (spread.simd_le(widest) & is_before(simd, at, len))
+                .to_bitmask()
+                .trailing_ones() as usize;
+            let (in_group, mut low, mut high) = (is_before(simd, 0, group), [0.0; 3], [0.0; 3]);
+            for axis in 0..3 {
+                let values = in_group.select(own[axis], S::f32s::splat(simd, own[axis][0]));
+                (low[axis], high[axis]) =
+                    (values.reduce_min() - limit, values.reduce_max() + limit);
+            }
+
+            other.grid.layout.for_each_run(
+                Position(low),
+                Position(high),
+                #[inline(always)]
+                |first, end| {
+                    let (start, end) =
+                        (other.grid.starts[first] as usize, other.grid.starts[end] as usize);
+                    let run = if is_self { start.max(at + 1).min(end) } else { start }..end;
+                    grow(matches, found + run.len());
+                    let (matches, mut count) = (&mut matches[found..], 0);
+                    let others = xs[run.clone()]
+                        .iter()
+                        .zip(&ys[run.clone()])
+                        .zip(&zs[run.clone()])
+                        .zip(&other.sizes[run.clone()]);
+                    for ((((&x, &y), &z), &size), place) in others.zip(run) {
+                        let (dx, dy, dz) = (own[0] - x, own[1] - y, own[2] - z);
+                        let within = (reach + size).min(near.limit);
+                        let is_near = (dx * dx + dy * dy + dz * dz)
+                            .simd_le(within * within * 1.000_02 + 1e-36);
+                        let lanes = if is_self { group.min(place - at) } else { group };
+                        let lanes = is_near.to_bitmask() as u32 & ((1 << lanes) - 1);
+                        // Written whether or not it counts, since a branch here cannot be predicted.
+                        matches[count] = [place as u32, at as u32, lanes];
+                        count += usize::from(lanes != 0);
+                    }
+                    found += count;
+                },
+            );
+            at += group;
+        }
+        found
+    }
+}
