@@ -20,7 +20,7 @@ macro_rules! with_settings {
             /// cap. Stops flicker at either edge, and widens each search by as much. Default 0.
             hysteresis, with_hysteresis: f32 = 0.0;
             /// How many deltas a viewer's channel holds before later ones are merged. Each place
-            /// costs 176 bytes per player, used or not. Default 16, at most 65,536.
+            /// costs about 100 bytes per player, used or not. Default 16, at most 65,536.
             delta_capacity, with_delta_capacity: usize = 16;
             /// How many threads resolve views, the resolver's own included. The results do not
             /// depend on it. Default 1, at most 256.

@@ -62,7 +62,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
     ) -> Result<Self> {
         let config = service.ingest.config.clone();
         Ok(Self {
-            workers: Workers::new(config.workers())?,
+            workers: Workers::new(config.workers(), service.panics.clone())?,
             world: World::new(config, level, 0),
             seats: Vec::new(),
             upkeep: Upkeep::default(),
@@ -154,13 +154,8 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         stopwatch.end_phase(1, self.now());
 
         let blocks;
-        (blocks, report.tally) = self.workers.resolve(
-            &self.world,
-            &self.chain,
-            &mut self.seats,
-            &self.service.panics,
-            events,
-        );
+        (blocks, report.tally) =
+            self.workers.resolve(&self.world, &self.chain, &mut self.seats, events);
         let previous = self.world.set_views(blocks);
         self.workers.recycle(&previous);
         observers::queue_changes(&previous, &self.world.views, events);

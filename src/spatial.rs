@@ -8,8 +8,9 @@ mod level;
 mod order;
 
 pub(crate) use grid::{Grid, Hits};
-pub(crate) use join::{Balls, Matches, Nearness};
+pub(crate) use join::{Ball, Balls, Matches, Nearness};
 pub(crate) use lanes::{PADDING, count, grow, is_before, load, store};
+pub(crate) use layout::RowHeight;
 pub use level::VectorLevel;
 pub(crate) use level::vectorized;
 pub(crate) use order::{CoarseKey, Contest, coarse_keys, exact_key, kth_key};

@@ -27,7 +27,7 @@ pub(crate) use player::{Viewpoints, check_cap, check_view_distance, check_viewpo
 pub use refs::{EntityRef, PlayerRef};
 pub(crate) use spares::{Spares, unpublished};
 pub(crate) use table::{Life, Motion, NOWHERE, Stamp, Table};
-pub(crate) use views::{BLOCK_PLAYERS, Block, Views};
+pub(crate) use views::{BLOCK_PLAYERS, Block, Page, Views};
 pub use zone::Zone;
 
 use self::entities::Entities;

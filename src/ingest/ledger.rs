@@ -19,6 +19,8 @@ pub(crate) const REMOVED: Changes = 4;
 /// The tag of an entry that the drainer does not hold.
 pub(crate) const UNTAGGED: u32 = u32::MAX;
 
+/// In this order, so that what a move touches is likely to share a cache line.
+#[repr(C)]
 struct Entry<V> {
     /// `None` once removed, until a drain has reported that.
     value: Option<V>,
@@ -90,7 +92,7 @@ impl<K: Eq + Hash + Clone, V: Clone> Ledger<K, V> {
     }
 
     /// Edits a live entry, under its shard lock alone.
-    #[inline]
+    #[inline(always)]
     pub fn edit<R>(
         &self,
         epochs: &Epochs,

@@ -6,10 +6,7 @@
 use super::actor::{Contact, Reach, Shape};
 use crate::collections::Trim;
 use crate::geometry::Position;
-use crate::spatial::{Balls, Matches, Nearness, VectorLevel};
-
-/// Contacts are rare, so rows this many search radii tall still hold few points.
-const RADII_PER_ROW: f32 = 5.0;
+use crate::spatial::{Ball, Balls, Matches, Nearness, VectorLevel};
 
 /// The rules from one kind to another that fire in a sweep.
 #[derive(Default)]
@@ -44,6 +41,12 @@ pub(super) struct Candidate {
 }
 
 impl Candidate {
+    /// The same order as `Ord`, in one comparison.
+    #[inline]
+    fn order(&self) -> u128 {
+        u128::from(self.when) << 64 | u128::from(self.to) << 32 | u128::from(self.rule)
+    }
+
     #[inline]
     fn new(to: u32, (rule, contact): (u32, Contact), time: f32) -> Self {
         Self { when: if contact.is_swept { time.to_bits() } else { u32::MAX }, to, rule }
@@ -53,6 +56,7 @@ impl Candidate {
 #[derive(Default)]
 struct Layer {
     size_class: u32,
+    is_swept: bool,
     members: Vec<u32>,
     /// The largest among the members.
     radius: f32,
@@ -70,7 +74,6 @@ pub(super) struct BroadPhase {
     /// By kind, and then again by kind for a second list.
     groups: Vec<Vec<Layer>>,
     matches: Matches,
-    pairs: Vec<[u32; 2]>,
     /// Each with its actor, in order after `find`.
     pub candidates: Vec<(u32, Candidate)>,
     sorted: Vec<(u32, Candidate)>,
@@ -95,7 +98,7 @@ impl BroadPhase {
     }
 
     /// `shape` must be valid. Its path counts only if `is_swept`.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, index: usize, group: usize, shape: Shape, is_swept: bool) {
         let (mut centre, mut travel) = (shape.position, 0.0);
         if is_swept {
@@ -105,12 +108,13 @@ impl BroadPhase {
             travel = centre.distance(shape.position).max(centre.distance(shape.previous));
         }
         self.balls[index] = (centre, shape.radius + travel);
-        // The exponent without its last bit: sizes within a factor of four.
-        let size_class = (shape.radius + travel).to_bits() >> 24;
+        // The exponent's top bits: sizes within a factor of 16. Finer classes cost more in joins than
+        // they save in searching.
+        let size_class = (shape.radius + travel).to_bits() >> 25;
         let layers = &mut self.groups[group];
         let at =
             layers.iter().position(|layer| layer.size_class == size_class).unwrap_or_else(|| {
-                layers.push(Layer { size_class, ..Layer::default() });
+                layers.push(Layer { size_class, is_swept, ..Layer::default() });
                 layers.len() - 1
             });
         let layer = &mut layers[at];
@@ -152,59 +156,53 @@ impl BroadPhase {
             let layer = &mut self.groups[group][at];
             if !std::mem::replace(&mut layer.is_built, true) {
                 layer.members.trim();
-                layer.balls.rebuild(
-                    &layer.members,
-                    |index| self.balls[index as usize],
-                    RADII_PER_ROW * near.limit,
-                );
+                layer.balls.rebuild(&layer.members, |index| self.balls[index as usize], near.limit);
             }
         }
         let (a, b) = (&self.groups[from.0][from.1], &self.groups[to.0][to.1]);
         let is_reversed = b.members.len() < a.members.len();
         let (few, many) = if is_reversed { (b, a) } else { (a, b) };
-        self.pairs.clear();
-        few.balls.join(&many.balls, VectorLevel::best(), near, &mut self.matches, &mut self.pairs);
-        for &rule in &link.near {
-            for pair in &self.pairs {
-                let (i, j) = (pair[usize::from(is_reversed)], pair[usize::from(!is_reversed)]);
+        // Unless paths count, a ball is all of its shape, and reading it again would be a cache miss.
+        let shape = |layer: &Layer, ball: Ball| match layer.is_swept {
+            true => shape(ball.item),
+            false => Shape { position: ball.centre, previous: ball.centre, radius: ball.size },
+        };
+        few.balls.join(&many.balls, VectorLevel::best(), near, &mut self.matches, |own, other| {
+            let (i, j) = if is_reversed { (other.item, own.item) } else { (own.item, other.item) };
+            let (own, other) = (shape(few, own), shape(many, other));
+            for &rule in &link.near {
                 // The test is symmetric.
-                let Some(time) = rule.1.time(&shape(i), &shape(j)) else { continue };
+                let Some(time) = rule.1.time(&own, &other) else { continue };
                 self.candidates.push((i, Candidate::new(j, rule, time)));
                 if from.0 == to.0 {
                     self.candidates.push((j, Candidate::new(i, rule, time)));
                 }
             }
-        }
+        });
     }
 
-    /// A radix sort by actor and other actor, which leaves only swept candidates and rules to order.
+    /// A radix sort by actor, and then each actor's few.
     fn sort(&mut self) {
-        const FEW: usize = 64;
-        if self.candidates.len() <= FEW {
-            return self.candidates.sort_unstable();
-        }
-        let bits = self.balls.len().ilog2() + 1;
-        let key =
-            |(from, candidate): (u32, Candidate)| u64::from(from) << bits | u64::from(candidate.to);
-        let digit_bits = (2 * bits).div_ceil((2 * bits).div_ceil(12));
+        let bits = usize::BITS - self.balls.len().leading_zeros();
+        // More buckets than this would not stay in the cache.
+        let digit_bits = bits.div_ceil(bits.div_ceil(9).max(1));
         self.sorted.resize(self.candidates.len(), Default::default());
-        for shift in (0..2 * bits).step_by(digit_bits as usize) {
-            let digit = |candidate| (key(candidate) >> shift) as usize & ((1 << digit_bits) - 1);
+        for shift in (0..bits).step_by(digit_bits.max(1) as usize) {
+            let digit = |from: u32| (from >> shift) as usize & ((1 << digit_bits) - 1);
             self.counts.clear();
             self.counts.resize(1 << digit_bits, 0);
             let (counts, sorted) = (&mut self.counts[..], &mut self.sorted[..]);
-            self.candidates.iter().for_each(|&candidate| counts[digit(candidate)] += 1);
+            self.candidates.iter().for_each(|candidate| counts[digit(candidate.0)] += 1);
             counts.iter_mut().fold(0, |total, count| total + std::mem::replace(count, total));
             for &candidate in &self.candidates {
-                let next = &mut counts[digit(candidate)];
+                let next = &mut counts[digit(candidate.0)];
                 sorted[*next] = candidate;
                 *next += 1;
             }
             std::mem::swap(&mut self.candidates, &mut self.sorted);
         }
-        if !self.candidates.is_sorted() {
-            self.candidates.chunk_by_mut(|a, b| a.0 == b.0).for_each(<[_]>::sort_unstable);
-        }
+        let turns = self.candidates.chunk_by_mut(|a, b| a.0 == b.0);
+        turns.for_each(|turn| turn.sort_unstable_by_key(|(_, candidate)| candidate.order()));
     }
 
     /// The actors that have an any-range rule, in order, each with a link that gives it one.

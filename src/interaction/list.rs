@@ -50,7 +50,7 @@ pub(super) struct Pressed {
 ///
 /// # Errors
 /// Every edit and press is refused if the queue is full or the list is closed. The error hands back
-/// what you gave.
+/// the actor or the closure.
 pub struct ActorList<A>(pub(super) Arc<Shared<A>>);
 
 pub(super) struct Shared<A> {

@@ -87,7 +87,11 @@ impl<T> Rule<T> {
 
     #[inline]
     pub(super) fn applies_to(&self, player: &PlayerRef<'_, T>) -> Result<bool, Panic> {
-        self.players.as_ref().map_or(Ok(true), |applies| self.contain(|| applies(player)))
+        match (&self.players, &self.logic) {
+            (Some(applies), _) => self.contain(|| applies(player)),
+            (None, Logic::BuiltIn(rule)) => Ok(rule.applies_to(player)),
+            (None, Logic::Custom(_)) => Ok(true),
+        }
     }
 
     pub(super) fn contain<R>(&self, run: impl FnOnce() -> R) -> Result<R, Panic> {
@@ -119,6 +123,17 @@ pub(super) enum BuiltIn {
 }
 
 impl BuiltIn {
+    /// False if it could have no opinion of any entity for this player.
+    #[inline]
+    fn applies_to<T>(self, player: &PlayerRef<'_, T>) -> bool {
+        let overrides = &player.state.overrides;
+        match self {
+            Self::Scene => player.world().index.has_scenes(),
+            Self::Override => !overrides.shown.is_empty() || !overrides.hidden.is_empty(),
+            Self::Owner | Self::Audience | Self::Range => true,
+        }
+    }
+
     #[inline(always)]
     pub fn opinion<T>(
         self,
@@ -144,8 +159,8 @@ impl BuiltIn {
                         .is_some_and(|groups| !player.is_in_any(groups))
             }
             Self::Range => {
-                !(entities.has(slot, CHILD)
-                    || player.is_in_range(slot, effective)
+                !(player.is_in_range(slot, effective)
+                    || entities.has(slot, CHILD)
                     || player.is_revealed(slot))
             }
         };

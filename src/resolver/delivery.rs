@@ -3,8 +3,9 @@
 use super::Resolver;
 use crate::collections::HashSet;
 use crate::interest::SearchHint;
+use crate::sync::{AtomicU64, Ordering};
 use crate::view::{Connection, Delta, Entries, Exit, Outbox};
-use crate::world::{NOWHERE, Views, World};
+use crate::world::{BLOCK_PLAYERS, NOWHERE, Views, World};
 
 /// What the resolver keeps for one player, beside the world's own state.
 pub(super) struct Seat<T> {
@@ -27,29 +28,38 @@ impl<T> Seat<T> {
 impl<T: Send + Sync + 'static> Resolver<T> {
     /// Returns how many deltas were held back.
     pub(super) fn deliver(&mut self, previous: &Views<T>) -> u64 {
-        let mut coalesced = 0;
-        for (seat, index) in self.seats.iter_mut().zip(0..) {
-            let has_changed = std::mem::take(&mut seat.has_changed);
-            if has_changed || seat.outbox.is_behind() {
-                let held = || {
-                    previous
-                        .slots(seat.previous_view)
-                        .iter()
-                        .map(|&slot| Exit::of(&previous.table, slot))
-                        .collect()
-                };
-                seat.outbox
-                    .deliver(seat.delta.take(), held, |held| catch_up(&self.world, index, held));
-                coalesced += u64::from(has_changed && seat.outbox.is_behind());
-            }
-        }
-        coalesced
+        let (world, coalesced) = (&self.world, AtomicU64::new(0));
+        let blocks = self.seats.chunks_mut(BLOCK_PLAYERS).zip((0..).step_by(BLOCK_PLAYERS));
+        let has_work = |seat: &Seat<T>| seat.has_changed || seat.outbox.is_behind();
+        self.workers.share(
+            blocks.filter(|block| block.0.iter().any(has_work)).collect(),
+            |_, (seats, first)| {
+                for (seat, index) in
+                    seats.iter_mut().zip(first..).filter(|(seat, _)| has_work(seat))
+                {
+                    let held = || {
+                        previous
+                            .slots(seat.previous_view)
+                            .iter()
+                            .map(|&slot| Exit::of(&previous.table, slot))
+                            .collect()
+                    };
+                    seat.outbox
+                        .deliver(seat.delta.take(), held, |held| catch_up(world, index, held));
+                    if std::mem::take(&mut seat.has_changed) && seat.outbox.is_behind() {
+                        // Relaxed: `share` joins the workers before it is read.
+                        coalesced.fetch_add(1, Ordering::Relaxed);
+                    }
+                }
+            },
+        );
+        coalesced.into_inner()
     }
 }
 
 /// The delta from `held` to the latest view of the player with this index.
 fn catch_up<T>(world: &World<T>, player: u32, held: &[Exit]) -> Option<Delta<T>> {
-    let entries = Entries { table: &world.views.table, block: world.views.block_of(player) };
+    let entries = Entries { table: &world.views.table, block: &world.views.page_of(player).block };
     let life = |slot: u32| entries.table.lineages[slot as usize].life;
     let mut gone: HashSet<_> = held.iter().map(|exit| (exit.id(), exit.life)).collect();
     let is_new =

@@ -14,13 +14,14 @@ pub(super) struct Workers {
     /// The first is the ticking thread's own.
     workers: Vec<Worker>,
     pool: Option<ThreadPool>,
+    panics: Arc<PanicLog>,
     spare_blocks: Spares<Block>,
 }
 
 /// Aligned so that two workers never write to one cache line.
 #[derive(Default)]
 #[repr(align(128))]
-struct Worker {
+pub(super) struct Worker {
     candidates: Candidates,
     tally: Tally,
     events: Vec<Event>,
@@ -34,7 +35,7 @@ struct Job<'a, T> {
 }
 
 impl Workers {
-    pub fn new(count: usize) -> Result<Self> {
+    pub fn new(count: usize, panics: Arc<PanicLog>) -> Result<Self> {
         let threads = ThreadPoolBuilder::new()
             .num_threads(count - 1)
             .thread_name(|n| format!("purview-worker-{n}"));
@@ -45,6 +46,7 @@ impl Workers {
         Ok(Self {
             workers: (0..count).map(|_| Worker::default()).collect(),
             pool,
+            panics,
             spare_blocks: Spares::default(),
         })
     }
@@ -55,29 +57,19 @@ impl Workers {
         world: &World<T>,
         chain: &InterestChain<T>,
         seats: &mut [Seat<T>],
-        panics: &Arc<PanicLog>,
         events: &mut Events,
     ) -> (Vec<Arc<Block>>, Tally) {
         let job = Job { world, chain, wants_events: events.wants(EventKind::VisibilityChanged) };
         let mut blocks: Vec<_> =
             seats.chunks(BLOCK_PLAYERS).map(|_| self.spare_blocks.take()).collect();
-        let busy = self.workers.len().min(blocks.len());
-        let queue = Mutex::new(blocks.iter_mut().zip(seats.chunks_mut(BLOCK_PLAYERS)).enumerate());
-        let next_block = || lock(&queue).next();
-        let work = |worker: &mut Worker| {
-            let _entered = panics.enter();
-            worker.candidates.prepare(world);
-            while let Some((number, (block, seats))) = next_block() {
-                worker.resolve_block(&job, number * BLOCK_PLAYERS, seats, unpublished(block));
-            }
-        };
-        match (&self.pool, &mut self.workers[..busy]) {
-            (Some(pool), [own, others @ ..]) => pool.in_place_scope(|scope| {
-                others.iter_mut().for_each(|worker| scope.spawn(|_| work(worker)));
-                work(own);
-            }),
-            (_, workers) => workers.iter_mut().for_each(work),
-        }
+        self.workers
+            .iter_mut()
+            .take(blocks.len())
+            .for_each(|worker| worker.candidates.prepare(world));
+        let parts = blocks.iter_mut().zip(seats.chunks_mut(BLOCK_PLAYERS)).enumerate().collect();
+        self.share(parts, |worker, (number, (block, seats))| {
+            worker.resolve_block(&job, number * BLOCK_PLAYERS, seats, unpublished(block))
+        });
 
         let mut tally = Tally::default();
         for worker in &mut self.workers {
@@ -89,9 +81,27 @@ impl Workers {
         (blocks, tally)
     }
 
+    /// Does `work` on each part, on at most as many workers as there are parts.
+    pub fn share<P: Send>(&mut self, parts: Vec<P>, work: impl Fn(&mut Worker, P) + Sync) {
+        let busy = self.workers.len().min(parts.len());
+        let queue = Mutex::new(parts.into_iter());
+        let next_part = || lock(&queue).next();
+        let work = |worker: &mut Worker| {
+            let _entered = self.panics.enter();
+            std::iter::from_fn(next_part).for_each(|part| work(worker, part));
+        };
+        match (&self.pool, &mut self.workers[..busy]) {
+            (Some(pool), [own, others @ ..]) => pool.in_place_scope(|scope| {
+                others.iter_mut().for_each(|worker| scope.spawn(|_| work(worker)));
+                work(own);
+            }),
+            (_, workers) => workers.iter_mut().for_each(work),
+        }
+    }
+
     pub fn recycle<T>(&mut self, replaced: &Views<T>) {
         // Reversed, so that each is taken for the same players and is about the right size.
-        self.spare_blocks.replace(replaced.blocks.iter().rev().cloned());
+        self.spare_blocks.replace(replaced.blocks().rev().cloned());
     }
 
     pub fn rest(&mut self) {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use fearless_simd::prelude::*;
 
 use super::lanes::{PADDING, count, grow, is_before, load, store};
-use super::layout::Layout;
+use super::layout::{Layout, RowHeight};
 use super::level::{VectorLevel, vectorized};
 use crate::collections::Trim;
 use crate::geometry::Position;
@@ -44,10 +44,15 @@ pub(crate) struct Grid {
 }
 
 impl Grid {
-    /// Replaces the contents with `members`, whose positions must not be NaN. `reach` is the radius
-    /// that most searches will use; it affects only speed.
-    pub fn rebuild(&mut self, members: &[u32], position: impl Fn(u32) -> Position, reach: f32) {
-        let layout = Layout::fit(members.len(), |at| position(members[at]), reach);
+    /// Replaces the contents with `members`, whose positions must not be NaN. `height` affects
+    /// only speed.
+    pub fn rebuild(
+        &mut self,
+        members: &[u32],
+        position: impl Fn(u32) -> Position,
+        height: RowHeight,
+    ) {
+        let layout = Layout::fit(members.len(), |at| position(members[at]), height);
         self.layout = layout;
         self.cells.clear();
         self.cells.extend(members.iter().map(|&item| layout.cell(position(item))));

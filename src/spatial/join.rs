@@ -4,6 +4,7 @@ use fearless_simd::prelude::*;
 
 use super::grid::{Grid, padded};
 use super::lanes::{grow, is_before, load};
+use super::layout::RowHeight;
 use super::level::{VectorLevel, vectorized};
 use crate::collections::Trim;
 use crate::geometry::Position;
@@ -19,6 +20,13 @@ pub(crate) struct Balls {
     sizes: Vec<f32>,
 }
 
+#[derive(Clone, Copy)]
+pub(crate) struct Ball {
+    pub item: u32,
+    pub centre: Position,
+    pub size: f32,
+}
+
 /// Two balls pair if their centres are within both `limit` and their sizes plus `gap`.
 #[derive(Clone, Copy)]
 pub(crate) struct Nearness {
@@ -31,37 +39,56 @@ pub(crate) struct Nearness {
 pub(crate) struct Matches(Vec<[u32; 3]>);
 
 impl Balls {
-    /// See [`Grid::rebuild`].
-    pub fn rebuild(&mut self, members: &[u32], ball: impl Fn(u32) -> (Position, f32), reach: f32) {
-        self.grid.rebuild(members, |item| ball(item).0, reach);
+    /// `limit` is that of the narrowest join that it will be in.
+    pub fn rebuild(&mut self, members: &[u32], ball: impl Fn(u32) -> (Position, f32), limit: f32) {
+        // A vector's worth of neighbours then fills a square, which keeps their shared search small.
+        let height = RowHeight { points: 8.0, least: limit / 2.0, most: 8.0 * limit };
+        self.grid.rebuild(members, |item| ball(item).0, height);
         self.sizes.clear();
         self.sizes.extend(self.grid.items().iter().map(|&item| ball(item).1));
         grow(&mut self.sizes, members.len());
         self.sizes.trim();
     }
 
-    /// Appends each near pair of an own item and one of `other`, and perhaps a few that are a hair
+    /// Visits each near pair of an own ball and one of `other`, and perhaps a few that are a hair
     /// farther. Joined with itself, it gives each pair one way round.
+    #[inline]
     pub fn join(
         &self,
         other: &Self,
         level: VectorLevel,
         near: Nearness,
         matches: &mut Matches,
-        pairs: &mut Vec<[u32; 2]>,
+        mut visit: impl FnMut(Ball, Ball),
     ) {
-        let found =
-            vectorized!(level, simd => self.find_matches(simd, other, near, &mut matches.0));
-        let (own_items, other_items) = (self.grid.items(), other.grid.items());
-        for &[place, group, mut lanes] in &matches.0[..found] {
+        for &[place, group, mut lanes] in self.matches(other, level, near, matches) {
             while lanes != 0 {
-                pairs.push([
-                    own_items[(group + lanes.trailing_zeros()) as usize],
-                    other_items[place as usize],
-                ]);
+                visit(self.ball(group + lanes.trailing_zeros()), other.ball(place));
                 lanes &= lanes - 1;
             }
         }
+    }
+
+    #[inline(always)]
+    fn ball(&self, place: u32) -> Ball {
+        let (at, [xs, ys, zs]) = (place as usize, &self.grid.coordinates);
+        Ball {
+            item: self.grid.items()[at],
+            centre: Position([xs[at], ys[at], zs[at]]),
+            size: self.sizes[at],
+        }
+    }
+
+    fn matches<'a>(
+        &self,
+        other: &Self,
+        level: VectorLevel,
+        near: Nearness,
+        matches: &'a mut Matches,
+    ) -> &'a [[u32; 3]] {
+        let found =
+            vectorized!(level, simd => self.find_matches(simd, other, near, &mut matches.0));
+        &matches.0[..found]
     }
 
     #[inline(always)]

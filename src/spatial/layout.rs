@@ -11,13 +11,26 @@ use crate::geometry::{MAX_COORDINATE, Position};
 const CELLS_PER_ROW_HEIGHT: f64 = 4.0;
 /// So few points are quicker to scan than to look up.
 const FEW_POINTS: usize = 128;
-/// Rows are made no taller than a square or cube that holds this many points on average.
-const CROWDED: f64 = 64.0;
 const MOST_CELLS_PER_POINT: usize = 2;
 const MOST_SAMPLES: usize = 256;
 /// A little over 1 keeps a search within three rows. Being far from a round number keeps maps that
 /// are laid out at round offsets from wrapping onto each other.
 const SLACK: f64 = 1.0137;
+
+/// Rows are as tall as a square or cube that holds `points` on average, within these limits.
+#[derive(Clone, Copy)]
+pub(crate) struct RowHeight {
+    pub points: f64,
+    pub least: f32,
+    pub most: f32,
+}
+
+impl RowHeight {
+    /// For searches that mostly have this radius, unless that would make the rows crowded.
+    pub fn for_radius(radius: f32) -> Self {
+        Self { points: 64.0, least: 0.0, most: radius }
+    }
+}
 
 #[derive(Clone, Copy, Default)]
 struct Axis {
@@ -64,13 +77,16 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    /// Suits `len` points that will mostly be searched with a radius of `reach`.
-    pub fn fit(len: usize, position: impl Fn(usize) -> Position, reach: f32) -> Self {
+    pub fn fit(len: usize, position: impl Fn(usize) -> Position, wanted: RowHeight) -> Self {
         if len <= FEW_POINTS {
             return Self::default();
         }
         let extents = typical_extents(len, position);
-        let height = f64::from(reach).min(crowded_size(extents, len)).max(1e-4) * SLACK;
+        let height = size_holding(wanted.points, extents, len)
+            .min(wanted.most.into())
+            .max(wanted.least.into())
+            .clamp(1e-4, 1e10)
+            * SLACK;
         let is_flat = |coordinate: usize| extents[coordinate] < 1.5 * height;
         // The natural order is kept otherwise, so that rows do not turn from one tick to the next.
         let mut order = [0, 1, 2];
@@ -149,9 +165,9 @@ fn typical_extents(len: usize, position: impl Fn(usize) -> Position) -> [f64; 3]
     })
 }
 
-/// The side of a line, square or cube that would hold `CROWDED` points if they were spread evenly.
-fn crowded_size(mut extents: [f64; 3], len: usize) -> f64 {
+/// The side of a line, square or cube that would hold `points` if they were spread evenly.
+fn size_holding(points: f64, mut extents: [f64; 3], len: usize) -> f64 {
     extents.sort_by(f64::total_cmp);
-    let line = extents[2] * CROWDED / len as f64;
+    let line = extents[2] * points / len as f64;
     line.max((line * extents[1]).sqrt()).max((line * extents[1] * extents[0]).cbrt())
 }

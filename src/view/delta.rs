@@ -70,11 +70,11 @@ impl Exit {
 pub struct Delta<T = ()> {
     tick: u64,
     exited: Exits,
-    entered: SmallVec<[Record<T>; 2]>,
+    entered: SmallVec<[Record<T>; 1]>,
 }
 
 /// Most deltas are this small, and so need no allocation.
-pub(crate) type Exits = SmallVec<[Exit; 2]>;
+pub(crate) type Exits = SmallVec<[Exit; 1]>;
 
 impl<T> Delta<T> {
     /// `entered` are places in `entries`. `None` if there is no change.

@@ -11,7 +11,7 @@ use super::seen::{Record, Seen};
 use crate::id::EntityId;
 use crate::spatial::{Contest, exact_key};
 use crate::sync::Arc;
-use crate::world::{Block, Table, Views};
+use crate::world::{Block, Page, Table, Views};
 
 /// What one player saw in one tick. Immutable, and cheap to clone and send.
 ///
@@ -23,8 +23,7 @@ use crate::world::{Block, Table, Views};
 #[doc(alias("area_of_interest", "aoi", "relevant_set"))]
 pub struct View<T = ()> {
     tick: u64,
-    table: Arc<Table<T>>,
-    block: Arc<Block>,
+    page: Arc<Page<T>>,
     range: Range<usize>,
 }
 
@@ -32,11 +31,15 @@ impl<T> View<T> {
     /// The view of the player with this index, or an empty one.
     #[inline]
     pub(crate) fn new(tick: u64, views: &Views<T>, player: Option<u32>) -> Self {
-        let (block, range) = match player {
-            Some(player) => (views.block_of(player).clone(), views.block_of(player).range(player)),
-            None => (Arc::default(), 0..0),
+        let Some(player) = player else {
+            return Self {
+                tick,
+                page: Arc::new(Page { table: views.table.clone(), block: Arc::default() }),
+                range: 0..0,
+            };
         };
-        Self { tick, table: views.table.clone(), block, range }
+        let page = views.page_of(player);
+        Self { tick, range: page.block.range(player), page: page.clone() }
     }
 
     /// The tick that it shows, counting from 1. Before the first, 0.
@@ -68,7 +71,7 @@ impl<T> View<T> {
     /// The entries in rank order.
     #[inline]
     pub fn iter(&self) -> ViewIter<'_, T> {
-        let (table, block, range) = (&*self.table, &*self.block, self.range());
+        let (Entries { table, block }, range) = (self.entries(), self.range());
         let (slots, distances, priorities) = (
             &block.slots[range.clone()],
             &block.distances[range.start..],
@@ -108,7 +111,7 @@ impl<T> View<T> {
 
     #[inline]
     pub(crate) fn entries(&self) -> Entries<'_, T> {
-        Entries { table: &self.table, block: &self.block }
+        Entries { table: &self.page.table, block: &self.page.block }
     }
 }
 
@@ -216,12 +219,7 @@ impl<T> Copy for Entries<'_, T> {}
 
 impl<T> Clone for View<T> {
     fn clone(&self) -> Self {
-        Self {
-            tick: self.tick,
-            table: self.table.clone(),
-            block: self.block.clone(),
-            range: self.range(),
-        }
+        Self { tick: self.tick, page: self.page.clone(), range: self.range() }
     }
 }
 

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::fmt;
 
+use smallvec::SmallVec;
+
 use crate::collections::sorted_set;
 use crate::contain::Contained;
 use crate::error::{Check, ErrorKind, Result};
@@ -52,7 +54,7 @@ pub(crate) struct Traits {
     pub owner_only: bool,
     pub always_visible: bool,
     /// Sorted.
-    pub only_for: Option<Vec<GroupId>>,
+    pub only_for: Option<SmallVec<[GroupId; 2]>>,
     /// Sorted.
     pub revealed_to: Vec<GroupId>,
     pub range: Option<f32>,
@@ -139,7 +141,7 @@ impl<T> Entity<T> {
 
     /// Hides it from players in none of `groups`. An empty list hides it from all.
     pub fn only_for(self, groups: impl IntoIterator<Item = GroupId>) -> Self {
-        self.with_traits(|traits| traits.only_for = Some(sorted_set(groups)))
+        self.with_traits(|traits| traits.only_for = Some(sorted_set(groups).into_iter().collect()))
     }
 
     /// Lets players in any of `groups` see it at any range.

@@ -6,7 +6,7 @@ use super::entities::Entities;
 use super::flags::{ALWAYS_VISIBLE, BOOSTED, CHILD, LIVE, ORPHAN, OWN_RANGE, OWNED, REVEALED};
 use crate::collections::{HashMap, Trim};
 use crate::id::{GroupId, PlayerId, SceneId};
-use crate::spatial::Grid;
+use crate::spatial::{Grid, RowHeight};
 
 /// Roots that are searched together. Every root is in exactly one layer.
 #[derive(Default)]
@@ -69,6 +69,10 @@ impl Index {
     #[inline]
     pub fn owned_by(&self, player: PlayerId) -> &[u32] {
         self.owned.get(&player).map_or(&[], |slots| slots)
+    }
+
+    pub fn has_scenes(&self) -> bool {
+        !self.scenes.is_empty()
     }
 
     /// Every root, with neighbours in space close together.
@@ -140,13 +144,17 @@ impl Index {
         let motions = &entities.table.motions[..];
         let position = |slot: u32| motions[slot as usize].position;
         for scene in self.scenes_mut() {
-            scene.plain.grid.rebuild(&scene.plain.members, position, reach.searched);
+            scene.plain.grid.rebuild(
+                &scene.plain.members,
+                position,
+                RowHeight::for_radius(reach.searched),
+            );
             for layer in &mut scene.apart {
                 // These are sparse, so fewer and taller rows are cheaper.
                 layer.grid.rebuild(
                     &layer.members,
                     position,
-                    2.0 * layer.range.unwrap_or(reach.full),
+                    RowHeight::for_radius(2.0 * layer.range.unwrap_or(reach.full)),
                 );
             }
         }

@@ -173,7 +173,8 @@ impl<'a, T> PlayerRef<'a, T> {
     }
 
     pub(crate) fn is_in_any(&self, groups: &[GroupId]) -> bool {
-        groups.iter().any(|&group| self.is_in_group(group))
+        // No early exit: the answer is a coin toss, and the lists are short.
+        groups.iter().fold(false, |is_in, &group| is_in | self.is_in_group(group))
     }
 
     /// The distance within which a root is in range.

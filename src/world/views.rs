@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use smallvec::SmallVec;
+
 use super::table::{NOWHERE, Table};
 use crate::collections::HashMap;
 use crate::id::{EntityId, PlayerId};
@@ -24,7 +26,7 @@ pub(crate) type Roster = HashMap<PlayerId, Seat>;
 #[derive(Clone, Default)]
 pub(crate) struct Block {
     /// Where each view ends.
-    ends: Vec<usize>,
+    ends: SmallVec<[usize; BLOCK_PLAYERS]>,
     pub slots: Vec<u32>,
     pub distances: Vec<f32>,
     pub priorities: Vec<f32>,
@@ -74,9 +76,16 @@ impl Block {
     }
 }
 
+/// A block with the table that its slots refer to. A view holds one of these, so that readers of
+/// different blocks share no reference count.
+pub(crate) struct Page<T> {
+    pub table: Arc<Table<T>>,
+    pub block: Arc<Block>,
+}
+
 pub(crate) struct Views<T> {
     pub table: Arc<Table<T>>,
-    pub blocks: Vec<Arc<Block>>,
+    pages: Vec<Arc<Page<T>>>,
     pub roster: Arc<Roster>,
     /// Built by the first caller to need it.
     observers: OnceLock<Observers>,
@@ -96,12 +105,20 @@ impl<T> Default for Views<T> {
 
 impl<T> Views<T> {
     pub fn new(table: Arc<Table<T>>, blocks: Vec<Arc<Block>>, roster: Arc<Roster>) -> Self {
-        Self { table, blocks, roster, observers: OnceLock::new() }
+        let pages = blocks
+            .into_iter()
+            .map(|block| Arc::new(Page { table: table.clone(), block }))
+            .collect();
+        Self { table, pages, roster, observers: OnceLock::new() }
     }
 
     #[inline]
-    pub fn block_of(&self, player: u32) -> &Arc<Block> {
-        &self.blocks[player as usize / BLOCK_PLAYERS]
+    pub fn page_of(&self, player: u32) -> &Arc<Page<T>> {
+        &self.pages[player as usize / BLOCK_PLAYERS]
+    }
+
+    pub fn blocks(&self) -> impl DoubleEndedIterator<Item = &Arc<Block>> {
+        self.pages.iter().map(|page| &page.block)
     }
 
     /// The slots that the player with this index saw: none for `NOWHERE`.
@@ -110,13 +127,13 @@ impl<T> Views<T> {
         if player == NOWHERE {
             return &[];
         }
-        let block = self.block_of(player);
+        let block = &self.page_of(player).block;
         &block.slots[block.range(player)]
     }
 
     /// Every entry of every view.
     pub fn all_slots(&self) -> impl Iterator<Item = u32> {
-        self.blocks.iter().flat_map(|block| &block.slots[..block.len()]).copied()
+        self.blocks().flat_map(|block| &block.slots[..block.len()]).copied()
     }
 
     /// In id order.
@@ -148,7 +165,7 @@ impl<T> Views<T> {
 
     /// The same views over a table whose slots were renumbered.
     pub fn renumbered(&self, table: Arc<Table<T>>, new_slots: &[u32]) -> Self {
-        let blocks = self.blocks.iter().map(|block| {
+        let blocks = self.blocks().map(|block| {
             let (mut block, len) = (Block::clone(block), block.len());
             block.slots[..len].iter_mut().for_each(|slot| *slot = new_slots[*slot as usize]);
             Arc::new(block)
