@@ -131,7 +131,13 @@ impl Index for FlatSpatial {
         self.grid.maintain();
     }
 
-    fn search(&self, positions: &[Point], centre: Point, radius: f32, mut visit: impl FnMut(u32, f32)) {
+    fn search(
+        &self,
+        positions: &[Point],
+        centre: Point,
+        radius: f32,
+        mut visit: impl FnMut(u32, f32),
+    ) {
         let [x, y] = self.setup.project(centre);
         self.grid.query_visitor(
             [x - radius, y - radius],
