@@ -47,7 +47,7 @@ impl InspectorOptions {
     }
 }
 
-/// Serves a read-only page of the whole world, until it is dropped.
+/// Serves a read-only page of the whole world, until it is dropped. Needs the feature `inspector`.
 ///
 /// With no page open, it costs a tick one look at an empty queue. An open page is answered at the
 /// end of a tick from a copy of its viewport, so a slow browser never delays one.
@@ -68,7 +68,8 @@ pub struct Inspector {
 }
 
 impl<T: Send + Sync + 'static> Resolver<T> {
-    /// Attaches an [`Inspector`], which stays attached if the resolver is given a thread.
+    /// Attaches an [`Inspector`], which stays attached if the resolver is given a thread. Needs the
+    /// feature `inspector`.
     ///
     /// # Errors
     /// If the address cannot be bound, or it is not loopback and there is no token.
@@ -83,7 +84,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
 }
 
 impl<T: Send + Sync + 'static> ResolverHandle<T> {
-    /// See [`Resolver::inspect`].
+    /// See [`Resolver::inspect`]. Needs the feature `inspector`.
     ///
     /// # Errors
     /// As there, and as for [`call`](Self::call).

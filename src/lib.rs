@@ -1,4 +1,30 @@
-#![doc = include_str!("../README.md")]
+//! The concurrent core that a multiplayer game server embeds to decide who sees what, and what
+//! happens when things meet. Many threads write, one owner computes, and everyone reads immutable
+//! snapshots.
+//!
+//! | To | Start at |
+//! |---|---|
+//! | Write entities, players and zones from any thread | [`InterestManager`], [`Batch`] |
+//! | Turn them into views, by hand or on a thread | [`Resolver`] |
+//! | Read one player's view and deltas, without a lock | [`Viewer`] |
+//! | Change who sees what, or ask why | [`InterestChain`], [`Resolver::explain`] |
+//! | Decide what fits in this packet | [`Replicator`] |
+//! | Say what happens when things meet | [`Interactions`], [`ActorList`] |
+//!
+//! ```
+//! use purview::{Entity, EntityId, InterestManager, Player, PlayerId};
+//!
+//! let (manager, mut resolver) = InterestManager::builder().view_distance(50.0).build()?;
+//! let viewer = manager.register_player(PlayerId(1), Player::at([0.0, 0.0]))?;
+//! manager.update_entity(EntityId(7), Entity::new([10.0, 0.0], "Sera"))?;
+//! resolver.tick();
+//!
+//! assert!(viewer.view().iter().map(|seen| *seen.data()).eq(["Sera"]));
+//! # Ok::<(), purview::Error>(())
+//! ```
+//!
+//! The feature `serde` loads [`Config`], `inspector` adds a live page through `Resolver::inspect`, and
+//! `cli` builds the `purview` command. The README and the pages in `docs/` are the manual.
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
@@ -31,6 +57,10 @@ mod manager;
 
 #[cfg(feature = "inspector")]
 mod inspector;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
 
 pub use clock::Clock;
 pub use config::Config;

@@ -16,6 +16,8 @@ pub enum PressOutcome {
     Performed(EntityId),
     /// No rule of the verb matched, perhaps because an earlier press used the target up.
     NoMatch,
+    /// No rule in the table has this verb.
+    UnknownVerb,
     /// The actor that pressed is dead, or was never in the list.
     NoActor,
     /// A condition or an effect panicked, and the actors were left as they were.

@@ -127,6 +127,9 @@ impl<A: Actor + Clone> Sweeper<A> {
         log: &mut Log,
     ) -> PressOutcome {
         let (draft, verb) = (&mut self.draft, &*pressed.verb);
+        if !rules.rules.iter().any(|rule| rule.verb.as_deref() == Some(verb)) {
+            return PressOutcome::UnknownVerb;
+        }
         let Some(actor) = draft.index_of(pressed.actor) else { return PressOutcome::NoActor };
         let performed = catch(format_args!("a press of {verb:?} by {}", pressed.actor), || {
             let target = match pressed.target {

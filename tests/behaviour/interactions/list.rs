@@ -130,7 +130,8 @@ fn what_panics_is_undone_and_the_rest_of_the_step_stands() {
         panic!("bang")
     })
     .unwrap();
-    let presses = [3, 8].map(|actor| list.press(EntityId(actor), "ram").unwrap());
+    let presses = [(3, "ram"), (8, "ram"), (3, "rma")]
+        .map(|(actor, verb)| list.press(EntityId(actor), verb).unwrap());
     list.update(EntityId(4), |ship| ship.name = 44).unwrap();
     list.kill(EntityId(8)).unwrap();
 
@@ -150,7 +151,7 @@ fn what_panics_is_undone_and_the_rest_of_the_step_stands() {
     );
     assert_eq!(
         presses.map(|press| press.outcome().unwrap()),
-        [PressOutcome::Panicked, PressOutcome::NoActor]
+        [PressOutcome::Panicked, PressOutcome::NoActor, PressOutcome::UnknownVerb]
     );
     assert_eq!(
         (names(&list), report.missed(), hits),
