@@ -29,6 +29,7 @@ pub(crate) struct PlayerState {
     pub id: PlayerId,
     pub description: Player,
     pub eyes: SmallVec<[Eye; 1]>,
+    /// Sorted.
     pub zones: SmallVec<[ZoneKey; 3]>,
     pub overrides: OverriddenSlots,
     /// Where its latest view is among the published ones, or `NOWHERE`.
@@ -134,6 +135,7 @@ impl Players {
                 subscription_changed(zone, is_joining);
             }
         }
+        state.zones.sort_unstable();
         state.description = description;
     }
 

@@ -202,7 +202,10 @@ impl<'a, T> PlayerRef<'a, T> {
     /// The zones that it subscribed to and that contain a root.
     #[inline]
     pub(crate) fn shared_zones(&self, slot: u32) -> impl Iterator<Item = super::zones::ZoneKey> {
-        self.world.zones.containing(slot).filter(|key| self.state.zones.contains(key))
+        // Either list may be long, so go through the shorter.
+        let (around, own) = (self.world.zones.containing(slot), &self.state.zones[..]);
+        let (few, many) = if around.len() <= own.len() { (around, own) } else { (own, around) };
+        few.iter().copied().filter(move |key| many.binary_search(key).is_ok())
     }
 
     /// The slots in its latest published view.

@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use super::entities::Entities;
 use super::index::Index;
-use super::table::NOWHERE;
 use super::zone::Zone;
 use crate::collections::{HashMap, HashSet, Trim};
 use crate::contain::contain;
@@ -82,10 +81,9 @@ pub(crate) struct Zones {
     /// Usually empty, which makes asking about a zone nearly free.
     revealing: HashSet<ZoneKey>,
     next_key: ZoneKey,
-    /// For each slot, the start of its list in `links`.
-    first_link: Vec<u32>,
-    /// (zone, the next link).
-    links: Vec<(ZoneKey, u32)>,
+    /// Where each slot's zones begin in `by_slot`, and then where the last slot's end.
+    starts: Vec<usize>,
+    by_slot: Vec<ZoneKey>,
     changed: bool,
 }
 
@@ -101,15 +99,13 @@ impl Zones {
         self.states.get(self.revealing.get(&key)?)
     }
 
-    /// Those zones with subscribers that contain the root in `slot`.
+    /// Those zones with subscribers that contain the root in `slot`, sorted.
     #[inline]
-    pub fn containing(&self, slot: u32) -> impl Iterator<Item = ZoneKey> {
-        let mut link = self.first_link.get(slot as usize).copied().unwrap_or(NOWHERE);
-        std::iter::from_fn(move || {
-            let key;
-            (key, link) = *self.links.get(link as usize)?;
-            Some(key)
-        })
+    pub fn containing(&self, slot: u32) -> &[ZoneKey] {
+        match self.starts.get(slot as usize..) {
+            Some(&[start, end, ..]) => &self.by_slot[start..end],
+            _ => &[],
+        }
     }
 
     /// Adds a zone, or replaces it and keeps its subscribers.
@@ -156,20 +152,31 @@ impl Zones {
         if !std::mem::take(&mut self.changed) && !moved {
             return;
         }
-        self.first_link.clear();
-        self.links.clear();
-        for (&key, state) in &mut self.states {
-            state.find_members(entities, index);
-            if !state.members.is_empty() {
-                self.first_link.resize(entities.flags.len(), NOWHERE);
-            }
-            for &slot in &state.members {
-                let first = &mut self.first_link[slot as usize];
-                self.links.push((key, *first));
-                *first = self.links.len() as u32 - 1;
-            }
+        self.states.values_mut().for_each(|state| state.find_members(entities, index));
+        let mut occupied: Vec<_> =
+            self.states.iter().filter(|(_, state)| !state.members.is_empty()).collect();
+        // Each slot's list is filled from its end, so the highest key goes first.
+        occupied.sort_unstable_by_key(|(key, _)| std::cmp::Reverse(**key));
+        let members = || {
+            occupied
+                .iter()
+                .flat_map(|(key, state)| state.members.iter().map(|&slot| (**key, slot as usize)))
+        };
+
+        self.starts.clear();
+        self.starts.resize(if occupied.is_empty() { 0 } else { entities.flags.len() + 1 }, 0);
+        members().for_each(|(_, slot)| self.starts[slot] += 1);
+        let mut total = 0;
+        for end in &mut self.starts {
+            total += *end;
+            *end = total;
         }
-        self.first_link.trim();
-        self.links.trim();
+        self.by_slot.resize(total, 0);
+        members().for_each(|(key, slot)| {
+            self.starts[slot] -= 1;
+            self.by_slot[self.starts[slot]] = key;
+        });
+        self.starts.trim();
+        self.by_slot.trim();
     }
 }
