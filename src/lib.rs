@@ -29,6 +29,7 @@
 #![warn(missing_docs)]
 
 // A module imports only from the groups above its own.
+mod cache;
 mod clock;
 mod collections;
 mod config;

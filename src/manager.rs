@@ -62,8 +62,8 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
     /// The player's view in the latest tick, or `None` if that tick had no such player. Lock-free.
     pub fn visible_entities(&self, player: PlayerId) -> Option<View<T>> {
         self.service.board.read(|frame| {
-            let seat = frame.views.roster.get(&player)?;
-            Some(View::new(frame.tick, &frame.views, Some(seat.index)))
+            let index = *frame.views.roster.get(&player)?;
+            Some(View::new(frame.tick, &frame.views, Some(index)))
         })
     }
 
@@ -137,7 +137,13 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
             let (mailbox, deltas) = Mailbox::new(self.config().delta_capacity());
             let (board, resolver) = (service.board.clone(), service.panics.clone());
             viewers.push(Viewer {
-                lookout: Lookout { registration, board, bell: mailbox.bell.clone(), resolver },
+                lookout: Lookout {
+                    registration,
+                    board,
+                    bell: mailbox.bell.clone(),
+                    resolver,
+                    index: 0.into(),
+                },
                 deltas: Inbox(deltas),
             });
             opened.push(Arc::new(mailbox));

@@ -1,5 +1,6 @@
 //! The tick: take in the writes, resolve every view, publish, report.
 
+mod changes;
 mod delivery;
 mod explain;
 mod intake;
@@ -17,9 +18,10 @@ pub use explain::{Explanation, Reason};
 pub(crate) use service::Service;
 pub use thread::{Caller, ResolverHandle};
 
+use self::changes::Change;
 use self::delivery::Seat;
 use self::upkeep::Upkeep;
-use self::workers::Workers;
+use self::workers::{Resolved, Workers};
 use crate::clock::Clock;
 use crate::contain::contain;
 use crate::error::Result;
@@ -89,15 +91,15 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         stopwatch.end_phase(0, self.now());
         // Writes drained during a dispose may be a mixture of before and after, so none is shown.
         if !service.ingest.is_disposed() {
-            let previous = if has_work {
+            let (previous, changes) = if has_work {
                 self.resolve(&mut events, &mut report, &mut stopwatch)
             } else {
-                self.rest()
+                (self.rest(), Vec::new())
             };
             let frame = Frame { tick: report.tick, views: self.world.views.clone() };
-            service
-                .board
-                .publish(report.tick, frame, || report.coalesced = self.deliver(&previous));
+            service.board.publish(report.tick, frame, || {
+                report.coalesced = self.deliver(&previous, changes)
+            });
         }
         if service.ingest.is_disposed() {
             self.release();
@@ -142,25 +144,29 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         true
     }
 
-    /// Gives the world new views, and returns the ones before.
+    /// Gives the world new views, and returns the ones before with what changed since.
     fn resolve(
         &mut self,
         events: &mut Events,
         report: &mut TickReport,
         stopwatch: &mut Stopwatch,
-    ) -> Arc<Views<T>> {
+    ) -> (Arc<Views<T>>, Vec<Vec<Change<T>>>) {
         self.world.settle(self.typical_reach());
         self.sort_players_if_due();
         stopwatch.end_phase(1, self.now());
 
-        let blocks;
-        (blocks, report.tally) =
-            self.workers.resolve(&self.world, &self.chain, &mut self.seats, events);
+        let wants_events = events.wants(EventKind::VisibilityChanged);
+        let Resolved { blocks, changes, tally } =
+            self.workers.resolve(&self.world, &self.chain, &mut self.seats, wants_events);
+        report.tally = tally;
+        if wants_events {
+            changes.iter().flatten().for_each(|change| change.queue_event(&self.world, events));
+        }
         let previous = self.world.set_views(blocks);
         self.workers.recycle(&previous);
         observers::queue_changes(&previous, &self.world.views, events);
         stopwatch.end_phase(2, self.now());
-        previous
+        (previous, changes)
     }
 
     /// With no writes the views stand: hysteresis only ever favours what is in them already.

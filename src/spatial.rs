@@ -5,7 +5,8 @@ mod join;
 mod lanes;
 mod layout;
 mod level;
-mod order;
+mod rank;
+mod select;
 
 pub(crate) use grid::{Grid, Hits};
 pub(crate) use join::{Ball, Balls, Matches, Nearness};
@@ -13,4 +14,5 @@ pub(crate) use lanes::{PADDING, count, grow, is_before, load, store};
 pub(crate) use layout::RowHeight;
 pub use level::VectorLevel;
 pub(crate) use level::vectorized;
-pub(crate) use order::{CoarseKey, Contest, coarse_keys, exact_key, kth_key};
+pub(crate) use rank::{Contest, Ranking, exact_key};
+pub(crate) use select::{CoarseKey, coarse_keys, kth_key};

@@ -8,7 +8,7 @@ mod seen;
 mod viewer;
 
 pub(crate) use board::Board;
-pub(crate) use delta::Exits;
+
 pub use delta::{Delta, Exit, ExitReason};
 pub(crate) use mailbox::{Mailbox, Outbox};
 pub(crate) use ranked::Entries;

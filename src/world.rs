@@ -26,7 +26,7 @@ pub use player::{Player, Viewpoint};
 pub(crate) use player::{Viewpoints, check_cap, check_view_distance, check_viewpoints};
 pub use refs::{EntityRef, PlayerRef};
 pub(crate) use spares::{Spares, unpublished};
-pub(crate) use table::{Life, Motion, NOWHERE, Stamp, Table};
+pub(crate) use table::{Editions, Life, Motion, NOWHERE, Stamp, Table};
 pub(crate) use views::{BLOCK_PLAYERS, Block, Page, Views};
 pub use zone::Zone;
 

@@ -92,7 +92,7 @@ impl Ours {
         for (player, viewer) in self.viewers.iter().enumerate() {
             checksum
                 .add_list(player, viewer.view().iter().map(|seen| (seen.id().0, seen.distance())));
-            if let Ok(delta) = viewer.deltas().try_recv() {
+            if let Some(delta) = viewer.visibility_changes() {
                 checksum.add_delta(
                     player,
                     delta.entered().map(|seen| seen.id().0),

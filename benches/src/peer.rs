@@ -232,7 +232,10 @@ impl<I: Index> Engine for Peer<I> {
         for (player, (_, deltas)) in self.channels.iter().enumerate() {
             let list = self.published.load()[player].clone();
             checksum.add_list(player, list.iter().copied());
-            if let Ok(delta) = deltas.try_recv() {
+            // Looking first spares an empty channel a cache miss, as `visibility_changes` does.
+            if !deltas.is_empty()
+                && let Ok(delta) = deltas.try_recv()
+            {
                 checksum.add_delta(
                     player,
                     delta.entered.iter().map(|entry| entry.0),

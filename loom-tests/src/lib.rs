@@ -21,6 +21,7 @@ mod spares;
 /// The actor list is compiled whole, with the plain modules that it uses.
 #[path = "../../src"]
 mod shipped {
+    pub mod cache;
     pub mod collections;
     pub mod error;
     pub mod geometry;

@@ -6,6 +6,7 @@ use std::borrow::Borrow;
 use std::hash::Hash;
 
 use super::handover::{Closed, Epoch, Epochs, Gate};
+use crate::cache::prefetch_below;
 use crate::sync::{ShardedMap, sharded_map};
 
 /// What happened to an entry since it was last drained, as bits.
@@ -136,6 +137,7 @@ impl<K: Eq + Hash + Clone, V: Clone> Ledger<K, V> {
     ) {
         let (mut spent, mut has_later_writes, mut kept) = (Vec::new(), false, 0);
         self.entries.retain(|key, entry| {
+            prefetch_below(entry);
             if entry.changes != 0 {
                 if entry.epoch == closed.epoch {
                     visit(key, entry.value.as_ref(), entry.changes, &mut entry.tag);

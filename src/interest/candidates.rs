@@ -4,12 +4,27 @@ use fearless_simd::prelude::*;
 
 use super::priority::Scale;
 use crate::spatial::{Hits, VectorLevel, count, grow, is_before, load, store, vectorized};
-use crate::world::{NOWHERE, World, flags};
+use crate::world::flags::{self, Flags};
+use crate::world::{NOWHERE, World};
 
-/// A slot's mark is its flags, `OFFERED`, and above them the stamp of the last view that held it.
-const OFFERED: u32 = 1 << 15;
+/// A slot's flags and `OFFERED`, and the stamp of the last view that held it.
+#[derive(Clone, Copy)]
+#[repr(C, align(4))]
+struct Mark {
+    flags: Flags,
+    stamp: u16,
+}
+
+impl Mark {
+    #[inline(always)]
+    fn bits(self) -> u32 {
+        u32::from(self.flags) | u32::from(self.stamp) << STAMP_SHIFT
+    }
+}
+
+const OFFERED: Flags = 1 << 15;
 const STAMP_SHIFT: u32 = 16;
-const FLAG_BITS: u32 = (1 << STAMP_SHIFT) - 1;
+const STAMP_BITS: u32 = u32::MAX << STAMP_SHIFT;
 const FRESH: u32 = flags::FRESH as u32;
 /// Entities that need looking at one by one, even when found in range by a plain search.
 const NOT_PLAIN: u32 =
@@ -54,8 +69,8 @@ pub(crate) struct Candidates {
     pub(super) spill: Hits,
     /// After `emit`, where in the block the entities that entered the view are.
     pub entered: Vec<usize>,
-    marks: Vec<u32>,
-    stamp: u32,
+    marks: Vec<Mark>,
+    stamp: u16,
     /// How many of the first candidates are marked `OFFERED`.
     offered: usize,
     pub(super) scale: Scale,
@@ -66,7 +81,7 @@ impl Candidates {
     /// Call it once a tick, before any player.
     pub fn prepare<T>(&mut self, world: &World<T>) {
         self.marks.clear();
-        self.marks.extend(world.entities.flags.iter().map(|&flags| u32::from(flags)));
+        self.marks.extend(world.entities.flags.iter().map(|&flags| Mark { flags, stamp: 0 }));
         (self.stamp, self.offered) = (0, 0);
         (self.scale, self.level) = (Scale::new(&world.config), world.level);
     }
@@ -74,33 +89,34 @@ impl Candidates {
     /// Makes `view` the one that [`holds`](Self::holds) and hysteresis go by.
     #[inline]
     pub fn remember(&mut self, view: &[u32]) {
-        if self.stamp == u32::MAX >> STAMP_SHIFT {
-            self.marks.iter_mut().for_each(|mark| *mark &= FLAG_BITS);
+        if self.stamp == u16::MAX {
+            self.marks.iter_mut().for_each(|mark| mark.stamp = 0);
             self.stamp = 0;
         }
         self.stamp += 1;
-        let (marks, stamp) = (&mut self.marks[..], self.stamp << STAMP_SHIFT);
-        for &slot in view {
-            let mark = &mut marks[slot as usize];
-            *mark = *mark & FLAG_BITS | stamp;
-        }
+        let (marks, stamp) = (&mut self.marks[..], self.stamp);
+        let (fours, rest) = view.as_chunks::<4>();
+        let mut mark = |&slot: &u32| marks[slot as usize].stamp = stamp;
+        fours.iter().for_each(|four| four.iter().for_each(&mut mark));
+        rest.iter().for_each(mark);
     }
 
     /// Whether the remembered view has `slot`, and the entity there is older than this tick.
     #[inline]
     pub fn holds(&self, slot: u32) -> bool {
-        self.marks[slot as usize] & (!FLAG_BITS | FRESH) == self.stamp << STAMP_SHIFT
+        let mark = self.marks[slot as usize];
+        (mark.stamp == self.stamp) & (mark.flags & flags::FRESH == 0)
     }
 
     /// Makes [`holds`](Self::holds) true of fresh entities too, for a view of this very tick.
     pub(super) fn forget_freshness(&mut self) {
-        self.marks.iter_mut().for_each(|mark| *mark &= !FRESH);
+        self.marks.iter_mut().for_each(|mark| mark.flags &= !flags::FRESH);
     }
 
     #[inline]
     pub(super) fn clear(&mut self) {
         for &slot in &self.hits.items[..self.offered] {
-            self.marks[slot as usize] &= !OFFERED;
+            self.marks[slot as usize].flags &= !OFFERED;
         }
         self.notables.clear();
         (self.hits.len, self.offered, self.void, self.hidden) = (0, 0, 0, 0);
@@ -127,13 +143,13 @@ impl Candidates {
 
     #[inline]
     pub(super) fn is_offered(&self, slot: u32) -> bool {
-        self.marks[slot as usize] & OFFERED != 0
+        self.marks[slot as usize].flags & OFFERED != 0
     }
 
     /// Adds a root that is not yet offered. All offers come before any search into `hits`.
     #[inline]
     pub(super) fn offer(&mut self, slot: u32, distance: f32) {
-        self.marks[slot as usize] |= OFFERED;
+        self.marks[slot as usize].flags |= OFFERED;
         self.offered += 1;
         self.push(slot, distance, NOWHERE);
     }
@@ -166,7 +182,7 @@ impl Candidates {
         self.fit_columns();
         let (found, marks) = (self.offered..self.len(), &self.marks[..]);
         for (note, &slot) in self.notes[found.clone()].iter_mut().zip(&self.hits.items[found]) {
-            *note = marks[slot as usize];
+            *note = marks[slot as usize].bits();
         }
         vectorized!(self.level, simd => self.marks_to_notes(simd, view_distance));
     }
@@ -174,13 +190,13 @@ impl Candidates {
     #[inline(always)]
     fn marks_to_notes<S: Simd>(&mut self, simd: S, view_distance: f32) {
         let (end, zero) = (self.len(), S::f32s::splat(simd, 0.0));
-        let mut at = self.offered;
+        let (mut at, stamp) = (self.offered, u32::from(self.stamp) << STAMP_SHIFT);
         while at < end {
             let marks: S::u32s = load(simd, &self.notes, at);
             let distance = load::<S, S::f32s>(simd, &self.hits.distances, at).sqrt();
-            let is_previous = (marks & (!FLAG_BITS | FRESH)).simd_eq(self.stamp << STAMP_SHIFT);
+            let is_previous = (marks & (STAMP_BITS | FRESH)).simd_eq(stamp);
             let effective = is_previous.select(distance - self.scale.hysteresis, distance);
-            let counts = effective.simd_le(view_distance) & (marks & OFFERED).simd_eq(0);
+            let counts = effective.simd_le(view_distance) & (marks & u32::from(OFFERED)).simd_eq(0);
             let notes = is_previous.to_vector().bitcast::<S::u32s>() & note::PREVIOUS;
             store(counts.select(notes, S::u32s::splat(simd, note::VOID)), &mut self.notes, at);
             store(distance, &mut self.hits.distances, at);

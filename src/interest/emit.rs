@@ -8,14 +8,15 @@ use crate::world::Block;
 
 impl Candidates {
     /// Keeps the observed whose key is at most `limit`, and lists those that are new in `entered`.
-    pub(super) fn emit(&mut self, limit: i32, block: &mut Block) {
+    pub(super) fn emit(&mut self, limit: i32, serial: u64, block: &mut Block) {
         self.entered.clear();
         block.reserve(self.observed());
-        vectorized!(self.level, simd => self.emit_with(simd, limit, block));
+        let end = vectorized!(self.level, simd => self.emit_with(simd, limit, block));
+        block.end_view(end, serial);
     }
 
     #[inline(always)]
-    fn emit_with<S: Simd>(&mut self, simd: S, limit: i32, block: &mut Block) {
+    fn emit_with<S: Simd>(&mut self, simd: S, limit: i32, block: &mut Block) -> usize {
         let (scale, end) = (self.scale, self.len());
         let (mut at, mut len) = (0, block.len());
         while at < end {
@@ -49,6 +50,6 @@ impl Candidates {
             len += kept.count_ones() as usize;
             at += S::u32s::LEN;
         }
-        block.end_view(len);
+        len
     }
 }

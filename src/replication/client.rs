@@ -7,9 +7,9 @@ use super::packet::{Contents, PacketId, Sending};
 use super::rate::ReplicationRate;
 use crate::collections::HashMap;
 use crate::id::EntityId;
-use crate::spatial::{Contest, grow};
+use crate::spatial::{Contest, Ranking, grow};
 use crate::view::{Entries, Exit, Seen, View};
-use crate::world::{Stamp, Table};
+use crate::world::{Editions, Stamp, Table};
 
 /// One entity of the latest view.
 struct Tracked {
@@ -40,7 +40,7 @@ struct Owed {
     places: Vec<(usize, u32)>,
     scores: Vec<f32>,
     distances: Vec<f32>,
-    order: Vec<u32>,
+    ranking: Ranking,
 }
 
 impl Owed {
@@ -52,15 +52,15 @@ impl Owed {
         let [lowest, highest] =
             [bits.clone().min(), bits.max()].map(|bits| f32::from_bits(bits.unwrap_or(0)));
         self.scores[..len].iter_mut().for_each(|score| *score -= lowest);
-        self.order.resize(len, 0);
+
         let contest = Contest {
             priorities: &self.scores,
             distances: &self.distances,
             len,
             top: highest - lowest,
         };
-        let at = |owed: u32| self.places[owed as usize].0;
-        contest.rank(entries.block.level, &mut self.order, |a, b| entries.compare(at(a), at(b)));
+        let at = |owed: usize| self.places[owed].0;
+        contest.rank(entries.block.level, &mut self.ranking, |a, b| entries.compare(at(a), at(b)));
     }
 }
 
@@ -91,8 +91,8 @@ fn is_oversized(capacity: usize, len: usize) -> bool {
 #[derive(Default)]
 pub(super) struct Client {
     tracked: Vec<Tracked>,
-    /// Of the slots in `tracked`.
-    numbering: u64,
+    /// Of the table that the slots in `tracked` are from.
+    editions: Editions,
     pub contents: Contents,
 }
 
@@ -130,10 +130,10 @@ impl Client {
         let table = view.entries().table;
         for gone in self.tracked.extract_if(.., |tracked| !std::mem::take(&mut tracked.is_in_view))
         {
-            self.contents.exits.extend(gone.leave(table, self.numbering));
+            self.contents.exits.extend(gone.leave(table, self.editions));
         }
         Exit::sort(&mut self.contents.exits);
-        self.numbering = table.editions.numbering;
+        self.editions = table.editions;
     }
 
     /// Tracks and marks every entity of `view`, and lists those that are due.
@@ -199,8 +199,9 @@ impl Client {
         mut size_of: impl FnMut(Seen<'_, T>, Sending) -> usize,
     ) {
         let (entries, tick, mut next) = (view.entries(), view.tick(), 0);
-        while let Some(&place) = owed.order.get(next) {
-            let (mut at, mut index) = owed.places[place as usize];
+        while next < owed.places.len() {
+            let place = owed.ranking.place(next);
+            let (mut at, mut index) = owed.places[place];
             let tracked = &self.tracked[index as usize];
             let sending = if tracked.sent.is_none() { Sending::Enter } else { Sending::Update };
             if tracked.waited == 0
@@ -237,15 +238,15 @@ impl Client {
                 update_in: NonZero::new(id.0).filter(|_| is_update),
             });
             tracked.waited = 0;
-            next += usize::from(index == owed.places[place as usize].1);
+            next += usize::from(index == owed.places[place].1);
         }
     }
 }
 
 impl Tracked {
     /// `None` for an enter that was still pending, which is simply cancelled.
-    fn leave<T>(self, now: &Table<T>, numbering: u64) -> Option<Exit> {
-        let exists = || now.still_has(self.exit.id(), self.exit.life.added, self.slot, numbering);
+    fn leave<T>(self, now: &Table<T>, then: Editions) -> Option<Exit> {
+        let exists = || now.still_has(self.exit.id(), self.exit.life.added, self.slot, then);
         self.sent.map(|_| self.exit.removed_unless(exists()))
     }
 }

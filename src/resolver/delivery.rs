@@ -1,60 +1,74 @@
 //! Sends each player's delta, or catches up a player whose channel was full.
 
 use super::Resolver;
+use super::changes::Change;
+use crate::cache::prefetch;
 use crate::collections::HashSet;
 use crate::interest::SearchHint;
 use crate::sync::{AtomicU64, Ordering};
 use crate::view::{Connection, Delta, Entries, Exit, Outbox};
-use crate::world::{BLOCK_PLAYERS, NOWHERE, Views, World};
+use crate::world::{BLOCK_PLAYERS, Views, World};
 
 /// What the resolver keeps for one player, beside the world's own state.
 pub(super) struct Seat<T> {
     /// A reader that is behind is described by the exits that would empty it.
     pub outbox: Outbox<Delta<T>, Vec<Exit>>,
     pub hint: SearchHint,
-    /// These three are a worker's word to `deliver`.
-    pub delta: Option<Delta<T>>,
-    pub has_changed: bool,
-    pub previous_view: u32,
 }
 
 impl<T> Seat<T> {
     pub fn new(connection: Connection<T>) -> Self {
-        let (outbox, hint) = (Outbox::new(connection), SearchHint::default());
-        Self { outbox, hint, delta: None, has_changed: false, previous_view: NOWHERE }
+        Self { outbox: Outbox::new(connection), hint: SearchHint::default() }
     }
 }
 
+/// Each block's seats, with the index of its first player.
+pub(super) fn seat_blocks<T>(seats: &mut [Seat<T>]) -> impl Iterator<Item = (u32, &mut [Seat<T>])> {
+    (0..).step_by(BLOCK_PLAYERS).zip(seats.chunks_mut(BLOCK_PLAYERS))
+}
+
 impl<T: Send + Sync + 'static> Resolver<T> {
-    /// Returns how many deltas were held back.
-    pub(super) fn deliver(&mut self, previous: &Views<T>) -> u64 {
+    /// `changes` goes block by block, and may be empty. Returns how many deltas were held back.
+    pub(super) fn deliver(&mut self, previous: &Views<T>, changes: Vec<Vec<Change<T>>>) -> u64 {
         let (world, coalesced) = (&self.world, AtomicU64::new(0));
-        let blocks = self.seats.chunks_mut(BLOCK_PLAYERS).zip((0..).step_by(BLOCK_PLAYERS));
-        let has_work = |seat: &Seat<T>| seat.has_changed || seat.outbox.is_behind();
-        self.workers.share(
-            blocks.filter(|block| block.0.iter().any(has_work)).collect(),
-            |_, (seats, first)| {
-                for (seat, index) in
-                    seats.iter_mut().zip(first..).filter(|(seat, _)| has_work(seat))
-                {
-                    let held = || {
-                        previous
-                            .slots(seat.previous_view)
-                            .iter()
-                            .map(|&slot| Exit::of(&previous.table, slot))
-                            .collect()
-                    };
-                    seat.outbox
-                        .deliver(seat.delta.take(), held, |held| catch_up(world, index, held));
-                    if std::mem::take(&mut seat.has_changed) && seat.outbox.is_behind() {
-                        // Relaxed: `share` joins the workers before it is read.
-                        coalesced.fetch_add(1, Ordering::Relaxed);
-                    }
-                }
-            },
-        );
+        let changes = changes.into_iter().chain(std::iter::repeat_with(Vec::new));
+        let blocks = seat_blocks(&mut self.seats).zip(changes).filter(|((_, seats), changes)| {
+            !changes.is_empty() || seats.iter().any(|seat| seat.outbox.is_behind())
+        });
+        self.workers.share(blocks.collect(), |_, ((first, seats), changes)| {
+            let held_back = deliver_block(world, previous, first, seats, changes);
+            // Relaxed: `share` joins the workers before it is read.
+            coalesced.fetch_add(held_back, Ordering::Relaxed);
+        });
         coalesced.into_inner()
     }
+}
+
+fn deliver_block<T>(
+    world: &World<T>,
+    previous: &Views<T>,
+    first: u32,
+    seats: &mut [Seat<T>],
+    mut changes: Vec<Change<T>>,
+) -> u64 {
+    for change in &changes {
+        prefetch(&*seats[(change.player - first) as usize].outbox.mailbox);
+    }
+    let (mut changes, mut held_back) = (changes.iter_mut().peekable(), 0);
+    for (Seat { outbox, .. }, player) in seats.iter_mut().zip(first..) {
+        let catch_up = |held: &Vec<Exit>| catch_up(world, player, held);
+        if let Some(change) = changes.next_if(|change| change.player == player) {
+            let held = || {
+                let slots = previous.slots(change.previous_view);
+                slots.iter().map(|&slot| Exit::of(&previous.table, slot)).collect()
+            };
+            outbox.deliver(change.delta.take(), held, catch_up);
+            held_back += u64::from(outbox.is_behind());
+        } else if outbox.is_behind() {
+            outbox.deliver(None, Vec::new, catch_up);
+        }
+    }
+    held_back
 }
 
 /// The delta from `held` to the latest view of the player with this index.

@@ -56,18 +56,22 @@ impl<T: Send + Sync + 'static> Resolver<T> {
     fn drain_entities(&mut self, ingest: &Writes<T>, closed: &Closed<'_>, events: &mut Events) {
         let (mut removed, mut written) = (Vec::new(), Vec::new());
         let mut mover = self.world.entities.mover();
-        ingest.entities.drain(closed, |&id, entity, changes, slot| match entity {
-            Some(entity) if changes == MOVED => mover.move_to(*slot, entity.position),
-            Some(entity) => {
-                let was_held = *slot != UNTAGGED;
-                if !was_held {
-                    *slot = mover.reserve_slot();
+        ingest.entities.drain(
+            closed,
+            #[inline(always)]
+            |&id, entity, changes, slot| match entity {
+                Some(entity) if changes == MOVED => mover.move_to(*slot, entity.position),
+                Some(entity) => {
+                    let was_held = *slot != UNTAGGED;
+                    if !was_held {
+                        *slot = mover.reserve_slot();
+                    }
+                    written.push((id, *slot, entity.clone(), was_held, changes & REMOVED != 0));
                 }
-                written.push((id, *slot, entity.clone(), was_held, changes & REMOVED != 0));
-            }
-            None if *slot != UNTAGGED => removed.push((id, *slot)),
-            None => {}
-        });
+                None if *slot != UNTAGGED => removed.push((id, *slot)),
+                None => {}
+            },
+        );
 
         let entities = &mut self.world.entities;
         for (id, slot) in removed {

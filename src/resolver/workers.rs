@@ -1,14 +1,15 @@
 //! Resolves every player's view, a block at a time, on one thread or several.
 
-use super::delivery::Seat;
+use super::changes::{Change, Changes};
+use super::delivery::{Seat, seat_blocks};
 use crate::contain::PanicLog;
 use crate::error::{Error, ErrorKind, Result};
-use crate::event::{Event, EventKind, Events};
+
 use crate::interest::{Candidates, InterestChain};
 use crate::metrics::Tally;
 use crate::sync::{Arc, Mutex, ThreadPool, ThreadPoolBuilder, lock};
-use crate::view::{Delta, Entries, Exit, Exits};
-use crate::world::{BLOCK_PLAYERS, Block, PlayerRef, Spares, Views, World, unpublished};
+
+use crate::world::{BLOCK_PLAYERS, Block, Spares, Views, World, unpublished};
 
 pub(super) struct Workers {
     /// The first is the ticking thread's own.
@@ -24,7 +25,14 @@ pub(super) struct Workers {
 pub(super) struct Worker {
     candidates: Candidates,
     tally: Tally,
-    events: Vec<Event>,
+    changes: Changes,
+}
+
+pub(super) struct Resolved<T> {
+    pub blocks: Vec<Arc<Block>>,
+    /// Block by block.
+    pub changes: Vec<Vec<Change<T>>>,
+    pub tally: Tally,
 }
 
 /// What all workers read.
@@ -51,34 +59,28 @@ impl Workers {
         })
     }
 
-    /// Leaves each seat's delta in the seat.
+    /// `wants_events` asks for a delta of every change, whether or not its reader can take one.
     pub fn resolve<T: Send + Sync>(
         &mut self,
         world: &World<T>,
         chain: &InterestChain<T>,
         seats: &mut [Seat<T>],
-        events: &mut Events,
-    ) -> (Vec<Arc<Block>>, Tally) {
-        let job = Job { world, chain, wants_events: events.wants(EventKind::VisibilityChanged) };
-        let mut blocks: Vec<_> =
-            seats.chunks(BLOCK_PLAYERS).map(|_| self.spare_blocks.take()).collect();
-        self.workers
-            .iter_mut()
-            .take(blocks.len())
-            .for_each(|worker| worker.candidates.prepare(world));
-        let parts = blocks.iter_mut().zip(seats.chunks_mut(BLOCK_PLAYERS)).enumerate().collect();
-        self.share(parts, |worker, (number, (block, seats))| {
-            worker.resolve_block(&job, number * BLOCK_PLAYERS, seats, unpublished(block))
+        wants_events: bool,
+    ) -> Resolved<T> {
+        let job = Job { world, chain, wants_events };
+        let (mut blocks, mut changes): (Vec<_>, Vec<_>) =
+            seats.chunks(BLOCK_PLAYERS).map(|_| (self.spare_blocks.take(), Vec::new())).unzip();
+        for worker in self.workers.iter_mut().take(blocks.len()) {
+            worker.candidates.prepare(world);
+        }
+        let parts = seat_blocks(seats).zip(blocks.iter_mut().zip(&mut changes)).collect();
+        self.share(parts, |worker, ((first, seats), (block, changes))| {
+            *changes = worker.resolve_block(&job, first, seats, unpublished(block));
         });
 
         let mut tally = Tally::default();
-        for worker in &mut self.workers {
-            tally += std::mem::take(&mut worker.tally);
-            for event in std::mem::take(&mut worker.events) {
-                events.queue(EventKind::VisibilityChanged, || event);
-            }
-        }
-        (blocks, tally)
+        self.workers.iter_mut().for_each(|worker| tally += std::mem::take(&mut worker.tally));
+        Resolved { blocks, changes, tally }
     }
 
     /// Does `work` on each part, on at most as many workers as there are parts.
@@ -118,15 +120,14 @@ impl Worker {
     fn resolve_block<T>(
         &mut self,
         job: &Job<'_, T>,
-        first: usize,
+        first: u32,
         seats: &mut [Seat<T>],
         block: &mut Block,
-    ) {
+    ) -> Vec<Change<T>> {
         let world = job.world;
         block.reset(world.config.max_priority(), world.level);
         for (seat, index) in seats.iter_mut().zip(first..) {
-            let (player, start) = (world.player_at(index), block.len());
-            seat.previous_view = player.state.published_at;
+            let (player, start) = (world.player_at(index as usize), block.len());
             let resolution =
                 job.chain.resolve_view(&player, &mut seat.hint, &mut self.candidates, block);
 
@@ -139,40 +140,13 @@ impl Worker {
                 enters: enters as u64,
                 exits: exits as u64,
             };
-            seat.has_changed = enters + exits > 0;
-            if seat.has_changed && (seat.outbox.is_in_step() || job.wants_events) {
-                let exited = self.find_exits(&player, &block.slots[start..block.len()], exits);
-                let entries = Entries { table: &world.entities.table, block };
-                seat.delta = Delta::new(world.tick, exited, entries, &mut self.candidates.entered);
-                if job.wants_events {
-                    self.events.extend(seat.delta.as_ref().map(|delta| Event::VisibilityChanged {
-                        player: player.id(),
-                        exited: delta.exited().iter().map(Exit::id).collect(),
-                        entered: delta.entered().map(|seen| seen.id()).collect(),
-                    }));
-                }
+            if enters + exits > 0 {
+                let wants_delta = seat.outbox.is_in_step() || job.wants_events;
+                let exits = wants_delta.then_some(exits);
+                self.changes.note((&player, index), &mut self.candidates, block, exits);
             }
         }
         block.trim();
-    }
-
-    /// The `count` entities of the player's previous view that `view` lacks.
-    fn find_exits<T>(&mut self, player: &PlayerRef<'_, T>, view: &[u32], count: usize) -> Exits {
-        let mut exits = Exits::with_capacity(count);
-        if count > 0 {
-            let (before, now) = (&player.world().views.table, &player.world().entities.table);
-            self.candidates.remember(view);
-            let gone = player.latest_view().iter().filter(|&&slot| !self.candidates.holds(slot));
-            exits.extend(gone.take(count).map(|&slot| {
-                let exit = Exit::of(before, slot);
-                exit.removed_unless(now.still_has(
-                    exit.id(),
-                    exit.life.added,
-                    slot,
-                    before.editions.numbering,
-                ))
-            }));
-        }
-        exits
+        self.changes.finish(world, block)
     }
 }

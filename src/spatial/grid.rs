@@ -4,11 +4,15 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-use super::lanes::{PADDING, count, grow, is_before, load, store};
+use super::lanes::{PADDING, count, grow, is_before, store};
 use super::layout::{Layout, RowHeight};
 use super::level::{VectorLevel, vectorized};
+use crate::cache::prefetch_at;
 use crate::collections::Trim;
 use crate::geometry::Position;
+
+/// How far past the end of a run a search asks the cache for points.
+const AHEAD: usize = 32;
 
 /// What a search found: two columns, of which the first `len` places are filled.
 #[derive(Default)]
@@ -122,21 +126,29 @@ impl Grid {
             [radius; 3],
             #[inline(always)]
             |run| {
+                // The next search is probably a little farther along the same rows.
+                self.coordinates.iter().for_each(|column| prefetch_at(column, run.end + AHEAD));
+                prefetch_at(&self.items, run.end + AHEAD);
+
                 hits.reserve(run.len());
-                let (found, squares) = (&mut hits.items[..], &mut hits.distances[..]);
-                let mut len = hits.len;
-                let [xs, ys, zs] = &self.coordinates;
-                let mut at = run.start;
-                while at < run.end {
-                    let dx = load::<S, S::f32s>(simd, xs, at) - x;
-                    let dy = load::<S, S::f32s>(simd, ys, at) - y;
-                    let dz = load::<S, S::f32s>(simd, zs, at) - z;
+                let (lanes, mut len, mut left) = (S::f32s::LEN, hits.len, run.len());
+                let room = hits.items.len().min(hits.distances.len());
+                let (found, squares) = (&mut hits.items[..room], &mut hits.distances[..room]);
+                let whole = run.start..run.start + left.next_multiple_of(lanes);
+                let vectors =
+                    |axis: usize| self.coordinates[axis][whole.clone()].chunks_exact(lanes);
+                let points = vectors(0).zip(vectors(1)).zip(vectors(2));
+                for (((xs, ys), zs), items) in
+                    points.zip(self.items[whole.clone()].chunks_exact(lanes))
+                {
+                    let dx = S::f32s::from_slice(simd, xs) - x;
+                    let dy = S::f32s::from_slice(simd, ys) - y;
+                    let dz = S::f32s::from_slice(simd, zs) - z;
                     let square = dx * dx + dy * dy + dz * dz;
-                    let near = square.simd_le(radius * radius) & is_before(simd, at, run.end);
-                    store(load::<S, S::u32s>(simd, &self.items, at).compress(near), found, len);
+                    let near = square.simd_le(radius * radius) & is_before(simd, 0, left);
+                    store(S::u32s::from_slice(simd, items).compress(near), found, len);
                     store(square.compress(near), squares, len);
-                    len += count::<S>(near);
-                    at += S::f32s::LEN;
+                    (len, left) = (len + count::<S>(near), left.wrapping_sub(lanes));
                 }
                 hits.len = len;
             },

@@ -74,7 +74,7 @@ pub struct Delta<T = ()> {
 }
 
 /// Most deltas are this small, and so need no allocation.
-pub(crate) type Exits = SmallVec<[Exit; 1]>;
+type Exits = SmallVec<[Exit; 1]>;
 
 impl<T> Delta<T> {
     /// `entered` are places in `entries`. `None` if there is no change.
@@ -107,11 +107,13 @@ impl<T> Delta<T> {
     }
 
     /// One delta with the effect of consecutive ones.
-    pub(crate) fn merge(deltas: impl Iterator<Item = Self>) -> Option<Self> {
+    pub(crate) fn merge(mut deltas: impl Iterator<Item = Self>) -> Option<Self> {
+        let first = deltas.next()?;
+        let Some(second) = deltas.next() else { return Some(first) };
         let (mut tick, mut exited, mut entered) = (0, Vec::new(), Vec::new());
         // An enter and an exit of the same life cancel, in either order.
         let (mut exits, mut enters) = (HashMap::default(), HashMap::default());
-        for delta in deltas {
+        for delta in [first, second].into_iter().chain(deltas) {
             tick = delta.tick;
             for exit in delta.exited {
                 if let Some(at) = enters.remove(&(exit.id, exit.life)) {

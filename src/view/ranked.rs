@@ -5,11 +5,10 @@ use std::fmt;
 use std::iter::FusedIterator;
 use std::ops::Range;
 
-use smallvec::SmallVec;
-
 use super::seen::{Record, Seen};
+use crate::cache::{prefetch_all, prefetch_at};
 use crate::id::EntityId;
-use crate::spatial::{Contest, exact_key};
+use crate::spatial::{Contest, Ranking, exact_key};
 use crate::sync::Arc;
 use crate::world::{Block, Page, Table, Views};
 
@@ -72,36 +71,20 @@ impl<T> View<T> {
     #[inline]
     pub fn iter(&self) -> ViewIter<'_, T> {
         let (Entries { table, block }, range) = (self.entries(), self.range());
-        let (slots, distances, priorities) = (
-            &block.slots[range.clone()],
-            &block.distances[range.start..],
-            &block.priorities[range.start..],
-        );
-        // Another thread wrote all this, so it is probably not in our cache. Asking for it all now
-        // lets the misses overlap, where ranking and then reading would take them one by one.
-        let touched = (0..slots.len())
-            .step_by(16)
-            .map(|at| slots[at] ^ distances[at].to_bits() ^ priorities[at].to_bits());
-        let ids = slots.iter().step_by(4).map(|&slot| table.ids[slot as usize].0 as u32);
-        std::hint::black_box(touched.chain(ids).fold(0, |all, bits| all ^ bits));
+        let (slots, len) = (&block.slots[range.clone()], range.len());
+        let (distances, priorities) =
+            (&block.distances[range.start..], &block.priorities[range.start..]);
+        // Another thread wrote all this, so it is not in our cache. The ids arrive during ranking.
+        prefetch_all(slots);
+        prefetch_all(&distances[..len]);
+        prefetch_all(&priorities[..len]);
+        slots.iter().for_each(|&slot| prefetch_at(&table.ids, slot as usize));
 
-        let mut order = Order::from_elem(0, slots.len());
-        let tie_break = |a: u32, b: u32| {
-            table.tie_break(slots[a as usize]).cmp(&table.tie_break(slots[b as usize]))
-        };
-        Contest { priorities, distances, len: slots.len(), top: block.max_priority }.rank(
-            block.level,
-            &mut order,
-            tie_break,
-        );
-        ViewIter {
-            table,
-            slots,
-            distances: &distances[..slots.len()],
-            priorities: &priorities[..slots.len()],
-            order,
-            next: 0,
-        }
+        let contest = Contest { priorities, distances, len, top: block.max_priority };
+        let (mut ranking, tie_break) = (Ranking::default(), |at: usize| table.tie_break(slots[at]));
+        contest.rank(block.level, &mut ranking, |a, b| tie_break(a).cmp(&tie_break(b)));
+        let (distances, priorities) = (&distances[..len], &priorities[..len]);
+        ViewIter { table, slots, distances, priorities, ranking, ranks: 0..len }
     }
 
     /// Where its entries are, unranked, in [`entries`](Self::entries).
@@ -120,9 +103,6 @@ pub(crate) struct Entries<'a, T> {
     pub table: &'a Table<T>,
     pub block: &'a Block,
 }
-
-/// A larger view allocates, which costs little beside ranking it.
-type Order = SmallVec<[u32; 128]>;
 
 impl<'a, T> Entries<'a, T> {
     #[inline]
@@ -163,16 +143,8 @@ pub struct ViewIter<'a, T = ()> {
     slots: &'a [u32],
     distances: &'a [f32],
     priorities: &'a [f32],
-    order: Order,
-    next: usize,
-}
-
-impl<'a, T> ViewIter<'a, T> {
-    #[inline]
-    fn seen(&self, place: u32) -> Seen<'a, T> {
-        let at = place as usize;
-        Seen::new(self.table, self.slots[at], self.distances[at], self.priorities[at])
-    }
+    ranking: Ranking,
+    ranks: Range<usize>,
 }
 
 impl<'a, T> Iterator for ViewIter<'a, T> {
@@ -180,19 +152,12 @@ impl<'a, T> Iterator for ViewIter<'a, T> {
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        let place = *self.order.get(self.next)?;
-        self.next += 1;
-        Some(self.seen(place))
+        let at = self.ranking.place(self.ranks.next()?);
+        Some(Seen::new(self.table, self.slots[at], self.distances[at], self.priorities[at]))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
-        let left = self.order.len() - self.next;
-        (left, Some(left))
-    }
-
-    #[inline]
-    fn fold<B, F: FnMut(B, Self::Item) -> B>(self, first: B, step: F) -> B {
-        self.order[self.next..].iter().map(|&place| self.seen(place)).fold(first, step)
+        self.ranks.size_hint()
     }
 }
 
@@ -225,7 +190,7 @@ impl<T> Clone for View<T> {
 
 impl<T> Clone for ViewIter<'_, T> {
     fn clone(&self) -> Self {
-        Self { order: self.order.clone(), ..*self }
+        Self { ranking: self.ranking.clone(), ranks: self.ranks.clone(), ..*self }
     }
 }
 

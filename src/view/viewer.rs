@@ -9,7 +9,7 @@ use super::mailbox::Mailbox;
 use super::ranked::View;
 use crate::contain::PanicLog;
 use crate::id::{PlayerId, Registration};
-use crate::sync::{Arc, Listener, Receiver};
+use crate::sync::{Arc, AtomicU32, Listener, Receiver};
 use crate::world::Views;
 
 /// The resolver's and the manager's handle to a viewer.
@@ -58,15 +58,15 @@ pub(crate) struct Lookout<T> {
     pub board: Arc<Board<Frame<T>>>,
     pub bell: Arc<Bell>,
     pub resolver: Arc<PanicLog>,
+    /// Where its view was last found, which spares a lookup.
+    pub index: AtomicU32,
 }
 
 impl<T> Lookout<T> {
     #[inline]
     pub fn view(&self) -> View<T> {
-        let Registration { player, serial } = self.registration;
         self.board.read(|frame| {
-            let seat = frame.views.roster.get(&player).filter(|seat| seat.serial == serial);
-            View::new(frame.tick, &frame.views, seat.map(|seat| seat.index))
+            View::new(frame.tick, &frame.views, frame.views.find(self.registration, &self.index))
         })
     }
 

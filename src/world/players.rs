@@ -8,7 +8,7 @@ use super::index::Index;
 use super::overrides::OverriddenSlots;
 use super::player::{Player, Viewpoint};
 use super::table::NOWHERE;
-use super::views::{Roster, Seat};
+use super::views::Roster;
 use super::zones::{ZoneKey, Zones};
 use crate::collections::{Trim, permute};
 use crate::geometry::Position;
@@ -27,6 +27,7 @@ pub(crate) struct Eye {
 
 pub(crate) struct PlayerState {
     pub id: PlayerId,
+    pub serial: u64,
     pub description: Player,
     pub eyes: SmallVec<[Eye; 1]>,
     /// Sorted.
@@ -83,16 +84,17 @@ pub(crate) struct Players {
 
 impl Players {
     pub fn index_of(&self, id: PlayerId) -> Option<usize> {
-        self.roster.get(&id).map(|seat| seat.index as usize)
+        self.roster.get(&id).map(|&index| index as usize)
     }
 
     /// Appends a player with an empty description.
     pub fn add(&mut self, Registration { player: id, serial }: Registration) -> usize {
         let index = self.states.len();
-        Arc::make_mut(&mut self.roster).insert(id, Seat { index: index as u32, serial });
+        Arc::make_mut(&mut self.roster).insert(id, index as u32);
         let (description, eyes, zones, overrides) = Default::default();
         self.states.push(PlayerState {
             id,
+            serial,
             description,
             eyes,
             zones,
@@ -107,7 +109,7 @@ impl Players {
         let roster = Arc::make_mut(&mut self.roster);
         roster.remove(&self.states.swap_remove(index).id);
         if let Some(seat) = self.states.get(index).and_then(|moved| roster.get_mut(&moved.id)) {
-            seat.index = index as u32;
+            *seat = index as u32;
         }
         roster.trim();
         self.states.trim();
@@ -155,7 +157,7 @@ impl Players {
         permute(&mut self.states, &order);
         let roster = Arc::make_mut(&mut self.roster);
         for (state, index) in self.states.iter().zip(0..) {
-            roster.entry(state.id).and_modify(|seat| seat.index = index);
+            roster.insert(state.id, index);
         }
         order
     }

@@ -113,7 +113,9 @@ impl<'a, T> PlayerRef<'a, T> {
     #[inline]
     pub(crate) fn distance_to_slot(&self, slot: u32) -> f32 {
         let entities = &self.world.entities;
-        if entities.has(slot, ORPHAN) {
+        if self.follows(slot) {
+            return 0.0;
+        } else if entities.has(slot, ORPHAN) {
             return f32::INFINITY;
         }
         let (position, scene) = (entities.position(slot), entities.scene(slot));

@@ -1,6 +1,7 @@
 //! The columns of entity state that a tick publishes, indexed by slot.
 
 use super::entity::Body;
+use crate::cache::prefetch_at;
 use crate::collections::{HashMap, Trim};
 use crate::geometry::Position;
 use crate::id::EntityId;
@@ -85,12 +86,24 @@ impl<T> Table<T> {
     }
 
     /// Whether the entity that was added as `id` at `added` is still here. `slot` is where it stood
-    /// under `numbering`.
-    pub fn still_has(&self, id: EntityId, added: Stamp, slot: u32, numbering: u64) -> bool {
-        let slot = if numbering == self.editions.numbering { Some(slot) } else { self.slot_of(id) };
+    /// in the table with these editions.
+    pub fn still_has(&self, id: EntityId, added: Stamp, slot: u32, then: Editions) -> bool {
+        let slot = match then.numbering == self.editions.numbering {
+            true if then.lineages == self.editions.lineages => return true,
+            true => Some(slot),
+            false => self.slot_of(id),
+        };
         slot.is_some_and(|slot| {
-            self.bodies[slot as usize].is_some() && self.lineages[slot as usize].life.added == added
+            self.bodies.get(slot as usize).is_some_and(Option::is_some)
+                && self.lineages[slot as usize].life.added == added
         })
+    }
+
+    /// Starts loading what a delta says of `slot`.
+    #[inline]
+    pub fn prefetch_row(&self, slot: u32) {
+        prefetch_at(&self.ids, slot as usize);
+        prefetch_at(&self.lineages, slot as usize);
     }
 
     /// What orders entities of equal priority and distance: root id, depth, id.

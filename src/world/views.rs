@@ -6,27 +6,29 @@ use smallvec::SmallVec;
 
 use super::table::{NOWHERE, Table};
 use crate::collections::HashMap;
-use crate::id::{EntityId, PlayerId};
+use crate::id::{EntityId, PlayerId, Registration};
 use crate::spatial::{PADDING, VectorLevel, grow};
-use crate::sync::{Arc, OnceLock};
+use crate::sync::{Arc, AtomicU32, OnceLock, Ordering};
 
 /// How many players' views share one allocation, and so how many a held view pins.
 pub(crate) const BLOCK_PLAYERS: usize = 128;
 
-#[derive(Clone, Copy)]
-pub(crate) struct Seat {
-    /// Among the players, and so among the views.
-    pub index: u32,
-    pub serial: u64,
-}
+/// Each player's index among the players, and so among the views.
+pub(crate) type Roster = HashMap<PlayerId, u32>;
 
-pub(crate) type Roster = HashMap<PlayerId, Seat>;
+/// Where one view is in its block, and whose it is.
+#[derive(Clone, Copy)]
+struct Extent {
+    serial: u64,
+    start: usize,
+    end: usize,
+}
 
 /// The views of consecutive players, end to end and unranked, in padded columns.
 #[derive(Clone, Default)]
 pub(crate) struct Block {
-    /// Where each view ends.
-    ends: SmallVec<[usize; BLOCK_PLAYERS]>,
+    views: SmallVec<[Extent; BLOCK_PLAYERS]>,
+    len: usize,
     pub slots: Vec<u32>,
     pub distances: Vec<f32>,
     pub priorities: Vec<f32>,
@@ -37,13 +39,13 @@ pub(crate) struct Block {
 
 impl Block {
     pub fn reset(&mut self, max_priority: f32, level: VectorLevel) {
-        self.ends.clear();
-        (self.max_priority, self.level) = (max_priority, level);
+        self.views.clear();
+        (self.len, self.max_priority, self.level) = (0, max_priority, level);
     }
 
     /// The entries in all its views.
     pub fn len(&self) -> usize {
-        self.ends.last().copied().unwrap_or(0)
+        self.len
     }
 
     #[inline(always)]
@@ -55,8 +57,9 @@ impl Block {
     }
 
     /// Makes the entries written from [`len`](Self::len) up to `end` the next view.
-    pub fn end_view(&mut self, end: usize) {
-        self.ends.push(end);
+    pub fn end_view(&mut self, end: usize, serial: u64) {
+        self.views.push(Extent { serial, start: self.len, end });
+        self.len = end;
     }
 
     pub fn trim(&mut self) {
@@ -71,8 +74,8 @@ impl Block {
     /// The entries of the player with this index among all players.
     #[inline]
     pub fn range(&self, player: u32) -> Range<usize> {
-        let at = player as usize % BLOCK_PLAYERS;
-        at.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[at]
+        let view = self.views[player as usize % BLOCK_PLAYERS];
+        view.start..view.end
     }
 }
 
@@ -117,6 +120,22 @@ impl<T> Views<T> {
         &self.pages[player as usize / BLOCK_PLAYERS]
     }
 
+    /// The index of a registered player. `guess` is tried first, and left at the answer.
+    #[inline]
+    pub fn find(&self, registration: Registration, guess: &AtomicU32) -> Option<u32> {
+        // Relaxed: any value is a valid guess.
+        let index = guess.load(Ordering::Relaxed);
+        let page = self.pages.get(index as usize / BLOCK_PLAYERS);
+        let view = page.and_then(|page| page.block.views.get(index as usize % BLOCK_PLAYERS));
+        if view.is_some_and(|view| view.serial == registration.serial) {
+            return Some(index);
+        }
+        let index = *self.roster.get(&registration.player)?;
+        guess.store(index, Ordering::Relaxed);
+        let view = self.page_of(index).block.views[index as usize % BLOCK_PLAYERS];
+        (view.serial == registration.serial).then_some(index)
+    }
+
     pub fn blocks(&self) -> impl DoubleEndedIterator<Item = &Arc<Block>> {
         self.pages.iter().map(|page| &page.block)
     }
@@ -154,8 +173,8 @@ impl<T> Views<T> {
             *end = total;
         }
         let mut players = vec![PlayerId(0); total];
-        for (&player, seat) in self.roster.iter() {
-            for &slot in self.slots(seat.index) {
+        for (&player, &index) in self.roster.iter() {
+            for &slot in self.slots(index) {
                 starts[slot as usize] -= 1;
                 players[starts[slot as usize]] = player;
             }

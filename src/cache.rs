@@ -1,0 +1,30 @@
+//! Hints that start a load early, so that cache misses overlap. None has any other effect.
+
+use prefetch_index::prefetch_index;
+
+const LINE_BYTES: usize = 64;
+
+/// Asks for `column[at]`, which may be out of bounds.
+#[inline(always)]
+pub(crate) fn prefetch_at<T>(column: &[T], at: usize) {
+    prefetch_index(column, at);
+}
+
+/// Asks for the start of `value`.
+#[inline(always)]
+pub(crate) fn prefetch<T>(value: &T) {
+    prefetch_index(std::slice::from_ref(value), 0);
+}
+
+/// Asks for what lies a little before `value`, for a scan that goes down through memory.
+#[inline(always)]
+pub(crate) fn prefetch_below<T>(value: &T) {
+    prefetch_index(std::slice::from_ref(value), (32 * LINE_BYTES / size_of::<T>()).wrapping_neg());
+}
+
+/// Asks for all of `values`.
+#[inline(always)]
+pub(crate) fn prefetch_all<T>(values: &[T]) {
+    let step = (LINE_BYTES / size_of::<T>()).max(1);
+    (0..values.len() + step - 1).step_by(step).for_each(|at| prefetch_index(values, at));
+}

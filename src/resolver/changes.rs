@@ -1,0 +1,111 @@
+//! What entered and left each view of a block, and the deltas that say so.
+//!
+//! An entity's row is rarely in the cache. So it is asked for when a change is found, and read only
+//! when the whole block is done.
+
+use std::ops::Range;
+
+use crate::cache::{prefetch, prefetch_at};
+use crate::event::{Event, EventKind, Events};
+use crate::interest::Candidates;
+use crate::view::{Delta, Entries, Exit};
+use crate::world::{Block, PlayerRef, World};
+
+/// A view that differs from the one before it.
+pub(super) struct Change<T> {
+    /// The player's index.
+    pub player: u32,
+    /// Where the view before is among the previous tick's.
+    pub previous_view: u32,
+    /// `None` if nobody has a use for it.
+    pub delta: Option<Delta<T>>,
+}
+
+impl<T> Change<T> {
+    pub fn queue_event(&self, world: &World<T>, events: &mut Events) {
+        let Some(delta) = &self.delta else { return };
+        events.queue(EventKind::VisibilityChanged, || Event::VisibilityChanged {
+            player: world.player_at(self.player as usize).id(),
+            exited: delta.exited().iter().map(Exit::id).collect(),
+            entered: delta.entered().map(|seen| seen.id()).collect(),
+        });
+    }
+}
+
+struct Found {
+    player: u32,
+    previous_view: u32,
+    /// Its stretches of `entered` and `exited`.
+    enters: Range<usize>,
+    exits: Range<usize>,
+}
+
+/// One block's changes so far.
+#[derive(Default)]
+pub(super) struct Changes {
+    found: Vec<Found>,
+    /// Places in the block.
+    entered: Vec<usize>,
+    /// Slots of the previous tick.
+    exited: Vec<u32>,
+}
+
+impl Changes {
+    /// Notes that the player's view changed. It is the last in `block`. `exits` is how many left
+    /// it, if a delta is wanted.
+    #[inline]
+    pub fn note<T>(
+        &mut self,
+        (player, index): (&PlayerRef<'_, T>, u32),
+        candidates: &mut Candidates,
+        block: &Block,
+        exits: Option<usize>,
+    ) {
+        let (first_enter, first_exit) = (self.entered.len(), self.exited.len());
+        let (before, now) = (&player.world().views.table, &player.world().entities.table);
+        if let Some(exits) = exits {
+            for &at in &candidates.entered {
+                let slot = block.slots[at];
+                now.prefetch_row(slot);
+                prefetch_at(&now.motions, slot as usize);
+                prefetch_at(&now.bodies, slot as usize);
+                self.entered.push(at);
+            }
+            if exits > 0 {
+                candidates.remember(&block.slots[block.range(index)]);
+                let gone = player.latest_view().iter().filter(|&&slot| !candidates.holds(slot));
+                for &slot in gone.take(exits) {
+                    before.prefetch_row(slot);
+                    self.exited.push(slot);
+                }
+            }
+        }
+        self.found.push(Found {
+            player: index,
+            previous_view: player.state.published_at,
+            enters: first_enter..self.entered.len(),
+            exits: first_exit..self.exited.len(),
+        });
+    }
+
+    /// Takes the block's changes, in the players' order.
+    pub fn finish<T>(&mut self, world: &World<T>, block: &Block) -> Vec<Change<T>> {
+        let (before, now) = (&*world.views.table, &*world.entities.table);
+        self.entered.iter().for_each(|&at| prefetch(&**now.body(block.slots[at])));
+        let exit = |&slot: &u32| {
+            let exit = Exit::of(before, slot);
+            exit.removed_unless(now.still_has(exit.id(), exit.life.added, slot, before.editions))
+        };
+        let changes = self.found.drain(..).map(|Found { player, previous_view, enters, exits }| {
+            let (exited, entries) =
+                (self.exited[exits].iter().map(exit), Entries { table: now, block });
+            let delta =
+                Delta::new(world.tick, exited.collect(), entries, &mut self.entered[enters]);
+            Change { player, previous_view, delta }
+        });
+        let changes = changes.collect();
+        self.entered.clear();
+        self.exited.clear();
+        changes
+    }
+}
