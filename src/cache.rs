@@ -25,6 +25,7 @@ pub(crate) fn prefetch_below<T>(value: &T) {
 /// Asks for all of `values`.
 #[inline(always)]
 pub(crate) fn prefetch_all<T>(values: &[T]) {
-    let step = (LINE_BYTES / size_of::<T>()).max(1);
-    (0..values.len() + step - 1).step_by(step).for_each(|at| prefetch_index(values, at));
+    let lines = size_of_val(values).div_ceil(LINE_BYTES) + 1;
+
+    (0..lines).for_each(|line| prefetch_index(values, line * LINE_BYTES / size_of::<T>()));
 }

@@ -120,7 +120,6 @@ pub(crate) fn contain<R>(origin: impl fmt::Display, run: impl FnOnce() -> R) -> 
 
 /// A user value whose `Drop` is contained when it runs on a resolver's thread. The last reference
 /// to a payload can go in many places, and this covers them all.
-#[derive(Clone)]
 pub(crate) struct Contained<T>(Option<T>);
 
 impl<T> Contained<T> {

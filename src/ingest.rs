@@ -23,7 +23,7 @@ use crate::error::{Check, Error, ErrorKind, Result};
 use crate::geometry::Position;
 use crate::id::{EntityId, PlayerId, Registration};
 use crate::sync::{Arc, AtomicBool, Ordering};
-use crate::world::{Entity, Interest, Payload, Zone};
+use crate::world::{Body, Entity, Interest, Zone};
 
 /// The latest of everything written. `C` is the handle to a player's reader.
 ///
@@ -63,11 +63,12 @@ impl<T, C: Clone> Ingest<T, C> {
         position.is_valid() && self.entities.edit(&self.handover.epochs, &id, edit).is_some()
     }
 
-    /// Returns the old payload.
-    pub fn try_set_data(&self, id: EntityId, data: &Payload<T>) -> Option<Payload<T>> {
-        let epochs = &self.handover.epochs;
-        self.entities
-            .edit(epochs, &id, |mut entity| entity.change(REWRITTEN).replace_data(data.clone()))
+    /// See [`Body::swap_data`].
+    pub fn try_swap_data(&self, id: EntityId, body: &mut Arc<Body<T>>) -> bool {
+        let swap = |mut live: ledger::Editor<'_, Entity<T>>| {
+            Body::swap_data(&mut live.change(REWRITTEN).body, body)
+        };
+        self.entities.edit(&self.handover.epochs, &id, swap).is_some()
     }
 
     /// Swaps `entity` with the live one, if `is_expected` holds for that.

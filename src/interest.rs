@@ -4,6 +4,7 @@ mod candidates;
 mod cap;
 mod chain;
 mod emit;
+mod facts;
 mod gather;
 mod judge;
 mod pipeline;

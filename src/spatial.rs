@@ -14,5 +14,5 @@ pub(crate) use lanes::{PADDING, count, grow, is_before, load, store};
 pub(crate) use layout::RowHeight;
 pub use level::VectorLevel;
 pub(crate) use level::vectorized;
-pub(crate) use rank::{Contest, Ranking, exact_key};
+pub(crate) use rank::{Contest, Judge, Ranking, exact_key};
 pub(crate) use select::{CoarseKey, coarse_keys, kth_key};

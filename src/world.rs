@@ -1,5 +1,6 @@
 //! Entities, players and zones: the state that one tick sees.
 
+mod body;
 mod entities;
 mod entity;
 mod family;
@@ -13,12 +14,13 @@ mod spares;
 mod table;
 mod views;
 mod zone;
+mod zone_sets;
 mod zones;
 
 use std::fmt;
 
+pub(crate) use body::Body;
 pub use entity::Entity;
-pub(crate) use entity::{Body, Payload, payload};
 pub(crate) use family::MAX_DEPTH;
 pub(crate) use index::Reach;
 pub use overrides::Interest;

@@ -9,7 +9,7 @@ use super::write::{PlayerRecord, Write};
 use crate::collections::set_member;
 use crate::id::{EntityId, PlayerId, Registration};
 use crate::sync::Arc;
-use crate::world::{Entity, Interest, Payload, Player, Zone};
+use crate::world::{Body, Entity, Interest, Player, Zone};
 
 /// What writes did. It owns the user values that they replaced, so drop it outside the gate.
 pub(crate) struct Outcome<T, C> {
@@ -18,14 +18,14 @@ pub(crate) struct Outcome<T, C> {
     /// The connections of players who were unregistered or replaced.
     pub ended: Vec<C>,
     pub(super) entities: Vec<Entity<T>>,
-    pub(super) payloads: Vec<Payload<T>>,
+    pub(super) bodies: Vec<Arc<Body<T>>>,
     pub(super) zones: Vec<Zone>,
 }
 
 impl<T, C> Default for Outcome<T, C> {
     fn default() -> Self {
-        let (ended, entities, payloads, zones) = Default::default();
-        Self { changed: false, ended, entities, payloads, zones }
+        let (ended, entities, bodies, zones) = Default::default();
+        Self { changed: false, ended, entities, bodies, zones }
     }
 }
 
@@ -47,11 +47,10 @@ impl<T, C: Clone> Commit<'_, T, C> {
                 true
             }
             Write::MoveEntity(id, position) => ingest.try_move(id, position),
-            Write::SetEntityData(id, data) => {
-                self.outcome.payloads.extend(ingest.try_set_data(id, &data));
-                // Another thread may replace it at once, which would make ours the last reference.
-                self.outcome.payloads.push(data);
-                true
+            Write::SetEntityData(id, mut body) => {
+                let swapped = ingest.try_swap_data(id, &mut body);
+                self.outcome.bodies.push(body);
+                swapped
             }
             Write::RemoveEntity(id) => self.remove_entity(id),
             Write::RegisterPlayer { id, player, .. } => self.register_player(*player, connect(id)),

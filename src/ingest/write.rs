@@ -6,14 +6,14 @@ use crate::error::{Check, ErrorKind, Result};
 use crate::geometry::Position;
 use crate::id::{EntityId, GroupId, PlayerId, SceneId};
 use crate::sync::Arc;
-use crate::world::{Entity, Interest, Payload, Player, Viewpoint, Viewpoints, Zone};
+use crate::world::{Body, Entity, Interest, Player, Viewpoint, Viewpoints, Zone};
 use crate::world::{check_cap, check_view_distance, check_viewpoints};
 
 /// The large and rare are boxed, to keep a batch of moves small.
 pub(crate) enum Write<T> {
     UpdateEntity(EntityId, Entity<T>),
     MoveEntity(EntityId, Position),
-    SetEntityData(EntityId, Payload<T>),
+    SetEntityData(EntityId, Arc<Body<T>>),
     RemoveEntity(EntityId),
     RegisterPlayer {
         id: PlayerId,

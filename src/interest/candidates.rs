@@ -2,10 +2,12 @@
 
 use fearless_simd::prelude::*;
 
+use super::facts::Facts;
 use super::priority::Scale;
+use crate::cache::prefetch_at;
 use crate::spatial::{Hits, VectorLevel, count, grow, is_before, load, store, vectorized};
 use crate::world::flags::{self, Flags};
-use crate::world::{NOWHERE, World};
+use crate::world::{NOWHERE, PlayerRef, World};
 
 /// A slot's flags and `OFFERED`, and the stamp of the last view that held it.
 #[derive(Clone, Copy)]
@@ -52,6 +54,7 @@ pub(super) struct Notable {
     pub index: u32,
     /// Its parent's place among the notables, or `NOWHERE`.
     pub parent: u32,
+    pub facts: Facts,
 }
 
 /// One thread's working memory.
@@ -65,6 +68,8 @@ pub(crate) struct Candidates {
     pub(super) notables: Vec<Notable>,
     pub(super) void: usize,
     pub(super) hidden: usize,
+    /// For each set of zones, the serial of the last player to meet it, and its bonus for that one.
+    pub(super) bonus_by_set: Vec<(u64, f32)>,
     /// Search results that are offered one by one.
     pub(super) spill: Hits,
     /// After `emit`, where in the block the entities that entered the view are.
@@ -82,8 +87,22 @@ impl Candidates {
     pub fn prepare<T>(&mut self, world: &World<T>) {
         self.marks.clear();
         self.marks.extend(world.entities.flags.iter().map(|&flags| Mark { flags, stamp: 0 }));
+        self.bonus_by_set.clear();
+        self.bonus_by_set.resize(world.zones.sets.bound(), (u64::MAX, 0.0));
         (self.stamp, self.offered) = (0, 0);
         (self.scale, self.level) = (Scale::new(&world.config), world.level);
+    }
+
+    /// Starts loading what a player whose turn is near will need from outside its surroundings.
+    #[inline]
+    pub fn expect<T>(&self, player: &PlayerRef<'_, T>) {
+        let world = player.world();
+        for slot in player.state.overrides.shown.iter().take(4).map(|&slot| slot as usize) {
+            prefetch_at(&self.marks, slot);
+            prefetch_at(&world.entities.flags, slot);
+            prefetch_at(&world.entities.table.motions, slot);
+            prefetch_at(&world.zones.sets.of_slots, slot);
+        }
     }
 
     /// Makes `view` the one that [`holds`](Self::holds) and hysteresis go by.
@@ -138,12 +157,17 @@ impl Candidates {
     /// `distance` less the hysteresis, if that applies to `slot`.
     #[inline]
     pub(super) fn effective(&self, slot: u32, distance: f32) -> f32 {
-        if self.holds(slot) { distance - self.scale.hysteresis } else { distance }
+        distance - [0.0, self.scale.hysteresis][usize::from(self.holds(slot))]
+    }
+
+    #[inline]
+    pub(super) fn flags(&self, slot: u32) -> Flags {
+        self.marks[slot as usize].flags
     }
 
     #[inline]
     pub(super) fn is_offered(&self, slot: u32) -> bool {
-        self.marks[slot as usize].flags & OFFERED != 0
+        self.flags(slot) & OFFERED != 0
     }
 
     /// Adds a root that is not yet offered. All offers come before any search into `hits`.
@@ -162,7 +186,7 @@ impl Candidates {
         (self.hits.items[at], self.hits.distances[at]) = (slot, distance);
         self.notes[at] = if self.holds(slot) { note::PREVIOUS } else { 0 };
         (self.zone_bonuses[at], self.boosts[at]) = (0.0, 0.0);
-        self.notables.push(Notable { index: at as u32, parent });
+        self.notables.push(Notable { index: at as u32, parent, facts: 0 });
         self.hits.len += 1;
     }
 
@@ -208,7 +232,7 @@ impl Candidates {
             let mut notable = (is_filled & counts & !(marks & NOT_PLAIN).simd_eq(0)).to_bitmask();
             while notable != 0 {
                 let index = at as u32 + notable.trailing_zeros();
-                self.notables.push(Notable { index, parent: NOWHERE });
+                self.notables.push(Notable { index, parent: NOWHERE, facts: 0 });
                 notable &= notable - 1;
             }
             at += S::u32s::LEN;

@@ -3,7 +3,8 @@
 use std::fmt;
 
 use super::candidates::Candidates;
-use super::rule::{BuiltIn, Rule};
+use super::facts;
+use super::rule::Rule;
 use super::source::Source;
 use crate::error::{Error, Result};
 use crate::id::{EntityId, PlayerId};
@@ -80,9 +81,7 @@ impl<T> InterestChain<T> {
     /// The manager's default: [`Source::standard`], and the rules `scene`, `override`, `owner`,
     /// `audience` and `range`.
     pub fn standard() -> Self {
-        let rules =
-            [BuiltIn::Scene, BuiltIn::Override, BuiltIn::Owner, BuiltIn::Audience, BuiltIn::Range];
-        Self::new().with_source(Source::standard()).with_rules(rules.map(Rule::built_in))
+        Self::new().with_source(Source::standard()).with_rules(Rule::standard())
     }
 
     /// Adds a rule at the end, or just before `range` if that is last.
@@ -177,14 +176,13 @@ impl<T> InterestChain<T> {
         let credit =
             if player.latest_view().contains(&slot) { world.config.hysteresis() } else { 0.0 };
         let effective = player.distance_to_slot(slot) - credit;
-        let opinion =
-            self.rules.iter().find_map(|rule| match rule.opinion(player, slot, effective) {
-                Ok(opinion) => Some((
-                    opinion?,
-                    if rule.is_range() { Decider::Range } else { Decider::Rule(rule) },
-                )),
-                Err(_) => Some((Interest::Hidden, Decider::Panicked(rule))),
-            });
+        let facts = facts::of(player, slot, world.entities.flags[slot as usize], effective);
+        let opinion = self.rules.iter().find_map(|rule| match rule.opinion(player, slot, facts) {
+            Ok(opinion) => {
+                Some((opinion?, if rule.is_range() { Decider::Range } else { Decider::Rule(rule) }))
+            }
+            Err(_) => Some((Interest::Hidden, Decider::Panicked(rule))),
+        });
         opinion.unwrap_or((self.fallback, Decider::Fallback))
     }
 

@@ -45,7 +45,7 @@ struct Gathering<'a, T> {
 impl<T> Gathering<'_, T> {
     #[inline]
     fn offer_root(&mut self, slot: u32) {
-        if !self.player.world().entities.has(slot, CHILD) && !self.candidates.is_offered(slot) {
+        if self.candidates.flags(slot) & CHILD == 0 && !self.candidates.is_offered(slot) {
             self.candidates.offer(slot, self.player.distance_to_slot(slot));
         }
     }
@@ -63,7 +63,7 @@ impl<T> Gathering<'_, T> {
     #[inline]
     fn offer_pinned(&mut self, slot: u32) {
         let entities = &self.player.world().entities;
-        if !entities.has(slot, CHILD) {
+        if self.candidates.flags(slot) & CHILD == 0 {
             self.offer_root(slot);
         } else if !entities.has(slot, ORPHAN) {
             self.offer_if_in_range(entities.root(slot));

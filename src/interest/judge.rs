@@ -2,9 +2,11 @@
 
 use super::candidates::{Candidates, Notable, note};
 use super::chain::InterestChain;
+use super::facts::{self, Facts};
 use super::priority::ZONE_BONUS;
-use super::rule::{Logic, record};
-use crate::world::flags::{ALWAYS_VISIBLE, BOOSTED, PARENT};
+use super::rule::{BuiltIn, Logic, record};
+
+use crate::world::flags::{BOOSTED, PARENT};
 use crate::world::{Interest, NOWHERE, PlayerRef};
 
 impl<T> InterestChain<T> {
@@ -13,9 +15,7 @@ impl<T> InterestChain<T> {
     pub(super) fn judge(&self, player: &PlayerRef<'_, T>, candidates: &mut Candidates) {
         let entities = &player.world().entities;
         if !player.state.zones.is_empty() {
-            for (bonus, &slot) in candidates.zone_bonuses.iter_mut().zip(candidates.hits.items()) {
-                *bonus = ZONE_BONUS * player.shared_zones(slot).count() as f32;
-            }
+            candidates.count_shared_zones(player);
         }
         let (mut first, mut first_notable) = (0, 0);
         while first < candidates.len() {
@@ -29,7 +29,7 @@ impl<T> InterestChain<T> {
                 }
                 let slot = candidates.hits.items[index];
                 candidates.rate(player, place, slot);
-                if entities.has(slot, PARENT) {
+                if candidates.flags(slot) & PARENT != 0 {
                     for child in entities.families.children(slot) {
                         candidates.push(child, candidates.hits.distances[index], place as u32);
                     }
@@ -47,27 +47,13 @@ impl<T> InterestChain<T> {
         first: usize,
         first_notable: usize,
     ) {
+        let any_facts = candidates.find_facts(player, first_notable);
         for rule in self.rules() {
             match (rule.applies_to(player), &rule.logic) {
                 (Ok(false), _) => {}
-                (Ok(true), Logic::BuiltIn(rule)) => {
-                    let Candidates { hits, notes, notables, hidden, scale, .. } = candidates;
-                    for notable in &notables[first_notable..] {
-                        let index = notable.index as usize;
-                        let note = &mut notes[index];
-                        if *note & note::DECIDED == 0 {
-                            let credit =
-                                if *note & note::PREVIOUS != 0 { scale.hysteresis } else { 0.0 };
-                            record(
-                                rule.opinion(
-                                    player,
-                                    hits.items[index],
-                                    hits.distances[index] - credit,
-                                ),
-                                note,
-                                hidden,
-                            );
-                        }
+                (Ok(true), &Logic::BuiltIn(rule)) => {
+                    if rule.opinion(any_facts).is_some() {
+                        candidates.ask_built_in(rule, first_notable);
                     }
                 }
                 (Ok(true), Logic::Custom(custom)) => {
@@ -90,6 +76,44 @@ impl<T> InterestChain<T> {
 }
 
 impl Candidates {
+    /// Neighbours are mostly in the same zones, so each set of them is counted once.
+    fn count_shared_zones<T>(&mut self, player: &PlayerRef<'_, T>) {
+        let (sets, id) = (&player.world().zones.sets.of_slots[..], player.state.serial);
+        for (bonus, &slot) in self.zone_bonuses.iter_mut().zip(self.hits.items()) {
+            let Some(&set) = sets.get(slot as usize) else { return };
+            let known = &mut self.bonus_by_set[set as usize];
+            if known.0 != id {
+                *known = (id, ZONE_BONUS * player.shared_zones(slot).count() as f32);
+            }
+            *bonus = known.1;
+        }
+    }
+
+    /// For the notables from `first` on. Returns all their facts together.
+    #[inline]
+    fn find_facts<T>(&mut self, player: &PlayerRef<'_, T>, first: usize) -> Facts {
+        let mut any = 0;
+        for place in first..self.notables.len() {
+            let index = self.notables[place].index as usize;
+            let (slot, distance) = (self.hits.items[index], self.hits.distances[index]);
+            let facts = facts::of(player, slot, self.flags(slot), self.effective(slot, distance));
+            self.notables[place].facts = facts;
+            any |= facts;
+        }
+        any
+    }
+
+    #[inline]
+    fn ask_built_in(&mut self, rule: BuiltIn, first_notable: usize) {
+        let (notes, mut hidden) = (&mut self.notes[..], self.hidden);
+        for notable in &self.notables[first_notable..] {
+            let note = &mut notes[notable.index as usize];
+            let facts = notable.facts * Facts::from(*note & note::DECIDED == 0);
+            record(rule.opinion(facts), note, &mut hidden);
+        }
+        self.hidden = hidden;
+    }
+
     fn hide_undecided(&mut self, first: usize) {
         let undecided =
             self.notes[first..self.hits.len].iter_mut().filter(|note| **note & note::DECIDED == 0);
@@ -99,25 +123,16 @@ impl Candidates {
     /// Gives an observed notable its bonuses and its tier, and raises its ancestors to that tier.
     #[inline]
     fn rate<T>(&mut self, player: &PlayerRef<'_, T>, mut place: usize, slot: u32) {
-        let entities = &player.world().entities;
-        let Notable { index, parent } = self.notables[place];
+        let Notable { index, parent, facts } = self.notables[place];
         if parent != NOWHERE {
             let from = self.notables[parent as usize].index as usize;
             self.zone_bonuses[index as usize] = self.zone_bonuses[from];
             self.boosts[index as usize] = self.boosts[from];
-        } else if entities.has(slot, BOOSTED) {
-            self.boosts[index as usize] = entities.traits(slot).boost;
+        } else if self.flags(slot) & BOOSTED != 0 {
+            self.boosts[index as usize] = player.world().entities.boost(slot);
         }
 
-        let pin = if player.follows(slot) {
-            note::BEST_PIN
-        } else if player.owns(slot) {
-            3
-        } else if player.is_shown(slot) {
-            2
-        } else {
-            u32::from(entities.has(slot, ALWAYS_VISIBLE))
-        };
+        let pin = facts::pin(facts);
         while let Some(notable) = self.notables.get(place) {
             let note = &mut self.notes[notable.index as usize];
             if *note & note::PIN >= pin {

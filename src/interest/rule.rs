@@ -4,9 +4,10 @@ use std::borrow::Cow;
 use std::fmt;
 
 use super::candidates::note;
+use super::facts::{self, Facts};
 use crate::contain::{Contained, Panic, contain};
 use crate::sync::Arc;
-use crate::world::flags::{CHILD, HAS_AUDIENCE, OWNER_ONLY};
+
 use crate::world::{EntityRef, Interest, PlayerRef};
 
 /// One link of an [`InterestChain`](crate::InterestChain): it says observed, hidden, or nothing.
@@ -70,101 +71,63 @@ impl<T> Rule<T> {
         self
     }
 
-    pub(super) fn built_in(rule: BuiltIn) -> Self {
-        let name = match rule {
-            BuiltIn::Scene => "scene",
-            BuiltIn::Override => "override",
-            BuiltIn::Owner => "owner",
-            BuiltIn::Audience => "audience",
-            BuiltIn::Range => "range",
-        };
-        Self { name: name.into(), logic: Logic::BuiltIn(rule), players: None }
+    pub(super) fn standard() -> [Self; 5] {
+        STANDARD.map(|(name, rule)| Self {
+            name: name.into(),
+            logic: Logic::BuiltIn(rule),
+            players: None,
+        })
     }
 
     pub(super) fn is_range(&self) -> bool {
-        matches!(self.logic, Logic::BuiltIn(BuiltIn::Range))
+        matches!(self.logic, Logic::BuiltIn(RANGE))
     }
 
     #[inline]
     pub(super) fn applies_to(&self, player: &PlayerRef<'_, T>) -> Result<bool, Panic> {
-        match (&self.players, &self.logic) {
-            (Some(applies), _) => self.contain(|| applies(player)),
-            (None, Logic::BuiltIn(rule)) => Ok(rule.applies_to(player)),
-            (None, Logic::Custom(_)) => Ok(true),
-        }
+        self.players.as_ref().map_or(Ok(true), |applies| self.contain(|| applies(player)))
     }
 
     pub(super) fn contain<R>(&self, run: impl FnOnce() -> R) -> Result<R, Panic> {
         contain(format_args!("rule {:?}", self.name), run)
     }
 
-    /// Its answer for one entity. `effective` is the distance less any hysteresis.
+    /// Its answer for one entity.
     pub(super) fn opinion(
         &self,
         player: &PlayerRef<'_, T>,
         slot: u32,
-        effective: f32,
+        facts: Facts,
     ) -> Result<Option<Interest>, Panic> {
         match &self.logic {
             _ if !self.applies_to(player)? => Ok(None),
-            Logic::BuiltIn(rule) => Ok(rule.opinion(player, slot, effective)),
+            Logic::BuiltIn(rule) => Ok(rule.opinion(facts)),
             Logic::Custom(rule) => self.contain(|| rule.opinion(player, slot)),
         }
     }
 }
 
-#[derive(Clone, Copy)]
-pub(super) enum BuiltIn {
-    Scene,
-    Override,
-    Owner,
-    Audience,
-    Range,
+/// Observes an entity that has any of the first facts, and else hides one with any of the second.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct BuiltIn {
+    pub observes: Facts,
+    pub hides: Facts,
 }
 
-impl BuiltIn {
-    /// False if it could have no opinion of any entity for this player.
-    #[inline]
-    fn applies_to<T>(self, player: &PlayerRef<'_, T>) -> bool {
-        let overrides = &player.state.overrides;
-        match self {
-            Self::Scene => player.world().index.has_scenes(),
-            Self::Override => !overrides.shown.is_empty() || !overrides.hidden.is_empty(),
-            Self::Owner | Self::Audience | Self::Range => true,
-        }
-    }
+const RANGE: BuiltIn = BuiltIn { observes: 0, hides: facts::OUT_OF_RANGE };
+const STANDARD: [(&str, BuiltIn); 5] = [
+    ("scene", BuiltIn { observes: 0, hides: facts::IN_OTHER_SCENE }),
+    ("override", BuiltIn { observes: facts::SHOWN, hides: facts::HIDDEN }),
+    ("owner", BuiltIn { observes: facts::FOLLOWED | facts::OWNED, hides: facts::OWNER_ONLY }),
+    ("audience", BuiltIn { observes: 0, hides: facts::FOR_OTHER_GROUPS }),
+    ("range", RANGE),
+];
 
+impl BuiltIn {
     #[inline(always)]
-    pub fn opinion<T>(
-        self,
-        player: &PlayerRef<'_, T>,
-        slot: u32,
-        effective: f32,
-    ) -> Option<Interest> {
-        let entities = &player.world().entities;
-        let hides = match self {
-            Self::Scene => entities.scene(slot).is_some_and(|scene| !player.is_in_scene(scene)),
-            Self::Override if player.is_shown(slot) => return Some(Interest::Observed),
-            Self::Override => player.state.overrides.hidden.binary_search(&slot).is_ok(),
-            Self::Owner if player.follows(slot) || player.owns(slot) => {
-                return Some(Interest::Observed);
-            }
-            Self::Owner => entities.has(slot, OWNER_ONLY),
-            Self::Audience => {
-                entities.has(slot, HAS_AUDIENCE)
-                    && entities
-                        .traits(slot)
-                        .only_for
-                        .as_ref()
-                        .is_some_and(|groups| !player.is_in_any(groups))
-            }
-            Self::Range => {
-                !(player.is_in_range(slot, effective)
-                    || entities.has(slot, CHILD)
-                    || player.is_revealed(slot))
-            }
-        };
-        hides.then_some(Interest::Hidden)
+    pub fn opinion(self, facts: Facts) -> Option<Interest> {
+        let hidden = (facts & self.hides != 0).then_some(Interest::Hidden);
+        if facts & self.observes != 0 { Some(Interest::Observed) } else { hidden }
     }
 }
 
@@ -203,14 +166,9 @@ where
 /// Notes an opinion of an undecided candidate.
 #[inline(always)]
 pub(super) fn record(opinion: Option<Interest>, note: &mut u32, hidden: &mut usize) {
-    match opinion {
-        Some(Interest::Observed) => *note |= note::OBSERVED,
-        Some(Interest::Hidden) => {
-            *note |= note::HIDDEN;
-            *hidden += 1;
-        }
-        None => {}
-    }
+    let verdict = |interest, bit: u32| bit * u32::from(opinion == Some(interest));
+    *note |= verdict(Interest::Observed, note::OBSERVED) | verdict(Interest::Hidden, note::HIDDEN);
+    *hidden += usize::from(opinion == Some(Interest::Hidden));
 }
 
 impl<T> Clone for Rule<T> {

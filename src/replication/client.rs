@@ -59,11 +59,17 @@ impl Owed {
             len,
             top: highest - lowest,
         };
-        let at = |owed: usize| self.places[owed].0;
-        contest.rank(entries.block.level, &mut self.ranking, |a, b| entries.compare(at(a), at(b)));
+        let judge = ByScore(&self.scores, &self.places, entries);
+        contest.rank(entries.block.level, &mut self.ranking, &judge);
     }
 }
 
+struct ByScore<'a, T>(&'a [f32], &'a [(usize, u32)], Entries<'a, T>);
+impl<T> crate::spatial::Judge for ByScore<'_, T> {
+    fn compare(&self, a: usize, b: usize) -> std::cmp::Ordering {
+        self.0[b].total_cmp(&self.0[a]).then_with(|| self.2.compare(self.1[a].0, self.1[b].0))
+    }
+}
 /// The limits of one packet.
 pub(super) struct Room {
     pub bytes: usize,

@@ -127,6 +127,9 @@ impl Worker {
         let world = job.world;
         block.reset(world.config.max_priority(), world.level);
         for (seat, index) in seats.iter_mut().zip(first..) {
+            if index as usize + 1 < world.players.states.len() {
+                self.candidates.expect(&world.player_at(index as usize + 1));
+            }
             let (player, start) = (world.player_at(index as usize), block.len());
             let resolution =
                 job.chain.resolve_view(&player, &mut seat.hint, &mut self.candidates, block);

@@ -10,7 +10,7 @@ use super::level::{VectorLevel, vectorized};
 /// Ranking by counting is quadratic, and loses to sorting above this.
 const MOST_COUNTED: usize = 256;
 type Order = [u8; MOST_COUNTED];
-type Compare<'a> = &'a dyn Fn(usize, usize) -> Ordering;
+
 /// Rough keys or ranks, padded for the widest vector of them.
 type Shorts = [i16; MOST_COUNTED + 2 * PADDING];
 
@@ -46,6 +46,14 @@ impl Ranking {
     }
 }
 
+/// Knows the true order of a contest's places, which must never go against [`exact_key`].
+pub(crate) trait Judge {
+    fn compare(&self, a: usize, b: usize) -> Ordering;
+
+    /// Starts loading what a comparison of `place` needs.
+    fn expect(&self, _place: usize) {}
+}
+
 /// Two padded columns, of which the first `len` places are to be ranked. No value is negative, and
 /// no priority is above `top`.
 #[derive(Clone, Copy)]
@@ -58,27 +66,20 @@ pub(crate) struct Contest<'a> {
 
 impl Contest<'_> {
     #[inline]
-    pub fn rank(
-        self,
-        level: VectorLevel,
-        ranking: &mut Ranking,
-        tie_break: impl Fn(usize, usize) -> Ordering,
-    ) {
-        let key = |place: usize| exact_key(self.priorities[place], self.distances[place]);
-        let compare = |a: usize, b: usize| key(a).cmp(&key(b)).then_with(|| tie_break(a, b));
+    pub fn rank(self, level: VectorLevel, ranking: &mut Ranking, judge: &impl Judge) {
         ranking.sorted.clear();
         let order = &mut ranking.counted;
         if self.len > MOST_COUNTED
-            || !vectorized!(level, simd => self.rank_by_counting(simd, order, &compare))
+            || !vectorized!(level, simd => self.rank_by_counting(simd, order, judge))
         {
             ranking.sorted.extend(0..self.len as u32);
-            ranking.sorted.sort_unstable_by(|&a, &b| compare(a as usize, b as usize));
+            ranking.sorted.sort_unstable_by(|&a, &b| judge.compare(a as usize, b as usize));
         }
     }
 
     /// Gives up, and returns false, if so many tie that sorting is quicker.
     #[inline(always)]
-    fn rank_by_counting<S: Simd>(self, simd: S, order: &mut Order, compare: Compare<'_>) -> bool {
+    fn rank_by_counting<S: Simd>(self, simd: S, order: &mut Order, judge: &dyn Judge) -> bool {
         let (mut keys, mut ranks) = ([0; _], [0; _]);
         self.write_rough_keys(simd, &mut keys);
         let (mut at, mut sum) = (0, S::i16s::splat(simd, 0));
@@ -97,7 +98,7 @@ impl Contest<'_> {
         if tied_pairs > 4 * self.len {
             return false;
         } else if tied_pairs > 0 {
-            place_with_ties(ranks, order, compare);
+            place_with_ties(ranks, order, judge);
         } else {
             for (place, &rank) in ranks.iter().enumerate() {
                 order[usize::from(rank as u8)] = place as u8;
@@ -164,24 +165,27 @@ fn count_below<S: Simd, const VECTORS: usize>(
 }
 
 /// Those that tie share a rank, and leave the next ones vacant for an insertion sort.
-fn place_with_ties(ranks: &[i16], order: &mut Order, compare: Compare<'_>) {
+fn place_with_ties(ranks: &[i16], order: &mut Order, judge: &dyn Judge) {
     /// The last place has this number too, but nothing is placed after it.
     const VACANT: u8 = u8::MAX;
-    #[cold]
-    fn insert(mut place: u8, stretch: &mut [u8], compare: Compare<'_>) {
-        for holder in stretch {
+    order.fill(VACANT);
+    for (place, &rank) in ranks.iter().enumerate().rev() {
+        order[usize::from(rank as u8)] = place as u8;
+    }
+    let (mut unplaced, mut len): (Order, usize) = ([0; _], 0);
+    for (place, &rank) in ranks.iter().enumerate() {
+        unplaced[len % MOST_COUNTED] = place as u8;
+        len += usize::from(order[usize::from(rank as u8)] != place as u8);
+    }
+    unplaced[..len].iter().for_each(|&place| judge.expect(place.into()));
+    for mut place in unplaced[..len].iter().copied() {
+        for holder in &mut order[ranks[usize::from(place)] as usize..] {
             if *holder == VACANT {
-                return *holder = place;
-            } else if compare(place.into(), usize::from(*holder)).is_lt() {
+                *holder = place;
+                break;
+            } else if judge.compare(place.into(), usize::from(*holder)).is_lt() {
                 std::mem::swap(&mut place, holder);
             }
-        }
-    }
-    order.fill(VACANT);
-    for (place, &rank) in ranks.iter().enumerate() {
-        match &mut order[usize::from(rank as u8)..] {
-            [holder @ VACANT, ..] => *holder = place as u8,
-            stretch => insert(place as u8, stretch, compare),
         }
     }
 }

@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::seen::{Record, Seen};
 use crate::cache::{prefetch_all, prefetch_at};
 use crate::id::EntityId;
-use crate::spatial::{Contest, Ranking, exact_key};
+use crate::spatial::{Contest, Judge, Ranking, exact_key};
 use crate::sync::Arc;
 use crate::world::{Block, Page, Table, Views};
 
@@ -81,8 +81,8 @@ impl<T> View<T> {
         slots.iter().for_each(|&slot| prefetch_at(&table.ids, slot as usize));
 
         let contest = Contest { priorities, distances, len, top: block.max_priority };
-        let (mut ranking, tie_break) = (Ranking::default(), |at: usize| table.tie_break(slots[at]));
-        contest.rank(block.level, &mut ranking, |a, b| tie_break(a).cmp(&tie_break(b)));
+        let mut ranking = Ranking::default();
+        contest.rank(block.level, &mut ranking, self);
         let (distances, priorities) = (&distances[..len], &priorities[..len]);
         ViewIter { table, slots, distances, priorities, ranking, ranks: 0..len }
     }
@@ -95,6 +95,17 @@ impl<T> View<T> {
     #[inline]
     pub(crate) fn entries(&self) -> Entries<'_, T> {
         Entries { table: &self.page.table, block: &self.page.block }
+    }
+}
+
+impl<T> Judge for View<T> {
+    fn compare(&self, a: usize, b: usize) -> Ordering {
+        self.entries().compare(self.range.start + a, self.range.start + b)
+    }
+
+    fn expect(&self, place: usize) {
+        let slot = self.page.block.slots[self.range.start + place];
+        prefetch_at(&self.page.table.lineages, slot as usize);
     }
 }
 

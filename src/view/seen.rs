@@ -82,13 +82,13 @@ impl<'a, T> Seen<'a, T> {
     /// See [`Entity::with_kind`](crate::Entity::with_kind).
     #[inline]
     pub fn kind(&self) -> &'a str {
-        &self.body().kind
+        &self.body().label.kind
     }
 
     /// Your payload.
     #[inline]
     pub fn data(&self) -> &'a T {
-        &self.body().data
+        self.body().data()
     }
 
     /// See [`Entity::child_of`](crate::Entity::child_of).

@@ -1,21 +1,23 @@
 //! The entities of one tick: their slots, and the table that is published.
 
-use super::entity::{Entity, Traits};
+use super::body::Traits;
+use super::entity::Entity;
 use super::family::Families;
-use super::flags::{self, FRESH, Flags, HIDDEN_FROM_SOME, IN_SCENE, LIVE, PARENT};
+use super::flags::{
+    self, FOR_ONE_GROUP, FRESH, Flags, HIDDEN_FROM_SOME, IN_SCENE, LIVE, OWN_RANGE, PARENT,
+};
 use super::spares::{Spares, unpublished};
 use super::table::{Editions, Life, Lineage, Motion, NOWHERE, Stamp, Table};
 use crate::cache::prefetch_at;
 use crate::collections::HashMap;
 use crate::geometry::Position;
-use crate::id::{EntityId, SceneId};
+use crate::id::{EntityId, GroupId, SceneId};
 use crate::sync::Arc;
 
 pub(crate) struct Entities<T> {
     pub table: Arc<Table<T>>,
     pub flags: Vec<Flags>,
-    /// The scene of each slot that is flagged `IN_SCENE`.
-    scenes: Vec<SceneId>,
+    briefs: Vec<Brief>,
     pub families: Families,
     slots: HashMap<EntityId, u32>,
     free: FreeSlots,
@@ -26,6 +28,26 @@ pub(crate) struct Entities<T> {
     /// Whether this tick changed more than positions and payloads.
     reshaped: bool,
     moved: bool,
+}
+
+/// The traits that are read most, copied into slot order. A slot's flags say which of them count.
+#[derive(Clone, Copy, Default)]
+struct Brief {
+    scene: SceneId,
+    only_group: GroupId,
+    range: f32,
+    boost: f32,
+}
+
+impl Brief {
+    fn of(traits: &Traits) -> Self {
+        Self {
+            scene: traits.scene.unwrap_or_default(),
+            only_group: traits.only_for.iter().flatten().next().copied().unwrap_or_default(),
+            range: traits.range.unwrap_or_default(),
+            boost: traits.boost,
+        }
+    }
 }
 
 #[derive(Default)]
@@ -66,7 +88,7 @@ impl<T> Default for Entities<T> {
         Self {
             table: Arc::default(),
             flags: Vec::new(),
-            scenes: Vec::new(),
+            briefs: Vec::new(),
             families: Families::default(),
             slots: HashMap::default(),
             free: FreeSlots::default(),
@@ -111,7 +133,26 @@ impl<T> Entities<T> {
     /// A child has its root's.
     #[inline]
     pub fn scene(&self, slot: u32) -> Option<SceneId> {
-        self.has(slot, IN_SCENE).then(|| self.scenes[slot as usize])
+        self.has(slot, IN_SCENE).then(|| self.briefs[slot as usize].scene)
+    }
+
+    #[inline]
+    pub fn range(&self, slot: u32) -> Option<f32> {
+        self.has(slot, OWN_RANGE).then(|| self.briefs[slot as usize].range)
+    }
+
+    #[inline]
+    pub fn boost(&self, slot: u32) -> f32 {
+        self.briefs[slot as usize].boost
+    }
+
+    /// The groups that a slot flagged `HAS_AUDIENCE` is for.
+    #[inline]
+    pub fn audience(&self, slot: u32) -> &[GroupId] {
+        match self.has(slot, FOR_ONE_GROUP) {
+            true => std::slice::from_ref(&self.briefs[slot as usize].only_group),
+            false => self.traits(slot).only_for.as_deref().unwrap_or_default(),
+        }
     }
 
     #[inline]
@@ -159,7 +200,7 @@ impl<T> Entities<T> {
         let (table, slots) = (unpublished(&mut self.table), self.free.end as usize);
         table.resize(slots);
         self.flags.resize(slots, 0);
-        self.scenes.resize(slots, SceneId(0));
+        self.briefs.resize(slots, Brief::default());
         self.slots.insert(id, slot);
         table.ids[slot as usize] = id;
         table.lineages[slot as usize].life.added = self.now;
@@ -176,7 +217,7 @@ impl<T> Entities<T> {
         if is_fresh || self.traits(slot) != traits {
             self.reshaped = true;
             self.flags[at] = flags::of(traits);
-            self.scenes[at] = traits.scene.unwrap_or_default();
+            self.briefs[at] = Brief::of(traits);
         }
         let table = unpublished(&mut self.table);
         if is_fresh {
@@ -220,7 +261,7 @@ impl<T> Entities<T> {
             for child in self.families.all_children() {
                 let (child, root) = (child as usize, table.lineages[child as usize].root as usize);
                 self.flags[child] = self.flags[child] & !IN_SCENE | self.flags[root] & IN_SCENE;
-                self.scenes[child] = self.scenes[root];
+                self.briefs[child].scene = self.briefs[root].scene;
             }
             table.lineages_changed();
         }
@@ -256,7 +297,7 @@ impl<T> Entities<T> {
         *self = Self {
             table: Arc::new(table),
             flags: order.iter().map(|&slot| self.flags[slot as usize] & !FRESH).collect(),
-            scenes: gather(&self.scenes, order),
+            briefs: gather(&self.briefs, order),
             slots: std::mem::take(&mut self.slots),
             free: FreeSlots { freed: Vec::new(), end: order.len() as u32 },
             reshaped: true,

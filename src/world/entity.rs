@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use smallvec::SmallVec;
+use super::body::{Body, NO_TRAITS, Traits};
 
 use crate::collections::sorted_set;
-use crate::contain::Contained;
+
 use crate::error::{Check, ErrorKind, Result};
 use crate::geometry::Position;
 use crate::id::{EntityId, GroupId, PlayerId, SceneId};
@@ -31,55 +31,6 @@ pub struct Entity<T = ()> {
     pub(crate) body: Arc<Body<T>>,
 }
 
-/// All of an entity but its position. A move leaves it alone, so every tick can share it.
-pub(crate) struct Body<T> {
-    pub data: Payload<T>,
-    pub kind: Cow<'static, str>,
-    /// `None` stands for the default, which most entities have.
-    traits: Option<Arc<Traits>>,
-}
-
-pub(crate) type Payload<T> = Arc<Contained<T>>;
-
-pub(crate) fn payload<T>(data: T) -> Payload<T> {
-    Arc::new(Contained::new(data))
-}
-
-/// What the interest chain reads of an entity.
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Traits {
-    pub scene: Option<SceneId>,
-    pub parent: Option<EntityId>,
-    pub owner: Option<PlayerId>,
-    pub owner_only: bool,
-    pub always_visible: bool,
-    /// Sorted.
-    pub only_for: Option<SmallVec<[GroupId; 2]>>,
-    /// Sorted.
-    pub revealed_to: Vec<GroupId>,
-    pub range: Option<f32>,
-    pub boost: f32,
-}
-
-static NO_TRAITS: Traits = Traits {
-    scene: None,
-    parent: None,
-    owner: None,
-    owner_only: false,
-    always_visible: false,
-    only_for: None,
-    revealed_to: Vec::new(),
-    range: None,
-    boost: 0.0,
-};
-
-impl<T> Body<T> {
-    #[inline]
-    pub fn traits(&self) -> &Traits {
-        self.traits.as_deref().unwrap_or(&NO_TRAITS)
-    }
-}
-
 impl<T: Default> Entity<T> {
     /// An entity with the default payload.
     pub fn at(position: impl Into<Position>) -> Self {
@@ -90,8 +41,7 @@ impl<T: Default> Entity<T> {
 impl<T> Entity<T> {
     /// An entity in no scene, seen by every player in range.
     pub fn new(position: impl Into<Position>, data: T) -> Self {
-        let body = Body { data: payload(data), kind: Cow::Borrowed(""), traits: None };
-        Self { position: position.into(), body: Arc::new(body) }
+        Self { position: position.into(), body: Body::new(data) }
     }
 
     /// Puts it somewhere else.
@@ -102,13 +52,13 @@ impl<T> Entity<T> {
 
     /// Gives it another payload.
     pub fn with_data(mut self, data: T) -> Self {
-        self.replace_data(payload(data));
+        Body::swap_data(&mut self.body, &mut Body::new(data));
         self
     }
 
     /// Labels it for your own rules and for the inspector. The default is `""`.
     pub fn with_kind(mut self, kind: impl Into<Cow<'static, str>>) -> Self {
-        Arc::make_mut(&mut self.body).kind = kind.into();
+        Body::label_mut(&mut self.body).kind = kind.into();
         self
     }
 
@@ -177,7 +127,7 @@ impl<T> Entity<T> {
 
     /// Your payload.
     pub fn data(&self) -> &T {
-        &self.body.data
+        self.body.data()
     }
 
     /// Your payload, cloned first if anything else shares it.
@@ -185,13 +135,12 @@ impl<T> Entity<T> {
     where
         T: Clone,
     {
-        let data: &mut Contained<T> = Arc::make_mut(&mut Arc::make_mut(&mut self.body).data);
-        data
+        Body::data_mut(&mut self.body)
     }
 
     /// See [`with_kind`](Self::with_kind).
     pub fn kind(&self) -> &str {
-        &self.body.kind
+        &self.body.label.kind
     }
 
     /// See [`in_scene`](Self::in_scene).
@@ -209,11 +158,6 @@ impl<T> Entity<T> {
         self.body.traits().owner
     }
 
-    /// Returns the old payload, so that the caller can drop it outside any lock.
-    pub(crate) fn replace_data(&mut self, data: Payload<T>) -> Payload<T> {
-        std::mem::replace(&mut Arc::make_mut(&mut self.body).data, data)
-    }
-
     /// Whether this is an untouched clone of `other`.
     pub(crate) fn is_same(&self, other: &Self) -> bool {
         self.position == other.position && Arc::ptr_eq(&self.body, &other.body)
@@ -227,7 +171,7 @@ impl<T> Entity<T> {
     }
 
     fn with_traits(mut self, edit: impl FnOnce(&mut Traits)) -> Self {
-        let traits = &mut Arc::make_mut(&mut self.body).traits;
+        let traits = &mut Body::label_mut(&mut self.body).traits;
         edit(Arc::make_mut(traits.get_or_insert_with(|| Arc::new(NO_TRAITS.clone()))));
         self
     }
@@ -239,19 +183,13 @@ impl<T> Clone for Entity<T> {
     }
 }
 
-impl<T> Clone for Body<T> {
-    fn clone(&self) -> Self {
-        Self { data: self.data.clone(), kind: self.kind.clone(), traits: self.traits.clone() }
-    }
-}
-
 impl<T: fmt::Debug> fmt::Debug for Entity<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Entity")
             .field("position", &self.position)
             .field("kind", &self.kind())
             .field("data", self.data())
-            .field("traits", &self.body.traits)
+            .field("traits", &self.body.label.traits)
             .finish()
     }
 }

@@ -1,6 +1,6 @@
 //! Facts about a slot as bits, so that most decisions need not visit the entity's description.
 
-use super::entity::Traits;
+use super::body::Traits;
 
 pub(crate) type Flags = u16;
 
@@ -21,6 +21,8 @@ pub(crate) const BOOSTED: Flags = 1 << 11;
 /// Some player has a `hide` override on it.
 pub(crate) const HIDDEN_FROM_SOME: Flags = 1 << 12;
 pub(crate) const IN_SCENE: Flags = 1 << 13;
+/// Its audience is exactly one group.
+pub(crate) const FOR_ONE_GROUP: Flags = 1 << 14;
 
 pub(super) fn of(traits: &Traits) -> Flags {
     let flag = |holds: bool, flag: Flags| if holds { flag } else { 0 };
@@ -29,6 +31,7 @@ pub(super) fn of(traits: &Traits) -> Flags {
         | flag(traits.owner.is_some(), OWNED)
         | flag(traits.owner_only, OWNER_ONLY)
         | flag(traits.only_for.is_some(), HAS_AUDIENCE)
+        | flag(traits.only_for.as_ref().is_some_and(|groups| groups.len() == 1), FOR_ONE_GROUP)
         | flag(traits.always_visible, ALWAYS_VISIBLE)
         | flag(!traits.revealed_to.is_empty(), REVEALED)
         | flag(traits.range.is_some(), OWN_RANGE)

@@ -13,6 +13,8 @@ use crate::spatial::{Grid, RowHeight};
 pub(crate) struct Layer {
     /// No member is in range from farther than this. `None` where the player's distance applies.
     pub range: Option<f32>,
+    /// The [`range_class`] of every member.
+    class: Option<f32>,
     pub grid: Grid,
     members: Vec<u32>,
 }
@@ -37,12 +39,17 @@ impl SceneIndex {
         [&mut self.plain].into_iter().chain(&mut self.apart)
     }
 
-    fn apart_layer(&mut self, range: Option<f32>) -> &mut Layer {
-        let at = self.apart.iter().position(|layer| layer.range == range).unwrap_or_else(|| {
-            self.apart.push(Layer { range, ..Layer::default() });
+    fn add_apart(&mut self, slot: u32, range: Option<f32>) {
+        let class = range.map(range_class);
+        let at = self.apart.iter().position(|layer| layer.class == class).unwrap_or_else(|| {
+            self.apart.push(Layer { class, ..Layer::default() });
             self.apart.len() - 1
         });
-        &mut self.apart[at]
+        let layer = &mut self.apart[at];
+        if layer.members.is_empty() || layer.range < range {
+            layer.range = range;
+        }
+        layer.members.push(slot);
     }
 }
 
@@ -69,10 +76,6 @@ impl Index {
     #[inline]
     pub fn owned_by(&self, player: PlayerId) -> &[u32] {
         self.owned.get(&player).map_or(&[], |slots| slots)
-    }
-
-    pub fn has_scenes(&self) -> bool {
-        !self.scenes.is_empty()
     }
 
     /// Every root, with neighbours in space close together.
@@ -109,7 +112,7 @@ impl Index {
             if flags & (CHILD | BOOSTED | OWN_RANGE) == 0 {
                 scene.plain.members.push(slot);
             } else if flags & CHILD == 0 {
-                scene.apart_layer(entities.traits(slot).range.map(range_class)).members.push(slot);
+                scene.add_apart(slot, entities.range(slot));
             }
             if flags & ALWAYS_VISIBLE != 0 {
                 scene.always_visible.push(slot);

@@ -3,9 +3,10 @@
 use std::fmt;
 
 use super::World;
-use super::flags::{ALWAYS_VISIBLE, ORPHAN, OWN_RANGE, OWNED, REVEALED};
+use super::flags::{ALWAYS_VISIBLE, ORPHAN, REVEALED};
 use super::players::{Eye, PlayerState};
 use super::table::NOWHERE;
+use super::zone_sets::ZoneKey;
 use crate::geometry::Position;
 use crate::id::{EntityId, GroupId, PlayerId, SceneId};
 
@@ -33,12 +34,12 @@ impl<'a, T> EntityRef<'a, T> {
 
     /// See [`Entity::with_kind`](crate::Entity::with_kind).
     pub fn kind(&self) -> &'a str {
-        &self.world.entities.table.body(self.slot).kind
+        &self.world.entities.table.body(self.slot).label.kind
     }
 
     /// Your payload.
     pub fn data(&self) -> &'a T {
-        &self.world.entities.table.body(self.slot).data
+        self.world.entities.table.body(self.slot).data()
     }
 
     /// See [`Entity::owned_by`](crate::Entity::owned_by).
@@ -164,16 +165,6 @@ impl<'a, T> PlayerRef<'a, T> {
     }
 
     #[inline]
-    pub(crate) fn owns(&self, slot: u32) -> bool {
-        let entities = &self.world.entities;
-        entities.has(slot, OWNED) && entities.traits(slot).owner == Some(self.id())
-    }
-
-    #[inline]
-    pub(crate) fn is_shown(&self, slot: u32) -> bool {
-        self.state.overrides.shown.binary_search(&slot).is_ok()
-    }
-
     pub(crate) fn is_in_any(&self, groups: &[GroupId]) -> bool {
         // No early exit: the answer is a coin toss, and the lists are short.
         groups.iter().fold(false, |is_in, &group| is_in | self.is_in_group(group))
@@ -182,9 +173,7 @@ impl<'a, T> PlayerRef<'a, T> {
     /// The distance within which a root is in range.
     #[inline]
     pub(crate) fn range_of(&self, slot: u32) -> f32 {
-        let entities = &self.world.entities;
-        let own = if entities.has(slot, OWN_RANGE) { entities.traits(slot).range } else { None };
-        own.unwrap_or(self.view_distance())
+        self.world.entities.range(slot).unwrap_or(self.view_distance())
     }
 
     /// `effective` is the distance less any hysteresis.
@@ -198,14 +187,15 @@ impl<'a, T> PlayerRef<'a, T> {
         let World { entities, zones, .. } = self.world;
         entities.has(slot, ALWAYS_VISIBLE)
             || entities.has(slot, REVEALED) && self.is_in_any(&entities.traits(slot).revealed_to)
-            || self.shared_zones(slot).any(|key| zones.revealing(key).is_some())
+            || zones.has_revealing()
+                && self.shared_zones(slot).any(|key| zones.revealing(key).is_some())
     }
 
     /// The zones that it subscribed to and that contain a root.
     #[inline]
-    pub(crate) fn shared_zones(&self, slot: u32) -> impl Iterator<Item = super::zones::ZoneKey> {
+    pub(crate) fn shared_zones(&self, slot: u32) -> impl Iterator<Item = ZoneKey> {
         // Either list may be long, so go through the shorter.
-        let (around, own) = (self.world.zones.containing(slot), &self.state.zones[..]);
+        let (around, own) = (self.world.zones.sets.containing(slot), &self.state.zones[..]);
         let (few, many) = if around.len() <= own.len() { (around, own) } else { (own, around) };
         few.iter().copied().filter(move |key| many.binary_search(key).is_ok())
     }

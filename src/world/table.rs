@@ -1,6 +1,6 @@
 //! The columns of entity state that a tick publishes, indexed by slot.
 
-use super::entity::Body;
+use super::body::Body;
 use crate::cache::prefetch_at;
 use crate::collections::{HashMap, Trim};
 use crate::geometry::Position;

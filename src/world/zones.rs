@@ -5,13 +5,11 @@ use std::ops::Range;
 use super::entities::Entities;
 use super::index::Index;
 use super::zone::Zone;
+use super::zone_sets::{ZoneKey, ZoneSets};
 use crate::collections::{HashMap, HashSet, Trim};
 use crate::contain::contain;
 use crate::id::SceneId;
 use crate::sync::Arc;
-
-/// Zones are known inside a tick by a number that is never reused.
-pub(crate) type ZoneKey = u64;
 
 pub(crate) struct ZoneState {
     pub id: Arc<str>,
@@ -81,9 +79,7 @@ pub(crate) struct Zones {
     /// Usually empty, which makes asking about a zone nearly free.
     revealing: HashSet<ZoneKey>,
     next_key: ZoneKey,
-    /// Where each slot's zones begin in `by_slot`, and then where the last slot's end.
-    starts: Vec<usize>,
-    by_slot: Vec<ZoneKey>,
+    pub sets: ZoneSets,
     changed: bool,
 }
 
@@ -99,13 +95,9 @@ impl Zones {
         self.states.get(self.revealing.get(&key)?)
     }
 
-    /// Those zones with subscribers that contain the root in `slot`, sorted.
     #[inline]
-    pub fn containing(&self, slot: u32) -> &[ZoneKey] {
-        match self.starts.get(slot as usize..) {
-            Some(&[start, end, ..]) => &self.by_slot[start..end],
-            _ => &[],
-        }
+    pub fn has_revealing(&self) -> bool {
+        !self.revealing.is_empty()
     }
 
     /// Adds a zone, or replaces it and keeps its subscribers.
@@ -153,30 +145,8 @@ impl Zones {
             return;
         }
         self.states.values_mut().for_each(|state| state.find_members(entities, index));
-        let mut occupied: Vec<_> =
-            self.states.iter().filter(|(_, state)| !state.members.is_empty()).collect();
-        // Each slot's list is filled from its end, so the highest key goes first.
-        occupied.sort_unstable_by_key(|(key, _)| std::cmp::Reverse(**key));
-        let members = || {
-            occupied
-                .iter()
-                .flat_map(|(key, state)| state.members.iter().map(|&slot| (**key, slot as usize)))
-        };
-
-        self.starts.clear();
-        self.starts.resize(if occupied.is_empty() { 0 } else { entities.flags.len() + 1 }, 0);
-        members().for_each(|(_, slot)| self.starts[slot] += 1);
-        let mut total = 0;
-        for end in &mut self.starts {
-            total += *end;
-            *end = total;
-        }
-        self.by_slot.resize(total, 0);
-        members().for_each(|(key, slot)| {
-            self.starts[slot] -= 1;
-            self.by_slot[self.starts[slot]] = key;
-        });
-        self.starts.trim();
-        self.by_slot.trim();
+        let occupied = self.states.iter().filter(|(_, state)| !state.members.is_empty());
+        let occupied = occupied.map(|(&key, state)| (key, &state.members[..]));
+        self.sets.rebuild(entities.flags.len(), &occupied.collect::<Vec<_>>());
     }
 }
