@@ -14,6 +14,11 @@ fn is_oversized(len: usize, capacity: usize) -> bool {
     capacity > 4 * len + 32
 }
 
+/// As for [`Trim`], but slower to say so, for buffers that ordinary use must never reallocate.
+pub(crate) fn is_peak_over(capacity: usize, len: usize) -> bool {
+    capacity > 4 * len + 1024
+}
+
 impl<T> Trim for Vec<T> {
     fn trim(&mut self) {
         if is_oversized(self.len(), self.capacity()) {

@@ -4,6 +4,7 @@ mod client;
 mod packet;
 mod rate;
 mod replicator;
+mod tracker;
 
 pub use packet::{Packet, PacketId, Sending};
 pub use rate::ReplicationRate;

@@ -10,7 +10,7 @@ mod select;
 
 pub(crate) use grid::{Grid, Hits};
 pub(crate) use join::{Ball, Balls, Matches, Nearness};
-pub(crate) use lanes::{PADDING, count, grow, is_before, load, store};
+pub(crate) use lanes::{count, grow, is_before, load, store};
 pub(crate) use layout::RowHeight;
 pub use level::VectorLevel;
 pub(crate) use level::vectorized;

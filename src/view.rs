@@ -2,6 +2,7 @@
 
 mod board;
 mod delta;
+mod entries;
 mod mailbox;
 mod ranked;
 mod seen;
@@ -10,8 +11,8 @@ mod viewer;
 pub(crate) use board::Board;
 
 pub use delta::{Delta, Exit, ExitReason};
+pub(crate) use entries::Entries;
 pub(crate) use mailbox::{Mailbox, Outbox};
-pub(crate) use ranked::Entries;
 pub use ranked::{View, ViewIter};
 pub use seen::{Seen, SeenIter};
 pub(crate) use viewer::{Connection, Frame, Inbox, Lookout};

@@ -1,5 +1,6 @@
 //! Entities, players and zones: the state that one tick sees.
 
+mod block;
 mod body;
 mod entities;
 mod entity;
@@ -19,6 +20,7 @@ mod zones;
 
 use std::fmt;
 
+pub(crate) use block::{BLOCK_PLAYERS, Block, Columns, Extent};
 pub(crate) use body::Body;
 pub use entity::Entity;
 pub(crate) use family::MAX_DEPTH;
@@ -29,7 +31,7 @@ pub(crate) use player::{Viewpoints, check_cap, check_view_distance, check_viewpo
 pub use refs::{EntityRef, PlayerRef};
 pub(crate) use spares::{Spares, unpublished};
 pub(crate) use table::{Editions, Life, Motion, NOWHERE, Stamp, Table};
-pub(crate) use views::{BLOCK_PLAYERS, Block, Page, Views};
+pub(crate) use views::{Page, Views};
 pub use zone::Zone;
 
 use self::entities::Entities;
@@ -109,7 +111,7 @@ impl<T> World<T> {
                 player.overrides = self.overrides.find_slots(player.id, &mut self.entities);
             }
         }
-        self.index.place(&self.entities, settled.moved, reach);
+        self.index.place(self.level, &self.entities, settled.moved, reach);
         self.zones.settle(&self.entities, &self.index, settled.moved);
         self.players.locate(&self.entities);
     }

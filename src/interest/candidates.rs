@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 
 use super::facts::Facts;
 use super::priority::Scale;
-use crate::cache::prefetch_at;
+use crate::cache::{prefetch_all, prefetch_at};
 use crate::spatial::{Hits, VectorLevel, count, grow, is_before, load, store, vectorized};
 use crate::world::flags::{self, Flags};
 use crate::world::{NOWHERE, PlayerRef, World};
@@ -72,7 +72,7 @@ pub(crate) struct Candidates {
     pub(super) bonus_by_set: Vec<(u64, f32)>,
     /// Search results that are offered one by one.
     pub(super) spill: Hits,
-    /// After `emit`, where in the block the entities that entered the view are.
+    /// After `emit`, where in the view the entities that entered the view are.
     pub entered: Vec<usize>,
     marks: Vec<Mark>,
     stamp: u16,
@@ -97,6 +97,7 @@ impl Candidates {
     #[inline]
     pub fn expect<T>(&self, player: &PlayerRef<'_, T>) {
         let world = player.world();
+        prefetch_all(player.latest_view());
         for slot in player.state.overrides.shown.iter().take(4).map(|&slot| slot as usize) {
             prefetch_at(&self.marks, slot);
             prefetch_at(&world.entities.flags, slot);

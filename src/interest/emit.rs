@@ -4,21 +4,28 @@ use fearless_simd::prelude::*;
 
 use super::candidates::{Candidates, note};
 use crate::spatial::{is_before, load, store, vectorized};
-use crate::world::Block;
+use crate::world::{Block, PlayerRef};
 
 impl Candidates {
     /// Keeps the observed whose key is at most `limit`, and lists those that are new in `entered`.
-    pub(super) fn emit(&mut self, limit: i32, serial: u64, block: &mut Block) {
+    #[inline]
+    pub(super) fn emit<T>(&mut self, player: &PlayerRef<'_, T>, limit: i32, block: &mut Block) {
         self.entered.clear();
-        block.reserve(self.observed());
-        let end = vectorized!(self.level, simd => self.emit_with(simd, limit, block));
-        block.end_view(end, serial);
+        let (serial, len) = (player.state.serial, self.observed().min(player.cap()));
+        vectorized!(self.level, simd => self.emit_with(simd, limit, serial, len, block));
     }
 
     #[inline(always)]
-    fn emit_with<S: Simd>(&mut self, simd: S, limit: i32, block: &mut Block) -> usize {
-        let (scale, end) = (self.scale, self.len());
-        let (mut at, mut len) = (0, block.len());
+    fn emit_with<S: Simd>(
+        &mut self,
+        simd: S,
+        limit: i32,
+        serial: u64,
+        len: usize,
+        block: &mut Block,
+    ) {
+        let [slots, distances, priorities] = block.push(serial, len, S::u32s::LEN);
+        let (scale, end, mut at, mut len) = (self.scale, self.len(), 0, 0);
         while at < end {
             let notes: S::u32s = load(simd, &self.notes, at);
             let fits = load::<S, S::i32s>(simd, &self.keys, at).simd_le(limit);
@@ -32,13 +39,9 @@ impl Candidates {
             );
             let priority =
                 (notes & note::PIN).simd_eq(0).select(unpinned, S::f32s::splat(simd, scale.top));
-            store(
-                load::<S, S::u32s>(simd, &self.hits.items, at).compress(is_kept),
-                &mut block.slots,
-                len,
-            );
-            store(distance.compress(is_kept), &mut block.distances, len);
-            store(priority.compress(is_kept), &mut block.priorities, len);
+            store(load::<S, S::u32s>(simd, &self.hits.items, at).compress(is_kept), slots, len);
+            store(distance.to_bits().compress(is_kept), distances, len);
+            store(priority.to_bits().compress(is_kept), priorities, len);
 
             let kept = is_kept.to_bitmask();
             let mut new = kept & (notes & note::PREVIOUS).simd_eq(0).to_bitmask();
@@ -50,6 +53,5 @@ impl Candidates {
             len += kept.count_ones() as usize;
             at += S::u32s::LEN;
         }
-        len
     }
 }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::collections::is_peak_over;
 use crate::view::{Exit, Seen, View};
 
 /// Numbers one [`Replicator`](crate::Replicator)'s packets, counting from 1.
@@ -19,12 +20,12 @@ pub enum Sending {
     Update,
 }
 
-/// The lists of one packet. Enters and updates are places in the view's block.
+/// The lists of one packet. Enters and updates are places in the view.
 #[derive(Default)]
 pub(super) struct Contents {
     pub exits: Vec<Exit>,
-    pub enters: Vec<usize>,
-    pub updates: Vec<usize>,
+    pub enters: Vec<u32>,
+    pub updates: Vec<u32>,
     pub size: usize,
     pub deferred: usize,
 }
@@ -32,6 +33,9 @@ pub(super) struct Contents {
 impl Contents {
     /// Makes room for the worst case now, so that no later record allocates.
     pub fn reset(&mut self, entities: usize) {
+        if is_peak_over(self.exits.capacity(), entities) {
+            *self = Self::default();
+        }
         self.exits.clear();
         self.exits.reserve(entities);
         for places in [&mut self.enters, &mut self.updates] {
@@ -39,6 +43,16 @@ impl Contents {
             places.reserve(entities);
         }
         (self.size, self.deferred) = (0, 0);
+    }
+
+    /// `size` is that of all the contents, with this entry.
+    #[inline]
+    pub fn push(&mut self, sending: Sending, at: u32, size: usize) {
+        match sending {
+            Sending::Enter => self.enters.push(at),
+            Sending::Update => self.updates.push(at),
+        }
+        (self.size, self.deferred) = (size, self.deferred - 1);
     }
 }
 
@@ -99,9 +113,9 @@ impl<T> Packet<'_, T> {
         self.contents.deferred
     }
 
-    fn entries(&self, places: &[usize]) -> impl ExactSizeIterator<Item = Seen<'_, T>> {
+    fn entries(&self, places: &[u32]) -> impl ExactSizeIterator<Item = Seen<'_, T>> {
         let entries = self.view.entries();
-        places.iter().map(move |&at| entries.seen(at))
+        places.iter().map(move |&at| entries.seen(at as usize))
     }
 }
 

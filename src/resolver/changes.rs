@@ -44,35 +44,35 @@ struct Found {
 #[derive(Default)]
 pub(super) struct Changes {
     found: Vec<Found>,
-    /// Places in the block.
+    /// Places in their views.
     entered: Vec<usize>,
     /// Slots of the previous tick.
     exited: Vec<u32>,
 }
 
 impl Changes {
-    /// Notes that the player's view changed. It is the last in `block`. `exits` is how many left
-    /// it, if a delta is wanted.
+    /// Notes that the player's view changed. `view` is the new one, and `exits` how many left,
+    /// if a delta is wanted.
     #[inline]
     pub fn note<T>(
         &mut self,
         (player, index): (&PlayerRef<'_, T>, u32),
         candidates: &mut Candidates,
-        block: &Block,
+        view: &[u32],
         exits: Option<usize>,
     ) {
         let (first_enter, first_exit) = (self.entered.len(), self.exited.len());
         let (before, now) = (&player.world().views.table, &player.world().entities.table);
         if let Some(exits) = exits {
             for &at in &candidates.entered {
-                let slot = block.slots[at];
+                let slot = view[at];
                 now.prefetch_row(slot);
                 prefetch_at(&now.motions, slot as usize);
                 prefetch_at(&now.bodies, slot as usize);
                 self.entered.push(at);
             }
             if exits > 0 {
-                candidates.remember(&block.slots[block.range(index)]);
+                candidates.remember(view);
                 let gone = player.latest_view().iter().filter(|&&slot| !candidates.holds(slot));
                 for &slot in gone.take(exits) {
                     before.prefetch_row(slot);
@@ -91,14 +91,19 @@ impl Changes {
     /// Takes the block's changes, in the players' order.
     pub fn finish<T>(&mut self, world: &World<T>, block: &Block) -> Vec<Change<T>> {
         let (before, now) = (&*world.views.table, &*world.entities.table);
-        self.entered.iter().for_each(|&at| prefetch(&**now.body(block.slots[at])));
+        for Found { player, enters, .. } in &self.found {
+            let slots = block.columns_of(*player).slots;
+            self.entered[enters.clone()].iter().for_each(|&at| prefetch(&**now.body(slots[at])));
+        }
+        let has_same_lives = now.has_same_lives(before.editions);
         let exit = |&slot: &u32| {
             let exit = Exit::of(before, slot);
-            exit.removed_unless(now.still_has(exit.id(), exit.life.added, slot, before.editions))
+            let is_found = || now.find(exit.id(), exit.life.added, slot, before.editions).is_some();
+            exit.removed_unless(has_same_lives || is_found())
         };
         let changes = self.found.drain(..).map(|Found { player, previous_view, enters, exits }| {
-            let (exited, entries) =
-                (self.exited[exits].iter().map(exit), Entries { table: now, block });
+            let exited = self.exited[exits].iter().map(exit);
+            let entries = Entries { table: now, columns: block.columns_of(player) };
             let delta =
                 Delta::new(world.tick, exited.collect(), entries, &mut self.entered[enters]);
             Change { player, previous_view, delta }

@@ -73,12 +73,12 @@ fn deliver_block<T>(
 
 /// The delta from `held` to the latest view of the player with this index.
 fn catch_up<T>(world: &World<T>, player: u32, held: &[Exit]) -> Option<Delta<T>> {
-    let entries = Entries { table: &world.views.table, block: &world.views.page_of(player).block };
+    let columns = world.views.page_of(player).block.columns_of(player);
+    let entries = Entries { table: &world.views.table, columns };
     let life = |slot: u32| entries.table.lineages[slot as usize].life;
     let mut gone: HashSet<_> = held.iter().map(|exit| (exit.id(), exit.life)).collect();
-    let is_new =
-        |&at: &usize| !gone.remove(&(entries.seen(at).id(), life(entries.block.slots[at])));
-    let mut entered: Vec<usize> = entries.block.range(player).filter(is_new).collect();
+    let is_new = |&at: &usize| !gone.remove(&(entries.seen(at).id(), life(columns.slots[at])));
+    let mut entered: Vec<usize> = (0..columns.slots.len()).filter(is_new).collect();
     let exited = held.iter().filter(|exit| gone.contains(&(exit.id(), exit.life))).map(|exit| {
         exit.removed_unless(
             world

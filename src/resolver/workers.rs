@@ -125,16 +125,17 @@ impl Worker {
         block: &mut Block,
     ) -> Vec<Change<T>> {
         let world = job.world;
-        block.reset(world.config.max_priority(), world.level);
+        block.reset(world.level);
         for (seat, index) in seats.iter_mut().zip(first..) {
             if index as usize + 1 < world.players.states.len() {
                 self.candidates.expect(&world.player_at(index as usize + 1));
             }
-            let (player, start) = (world.player_at(index as usize), block.len());
+            let player = world.player_at(index as usize);
             let resolution =
                 job.chain.resolve_view(&player, &mut seat.hint, &mut self.candidates, block);
 
-            let (len, enters) = (block.len() - start, self.candidates.entered.len());
+            let view = block.columns_of(index).slots;
+            let (len, enters) = (view.len(), self.candidates.entered.len());
             let exits = player.latest_view().len() - (len - enters);
             self.tally += Tally {
                 considered: resolution.considered() as u64,
@@ -146,7 +147,7 @@ impl Worker {
             if enters + exits > 0 {
                 let wants_delta = seat.outbox.is_in_step() || job.wants_events;
                 let exits = wants_delta.then_some(exits);
-                self.changes.note((&player, index), &mut self.candidates, block, exits);
+                self.changes.note((&player, index), &mut self.candidates, view, exits);
             }
         }
         block.trim();

@@ -52,15 +52,17 @@ impl Grid {
     /// only speed.
     pub fn rebuild(
         &mut self,
+        level: VectorLevel,
         members: &[u32],
         position: impl Fn(u32) -> Position,
         height: RowHeight,
     ) {
         let layout = Layout::fit(members.len(), |at| position(members[at]), height);
         self.layout = layout;
-        self.cells.clear();
-        self.cells.extend(members.iter().map(|&item| layout.cell(position(item))));
-        self.cells.trim();
+        let padded = members.len() + PADDING;
+        let cells = resize(&mut self.cells, padded);
+        vectorized!(level, simd => layout.cells_of(simd, members, &position, cells));
+        self.cells.truncate(members.len());
 
         // Counted two places up and advanced one place up, each entry ends as its cell's start.
         self.starts.clear();
@@ -75,7 +77,6 @@ impl Grid {
             *start = total;
         }
 
-        let padded = members.len() + PADDING;
         let items = resize(&mut self.items, padded);
         for (&item, &cell) in members.iter().zip(&self.cells) {
             let next = &mut starts[cell as usize + 1];

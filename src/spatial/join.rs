@@ -40,10 +40,16 @@ pub(crate) struct Matches(Vec<[u32; 3]>);
 
 impl Balls {
     /// `limit` is that of the narrowest join that it will be in.
-    pub fn rebuild(&mut self, members: &[u32], ball: impl Fn(u32) -> (Position, f32), limit: f32) {
+    pub fn rebuild(
+        &mut self,
+        level: VectorLevel,
+        members: &[u32],
+        ball: impl Fn(u32) -> (Position, f32),
+        limit: f32,
+    ) {
         // A vector's worth of neighbours then fills a square, which keeps their shared search small.
         let height = RowHeight { points: 8.0, least: limit / 2.0, most: 8.0 * limit };
-        self.grid.rebuild(members, |item| ball(item).0, height);
+        self.grid.rebuild(level, members, |item| ball(item).0, height);
         self.sizes.clear();
         self.sizes.extend(self.grid.items().iter().map(|&item| ball(item).1));
         grow(&mut self.sizes, members.len());

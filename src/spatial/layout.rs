@@ -4,6 +4,9 @@
 //! follows the number of points. Far-apart points may share a cell; the distance test parts them.
 //! A layout only ever affects speed: a search is exact as long as `index` is monotonic.
 
+use fearless_simd::prelude::*;
+
+use super::lanes::{load, store};
 use crate::geometry::{MAX_COORDINATE, Position};
 
 /// Cells are this much narrower than rows, so that a search trims each row closely and still reads
@@ -12,7 +15,11 @@ const CELLS_PER_ROW_HEIGHT: f64 = 4.0;
 /// So few points are quicker to scan than to look up.
 const FEW_POINTS: usize = 128;
 const MOST_CELLS_PER_POINT: usize = 2;
+/// How many points are turned into columns at a time.
+const BATCH: usize = 64;
 const MOST_SAMPLES: usize = 256;
+/// Cells beyond this are one. That far out, `f32`s are many cells apart, so points are sparse.
+const FARTHEST_CELL: f32 = (1 << 30) as f32;
 /// A little over 1 keeps a search within three rows. Being far from a round number keeps maps that
 /// are laid out at round offsets from wrapping onto each other.
 const SLACK: f64 = 1.0137;
@@ -36,7 +43,7 @@ impl RowHeight {
 struct Axis {
     /// Which of x, y and z this is.
     coordinate: usize,
-    cells_per_unit: f64,
+    cells_per_unit: f32,
     /// The number of cells, a power of two, less one.
     mask: u32,
     /// Where this axis lies in a cell's number.
@@ -44,27 +51,36 @@ struct Axis {
 }
 
 impl Axis {
-    /// The cell along this axis, before wrapping and with an arbitrary origin.
+    /// The cell along this axis, before wrapping.
     #[inline(always)]
-    fn index(&self, position: Position) -> u64 {
-        // Adding 1.5 × 2⁵² leaves the rounded value in the low bits, faster than `floor` and a cast.
-        const ROUND: f64 = 6_755_399_441_055_744.0;
-        let value = position.0[self.coordinate].clamp(-MAX_COORDINATE, MAX_COORDINATE);
-        (f64::from(value) * self.cells_per_unit + ROUND).to_bits()
+    fn index(&self, position: Position) -> i32 {
+        (position.0[self.coordinate] * self.cells_per_unit).clamp(-FARTHEST_CELL, FARTHEST_CELL)
+            as i32
+    }
+
+    /// [`index`](Self::index) for a vector of values, wrapped and in its place in a cell's number.
+    #[inline(always)]
+    fn parts<S: Simd>(&self, values: S::f32s) -> S::u32s {
+        let index: S::i32s =
+            (values * self.cells_per_unit).max(-FARTHEST_CELL).min(FARTHEST_CELL).to_int();
+        (index.bitcast::<S::u32s>() & self.mask) << self.shift
     }
 
     /// The first cell that `low..=high` touches, and how many it touches.
     #[inline(always)]
     fn span(&self, low: Position, high: Position) -> (u32, u32) {
+        if self.mask == 0 {
+            return (0, 1);
+        }
         let first = self.index(low);
-        match self.index(high) - first {
-            more if more < u64::from(self.mask) => (first as u32 & self.mask, more as u32 + 1),
+        match self.index(high).abs_diff(first) {
+            more if more < self.mask => (first as u32 & self.mask, more + 1),
             _ => (0, self.mask + 1),
         }
     }
 
-    fn period(&self) -> f64 {
-        f64::from(self.mask) / self.cells_per_unit
+    fn period(&self) -> f32 {
+        self.mask as f32 / self.cells_per_unit
     }
 }
 
@@ -96,7 +112,7 @@ impl Layout {
             let size = if coordinate == order[0] { height / CELLS_PER_ROW_HEIGHT } else { height };
             let cells = if is_flat(coordinate) { 1.0 } else { extents[coordinate] / size + 2.0 };
             let mask = (cells.min(1e9) as u32).next_power_of_two() - 1;
-            Axis { coordinate, cells_per_unit: 1.0 / size, mask, shift: 0 }
+            Axis { coordinate, cells_per_unit: (1.0 / size) as f32, mask, shift: 0 }
         });
         let most_bits = (MOST_CELLS_PER_POINT * len).next_power_of_two().ilog2().min(30);
         while axes.iter().map(|axis| axis.mask.count_ones()).sum::<u32>() > most_bits {
@@ -120,6 +136,30 @@ impl Layout {
     pub fn cell(&self, position: Position) -> u32 {
         let part = |axis: &Axis| (axis.index(position) as u32 & axis.mask) << axis.shift;
         part(&self.axes[0]) | part(&self.axes[1]) | part(&self.axes[2])
+    }
+
+    /// Writes the [`cell`](Self::cell) of each member into a padded column.
+    #[inline(always)]
+    pub fn cells_of<S: Simd>(
+        &self,
+        simd: S,
+        members: &[u32],
+        position: impl Fn(u32) -> Position,
+        cells: &mut [u32],
+    ) {
+        let (lanes, mut points) = (S::f32s::LEN, [[0.0; BATCH]; 3]);
+        for (members, first) in members.chunks(BATCH).zip((0..).step_by(BATCH)) {
+            for (at, &item) in (0..BATCH).zip(members) {
+                [points[0][at], points[1][at], points[2][at]] = position(item).0;
+            }
+            for at in (0..members.len()).step_by(lanes) {
+                let mut cell = S::u32s::splat(simd, 0);
+                for axis in &self.axes {
+                    cell |= axis.parts::<S>(load(simd, &points[axis.coordinate], at));
+                }
+                store(cell, cells, first + at);
+            }
+        }
     }
 
     /// Visits the ranges of cells that cover the box `low..=high`. No cell is visited twice.

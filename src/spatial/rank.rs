@@ -14,10 +14,11 @@ type Order = [u8; MOST_COUNTED];
 /// Rough keys or ranks, padded for the widest vector of them.
 type Shorts = [i16; MOST_COUNTED + 2 * PADDING];
 
-/// Higher priority first, and then nearer. The bits of such floats are in their order.
+/// Higher priority first, and then nearer. Both are the bits of floats, which are in their order.
 #[inline]
-pub(crate) fn exact_key(priority: f32, distance: f32) -> u64 {
-    u64::from(!priority.abs().to_bits()) << 32 | u64::from(distance.to_bits())
+pub(crate) fn exact_key(priority: u32, distance: u32) -> u64 {
+    // The shift drops the sign of a zero.
+    u64::from(!(priority << 1)) << 32 | u64::from(distance)
 }
 
 /// The places of a contest, the best first.
@@ -54,14 +55,13 @@ pub(crate) trait Judge {
     fn expect(&self, _place: usize) {}
 }
 
-/// Two padded columns, of which the first `len` places are to be ranked. No value is negative, and
-/// no priority is above `top`.
+/// Two padded columns, of which the first `len` places are to be ranked. They hold the bits of
+/// floats, none of them negative.
 #[derive(Clone, Copy)]
 pub(crate) struct Contest<'a> {
-    pub priorities: &'a [f32],
-    pub distances: &'a [f32],
+    pub priorities: &'a [u32],
+    pub distances: &'a [u32],
     pub len: usize,
-    pub top: f32,
 }
 
 impl Contest<'_> {
@@ -107,33 +107,47 @@ impl Contest<'_> {
         true
     }
 
-    /// Spreads the places over 16 bits, never against their true order. Distance decides only at
-    /// the top priority and at 0, so each of those has a band to itself.
+    /// Spreads the places over 16 bits, never against their true order. Many may share the highest
+    /// priority or the lowest, so at each of those a band is spread by distance.
     #[inline(always)]
     fn write_rough_keys<S: Simd>(self, simd: S, keys: &mut Shorts) {
         const BAND: f32 = 12_000.0;
         const MIDDLE: f32 = 41_000.0;
-        let (zero, top) = (S::f32s::splat(simd, 0.0), S::f32s::splat(simd, self.top));
-        let (mut farthest, mut lowest) = (zero, top);
-        for at in (0..self.len).step_by(S::f32s::LEN) {
-            let distance: S::f32s = load(simd, self.distances, at);
+        let (zero, lanes) = (S::f32s::splat(simd, 0.0), S::f32s::LEN);
+        let whole = self.len.next_multiple_of(lanes);
+        let vectors = self.priorities[..whole]
+            .chunks_exact(lanes)
+            .zip(self.distances[..whole].chunks_exact(lanes));
+        let vectors = vectors.zip((0..).step_by(lanes));
+
+        let (mut farthest, mut highest, mut lowest) = (zero, zero, zero + f32::MAX);
+        for ((priorities, distances), at) in vectors.clone() {
+            let (priority, distance) = (floats(simd, priorities), floats(simd, distances));
             let is_filled = is_before(simd, at, self.len);
             let counts = is_filled & distance.simd_lt(f32::INFINITY);
             farthest = farthest.max(counts.select(distance, zero));
-            lowest = lowest.min(is_filled.select(load(simd, self.priorities, at), top));
+            highest = highest.max(is_filled.select(priority, zero));
+            lowest = lowest.min(is_filled.select(priority, lowest));
         }
+        let (highest, lowest) = (zero + highest.reduce_max(), lowest.reduce_min());
         let per_distance = BAND / farthest.reduce_max().max(1e-30);
-        let per_priority = MIDDLE / (self.top - lowest.reduce_min()).max(1e-30);
+        let per_priority = MIDDLE / (highest[0] - lowest).max(1e-30);
 
-        for at in (0..self.len).step_by(S::f32s::LEN) {
-            let priority: S::f32s = load(simd, self.priorities, at);
-            let in_band = (load::<S, S::f32s>(simd, self.distances, at) * per_distance).min(BAND);
-            let at_bottom = priority.simd_le(0.0).select(in_band, zero);
-            let offset = priority.simd_ge(top).select(in_band - BAND, at_bottom);
-            let key: S::i32s = ((top - priority) * per_priority + offset - MIDDLE / 2.0).to_int();
+        for ((priorities, distances), at) in vectors {
+            let priority = floats(simd, priorities);
+            let in_band = (floats(simd, distances) * per_distance).min(BAND);
+            let at_bottom = priority.simd_le(lowest).select(in_band, zero);
+            let offset = priority.simd_ge(highest).select(in_band - BAND, at_bottom);
+            let key = (highest - priority) * per_priority + offset - MIDDLE / 2.0;
+            let key: S::i32s = key.to_int();
             store(key.saturating_narrow(key), keys, at);
         }
     }
+}
+
+#[inline(always)]
+fn floats<S: Simd>(simd: S, bits: &[u32]) -> S::f32s {
+    S::u32s::from_slice(simd, bits).bitcast()
 }
 
 /// For `VECTORS` vectors of keys from `at` on, counts how many of the first `len` are lower, and adds

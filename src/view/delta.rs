@@ -5,10 +5,11 @@ use std::fmt;
 
 use smallvec::SmallVec;
 
-use super::ranked::Entries;
+use super::entries::Entries;
 use super::seen::{Record, SeenIter};
 use crate::collections::HashMap;
 use crate::id::EntityId;
+use crate::spatial::Judge;
 use crate::world::{Life, Table};
 
 /// Why an entity left a view.
@@ -67,14 +68,16 @@ impl Exit {
 /// A change to the set of entities in one view. Apply the exits first, then the enters.
 ///
 /// It owns its data, so a queued delta pins nothing but the payloads that entered.
-pub struct Delta<T = ()> {
+pub struct Delta<T = ()>(Box<Contents<T>>);
+
+struct Contents<T> {
     tick: u64,
     exited: Exits,
-    entered: SmallVec<[Record<T>; 1]>,
+    entered: SmallVec<[Record<T>; 3]>,
 }
 
 /// Most deltas are this small, and so need no allocation.
-type Exits = SmallVec<[Exit; 1]>;
+type Exits = SmallVec<[Exit; 3]>;
 
 impl<T> Delta<T> {
     /// `entered` are places in `entries`. `None` if there is no change.
@@ -87,23 +90,27 @@ impl<T> Delta<T> {
     ) -> Option<Self> {
         Exit::sort(&mut exited);
         entered.sort_unstable_by(|&a, &b| entries.compare(a, b));
-        Self { tick, exited, entered: entered.iter().map(|&at| entries.record(at)).collect() }
-            .unless_empty()
+        Self(Box::new(Contents {
+            tick,
+            exited,
+            entered: entered.iter().map(|&at| entries.record(at)).collect(),
+        }))
+        .unless_empty()
     }
 
     /// The tick whose view it leads to.
     pub fn tick(&self) -> u64 {
-        self.tick
+        self.0.tick
     }
 
     /// What left, children before their parents.
     pub fn exited(&self) -> &[Exit] {
-        &self.exited
+        &self.0.exited
     }
 
     /// What entered, parents before their children.
     pub fn entered(&self) -> SeenIter<'_, T> {
-        SeenIter(self.entered.iter())
+        SeenIter(self.0.entered.iter())
     }
 
     /// One delta with the effect of consecutive ones.
@@ -114,8 +121,8 @@ impl<T> Delta<T> {
         // An enter and an exit of the same life cancel, in either order.
         let (mut exits, mut enters) = (HashMap::default(), HashMap::default());
         for delta in [first, second].into_iter().chain(deltas) {
-            tick = delta.tick;
-            for exit in delta.exited {
+            tick = delta.0.tick;
+            for exit in delta.0.exited {
                 if let Some(at) = enters.remove(&(exit.id, exit.life)) {
                     entered[at] = None;
                 } else {
@@ -123,7 +130,7 @@ impl<T> Delta<T> {
                     exited.push(Some(exit));
                 }
             }
-            for record in delta.entered {
+            for record in delta.0.entered {
                 let key = (record.seen().id(), record.life);
                 if let Some(at) = exits.remove(&key) {
                     exited[at] = None;
@@ -135,25 +142,29 @@ impl<T> Delta<T> {
         }
         let (exited, entered) =
             (exited.into_iter().flatten().collect(), entered.into_iter().flatten().collect());
-        Self { tick, exited, entered }.unless_empty()
+        Self(Box::new(Contents { tick, exited, entered })).unless_empty()
     }
 
     fn unless_empty(self) -> Option<Self> {
-        (!self.exited.is_empty() || !self.entered.is_empty()).then_some(self)
+        (!self.0.exited.is_empty() || !self.0.entered.is_empty()).then_some(self)
     }
 }
 
 impl<T> Clone for Delta<T> {
     fn clone(&self) -> Self {
-        Self { tick: self.tick, exited: self.exited.clone(), entered: self.entered.clone() }
+        Self(Box::new(Contents {
+            tick: self.0.tick,
+            exited: self.0.exited.clone(),
+            entered: self.0.entered.clone(),
+        }))
     }
 }
 
 impl<T> fmt::Debug for Delta<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Delta")
-            .field("tick", &self.tick)
-            .field("exited", &self.exited)
+            .field("tick", &self.0.tick)
+            .field("exited", &self.0.exited)
             .field("entered", &self.entered())
             .finish()
     }

@@ -65,8 +65,9 @@ pub(crate) struct Lookout<T> {
 impl<T> Lookout<T> {
     #[inline]
     pub fn view(&self) -> View<T> {
-        self.board.read(|frame| {
-            View::new(frame.tick, &frame.views, frame.views.find(self.registration, &self.index))
+        self.board.read(|frame| match frame.views.find(self.registration, &self.index) {
+            Some(view) => View::new(frame.tick, view),
+            None => View::empty(frame.tick, &frame.views),
         })
     }
 

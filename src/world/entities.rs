@@ -222,7 +222,7 @@ impl<T> Entities<T> {
         let table = unpublished(&mut self.table);
         if is_fresh {
             let life = Life { attached: self.now, ..table.lineages[at].life };
-            table.lineages[at] = Lineage { life, root: slot, depth: 0 };
+            table.lineages[at] = Lineage::of_root(life, slot);
             self.flags[at] |= FRESH;
             self.fresh.push(slot);
         }
@@ -288,6 +288,7 @@ impl<T> Entities<T> {
         table.lineages = gather(&old.lineages, order);
         for lineage in &mut table.lineages {
             lineage.root = new_slots[lineage.root as usize];
+            lineage.parent = new_slots[lineage.parent as usize];
         }
         table.editions = Editions { numbering: old.editions.numbering + 1, ..old.editions };
         for slot in self.slots.values_mut() {

@@ -1,7 +1,7 @@
 //! Parents and children.
 
 use super::flags::{CHILD, FRESH, Flags, ORPHAN, PARENT};
-use super::table::{Stamp, Table};
+use super::table::{Lineage, Stamp, Table};
 use crate::collections::{HashMap, Trim};
 use crate::id::EntityId;
 
@@ -58,11 +58,11 @@ impl Families {
 
             let lineage = &mut table.lineages[child as usize];
             let (Some(parent), Some(root)) = (parent, ancestor) else {
-                (lineage.root, lineage.depth) = (child, 0);
+                *lineage = Lineage::of_root(lineage.life, child);
                 flags[child as usize] |= ORPHAN;
                 continue;
             };
-            (lineage.root, lineage.depth) = (root, depth);
+            *lineage = Lineage { root, parent, depth, ..*lineage };
             flags[child as usize] &= !ORPHAN;
             if inherited & FRESH != 0 {
                 lineage.life.attached = now;

@@ -6,7 +6,7 @@ use super::entities::Entities;
 use super::flags::{ALWAYS_VISIBLE, BOOSTED, CHILD, LIVE, ORPHAN, OWN_RANGE, OWNED, REVEALED};
 use crate::collections::{HashMap, Trim};
 use crate::id::{GroupId, PlayerId, SceneId};
-use crate::spatial::{Grid, RowHeight};
+use crate::spatial::{Grid, RowHeight, VectorLevel};
 
 /// Roots that are searched together. Every root is in exactly one layer.
 #[derive(Default)]
@@ -139,7 +139,13 @@ impl Index {
     }
 
     /// Rebuilds the grids if anything moved, or if searches have changed size.
-    pub(super) fn place<T>(&mut self, entities: &Entities<T>, moved: bool, reach: Reach) {
+    pub(super) fn place<T>(
+        &mut self,
+        level: VectorLevel,
+        entities: &Entities<T>,
+        moved: bool,
+        reach: Reach,
+    ) {
         if !moved && reach.searched <= 1.5 * self.reach && self.reach <= 1.5 * reach.searched {
             return;
         }
@@ -148,6 +154,7 @@ impl Index {
         let position = |slot: u32| motions[slot as usize].position;
         for scene in self.scenes_mut() {
             scene.plain.grid.rebuild(
+                level,
                 &scene.plain.members,
                 position,
                 RowHeight::for_radius(reach.searched),
@@ -155,6 +162,7 @@ impl Index {
             for layer in &mut scene.apart {
                 // These are sparse, so fewer and taller rows are cheaper.
                 layer.grid.rebuild(
+                    level,
                     &layer.members,
                     position,
                     RowHeight::for_radius(2.0 * layer.range.unwrap_or(reach.full)),

@@ -33,7 +33,19 @@ pub(crate) struct Life {
 pub(crate) struct Lineage {
     pub life: Life,
     pub root: u32,
+    /// A root is its own.
+    pub parent: u32,
     pub depth: u32,
+}
+
+impl Lineage {
+    pub fn of_root(life: Life, slot: u32) -> Self {
+        Self { life, root: slot, parent: slot, depth: 0 }
+    }
+
+    pub fn parent(self) -> Option<u32> {
+        (self.depth > 0).then_some(self.parent)
+    }
 }
 
 pub(crate) struct Table<T> {
@@ -85,18 +97,19 @@ impl<T> Table<T> {
             .copied()
     }
 
-    /// Whether the entity that was added as `id` at `added` is still here. `slot` is where it stood
-    /// in the table with these editions.
-    pub fn still_has(&self, id: EntityId, added: Stamp, slot: u32, then: Editions) -> bool {
-        let slot = match then.numbering == self.editions.numbering {
-            true if then.lineages == self.editions.lineages => return true,
-            true => Some(slot),
-            false => self.slot_of(id),
-        };
-        slot.is_some_and(|slot| {
-            self.bodies.get(slot as usize).is_some_and(Option::is_some)
-                && self.lineages[slot as usize].life.added == added
-        })
+    /// Whether every slot holds the life that it held in a table with these editions.
+    #[inline]
+    pub fn has_same_lives(&self, then: Editions) -> bool {
+        (then.numbering, then.lineages) == (self.editions.numbering, self.editions.lineages)
+    }
+
+    /// The slot of the entity that was added as `id` at `added`, if it is still here. `slot` is where
+    /// it stood in a table with the editions `then`.
+    #[inline]
+    pub fn find(&self, id: EntityId, added: Stamp, slot: u32, then: Editions) -> Option<u32> {
+        let slot = if then.numbering == self.editions.numbering { slot } else { self.slot_of(id)? };
+        self.bodies.get(slot as usize)?.as_ref()?;
+        (self.lineages[slot as usize].life.added == added).then_some(slot)
     }
 
     /// Starts loading what a delta says of `slot`.

@@ -1,0 +1,57 @@
+//! One view's entries in stored order, as ranking, deltas and packets read them.
+
+use std::cmp::Ordering;
+
+use super::seen::{Record, Seen};
+use crate::cache::prefetch_at;
+use crate::spatial::{Judge, exact_key};
+use crate::world::{Columns, Table};
+
+/// A view's columns, with the table that its slots refer to.
+pub(crate) struct Entries<'a, T> {
+    pub table: &'a Table<T>,
+    pub columns: Columns<'a>,
+}
+
+impl<'a, T> Entries<'a, T> {
+    #[inline]
+    fn entry(&self, at: usize) -> (u32, f32, f32) {
+        let Columns { slots, distances, priorities } = self.columns;
+        (slots[at], f32::from_bits(distances[at]), f32::from_bits(priorities[at]))
+    }
+
+    #[inline]
+    pub fn seen(&self, at: usize) -> Seen<'a, T> {
+        let (slot, distance, priority) = self.entry(at);
+        Seen::new(self.table, slot, distance, priority)
+    }
+
+    #[inline]
+    pub fn record(&self, at: usize) -> Record<T> {
+        let (slot, distance, priority) = self.entry(at);
+        Record::new(self.table, slot, distance, priority)
+    }
+}
+
+/// The order of a view.
+impl<T> Judge for Entries<'_, T> {
+    #[inline]
+    fn compare(&self, a: usize, b: usize) -> Ordering {
+        let Columns { slots, distances, priorities } = self.columns;
+        let key = |at: usize| exact_key(priorities[at], distances[at]);
+        let tie_break = |at: usize| self.table.tie_break(slots[at]);
+        key(a).cmp(&key(b)).then_with(|| tie_break(a).cmp(&tie_break(b)))
+    }
+
+    fn expect(&self, at: usize) {
+        prefetch_at(&self.table.lineages, self.columns.slots[at] as usize);
+    }
+}
+
+impl<T> Clone for Entries<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Entries<'_, T> {}
