@@ -20,12 +20,12 @@ macro_rules! with_settings {
             /// cap. Stops flicker at either edge, and widens each search by as much. Default 0.
             hysteresis, with_hysteresis: f32 = 0.0;
             /// How many deltas a viewer's channel holds before later ones are merged. Each place
-            /// costs about 100 bytes per player, used or not. Default 16, at most 65,536.
+            /// costs 16 bytes per player, used or not. Default 16, at most 65,536.
             delta_capacity, with_delta_capacity: usize = 16;
             /// How many threads resolve views, the resolver's own included. The results do not
             /// depend on it. Default 1, at most 256.
             workers, with_workers: usize = 1;
-            /// The most live entities. Default 16,777,216, at most 2³⁰.
+            /// The most live entities. Default 16,777,216, at most 50,000,000.
             max_entities, with_max_entities: usize = 1 << 24;
             /// The most registered players. Default 1,048,576, at most 2³⁰.
             max_players, with_max_players: usize = 1 << 20;
@@ -100,7 +100,8 @@ fn null_as_infinite<'de, D: serde::Deserializer<'de>>(input: D) -> Result<f32, D
 
 impl Config {
     pub(crate) fn validate(&self) -> Result<()> {
-        // Slots are `u32`s, and those freed in a tick are not reused within it.
+        // A slot has 27 bits in a ledger, and those freed in a tick are not reused within it.
+        const MOST_ENTITIES: usize = 50_000_000;
         const MOST_SLOTS: usize = 1 << 30;
         let check = Check(ErrorKind::InvalidConfig, "settings");
         check.size("view_distance", self.view_distance)?;
@@ -110,7 +111,7 @@ impl Config {
         check.finite_size("hysteresis", self.hysteresis)?;
         check.count("delta_capacity", self.delta_capacity, 1 << 16)?;
         check.count("workers", self.workers, 256)?;
-        check.count("max_entities", self.max_entities, MOST_SLOTS)?;
+        check.count("max_entities", self.max_entities, MOST_ENTITIES)?;
         check.count("max_players", self.max_players, MOST_SLOTS)?;
         check.count("max_zones", self.max_zones, MOST_SLOTS)?;
         check.count("max_overrides", self.max_overrides, usize::MAX)?;

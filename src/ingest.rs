@@ -5,19 +5,21 @@ mod handover;
 mod ledger;
 mod registry;
 mod rehearsal;
+mod status;
 mod write;
 
 pub(crate) use commit::Outcome;
 pub(crate) use handover::Closed;
-pub(crate) use ledger::{MOVED, REMOVED, UNTAGGED};
 pub(crate) use registry::{Counts, Touched};
+pub(crate) use status::{MOVED, REMOVED, UNTAGGED};
 pub(crate) use write::{PlayerEdit, PlayerRecord, Write};
 
 use self::commit::Commit;
 use self::handover::Handover;
-use self::ledger::{Ledger, REWRITTEN};
+use self::ledger::{Editor, Ledger};
 use self::registry::Registry;
 use self::rehearsal::Rehearsal;
+use self::status::REWRITTEN;
 use crate::config::Config;
 use crate::error::{Check, Error, ErrorKind, Result};
 use crate::geometry::Position;
@@ -25,13 +27,15 @@ use crate::id::{EntityId, PlayerId, Registration};
 use crate::sync::{Arc, AtomicBool, Ordering};
 use crate::world::{Body, Entity, Interest, Zone};
 
+type EntityEditor<'a, T> = Editor<'a, EntityId, Arc<Body<T>>, Position>;
+
 /// The latest of everything written. `C` is the handle to a player's reader.
 ///
 /// The `try_` methods change a live entry under its shard lock alone. When they find none, the
 /// caller goes through [`apply`](Self::apply): the entry may be in the middle of being replaced.
 pub(crate) struct Ingest<T, C> {
     pub config: Config,
-    pub entities: Ledger<EntityId, Entity<T>>,
+    pub entities: Ledger<EntityId, Arc<Body<T>>, Position>,
     pub players: Ledger<PlayerId, PlayerRecord<C>>,
     pub zones: Ledger<Arc<str>, Zone>,
     pub overrides: Ledger<(PlayerId, EntityId), Interest>,
@@ -55,9 +59,9 @@ impl<T, C: Clone> Ingest<T, C> {
     /// False also for an invalid position.
     #[inline]
     pub fn try_move(&self, id: EntityId, position: Position) -> bool {
-        let edit = |mut entity: ledger::Editor<'_, Entity<T>>| {
-            if entity.get().position != position {
-                entity.change(MOVED).position = position;
+        let edit = |mut live: EntityEditor<'_, T>| {
+            if live.spot() != position {
+                live.move_to(position);
             }
         };
         position.is_valid() && self.entities.edit(&self.handover.epochs, &id, edit).is_some()
@@ -65,23 +69,26 @@ impl<T, C: Clone> Ingest<T, C> {
 
     /// See [`Body::swap_data`].
     pub fn try_swap_data(&self, id: EntityId, body: &mut Arc<Body<T>>) -> bool {
-        let swap = |mut live: ledger::Editor<'_, Entity<T>>| {
-            Body::swap_data(&mut live.change(REWRITTEN).body, body)
-        };
+        let swap = |mut live: EntityEditor<'_, T>| Body::swap_data(live.change(REWRITTEN), body);
         self.entities.edit(&self.handover.epochs, &id, swap).is_some()
     }
 
-    /// Swaps `entity` with the live one, if `is_expected` holds for that.
+    /// Swaps `entity` with the live one, unless that is not the one `expected`.
     pub fn try_swap(
         &self,
         id: EntityId,
         entity: &mut Entity<T>,
-        is_expected: impl FnOnce(&Entity<T>) -> bool,
+        expected: Option<&Entity<T>>,
     ) -> bool {
         let swapped = self.entities.edit(&self.handover.epochs, &id, |mut live| {
-            let swaps = is_expected(live.get());
-            if swaps && !live.get().is_same(entity) {
-                std::mem::swap(live.change(REWRITTEN), entity);
+            let is_live = |entity: &Entity<T>| {
+                entity.position == live.spot() && Arc::ptr_eq(&entity.body, live.get())
+            };
+            let swaps = expected.is_none_or(is_live);
+            if swaps && !is_live(entity) {
+                let (body, position) = live.rewrite();
+                std::mem::swap(body, &mut entity.body);
+                std::mem::swap(position, &mut entity.position);
             }
             swaps
         });
@@ -95,9 +102,11 @@ impl<T, C: Clone> Ingest<T, C> {
 
     /// A live entity, never caught in the middle of being replaced.
     pub fn entity(&self, id: EntityId) -> Option<Entity<T>> {
-        self.entities.read(&id, Entity::clone).or_else(|| {
+        let read =
+            || self.entities.read(&id, |body, position| Entity { position, body: body.clone() });
+        read().or_else(|| {
             let _gate = self.handover.enter();
-            self.entities.read(&id, Entity::clone)
+            read()
         })
     }
 
@@ -136,7 +145,7 @@ impl<T, C: Clone> Ingest<T, C> {
     }
 
     fn check_current(&self, &Registration { player, serial }: &Registration) -> Result<()> {
-        let what = match self.players.read(&player, |record| record.serial) {
+        let what = match self.players.read(&player, |record, ()| record.serial) {
             Some(current) if current == serial => return Ok(()),
             Some(_) => "has been registered again",
             None => "has been unregistered",
@@ -171,7 +180,7 @@ impl<T, C: Clone> Ingest<T, C> {
         self.overrides.clear(&gate);
         Outcome {
             ended: self.players.clear(&gate).into_iter().map(|record| record.connection).collect(),
-            entities: self.entities.clear(&gate),
+            bodies: self.entities.clear(&gate),
             zones: self.zones.clear(&gate),
             ..Outcome::default()
         }

@@ -8,7 +8,7 @@ mod level;
 mod rank;
 mod select;
 
-pub(crate) use grid::{Grid, Hits};
+pub(crate) use grid::{Grid, Hits, Point};
 pub(crate) use join::{Ball, Balls, Matches, Nearness};
 pub(crate) use lanes::{count, grow, is_before, load, store};
 pub(crate) use layout::RowHeight;

@@ -17,6 +17,8 @@ mod ledger;
 mod mailbox;
 #[path = "../../src/world/spares.rs"]
 mod spares;
+#[path = "../../src/ingest/status.rs"]
+mod status;
 
 /// The actor list is compiled whole, with the plain modules that it uses.
 #[path = "../../src"]

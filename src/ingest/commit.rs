@@ -2,14 +2,14 @@
 
 use super::Ingest;
 use super::handover::Gate;
-use super::ledger::REWRITTEN;
 use super::registry::{Registry, Side};
 use super::rehearsal::recount;
+use super::status::REWRITTEN;
 use super::write::{PlayerRecord, Write};
 use crate::collections::set_member;
 use crate::id::{EntityId, PlayerId, Registration};
 use crate::sync::Arc;
-use crate::world::{Body, Entity, Interest, Player, Zone};
+use crate::world::{Body, Interest, Player, Zone};
 
 /// What writes did. It owns the user values that they replaced, so drop it outside the gate.
 pub(crate) struct Outcome<T, C> {
@@ -17,15 +17,15 @@ pub(crate) struct Outcome<T, C> {
     pub changed: bool,
     /// The connections of players who were unregistered or replaced.
     pub ended: Vec<C>,
-    pub(super) entities: Vec<Entity<T>>,
+
     pub(super) bodies: Vec<Arc<Body<T>>>,
     pub(super) zones: Vec<Zone>,
 }
 
 impl<T, C> Default for Outcome<T, C> {
     fn default() -> Self {
-        let (ended, entities, bodies, zones) = Default::default();
-        Self { changed: false, ended, entities, bodies, zones }
+        let (ended, bodies, zones) = Default::default();
+        Self { changed: false, ended, bodies, zones }
     }
 }
 
@@ -41,9 +41,9 @@ impl<T, C: Clone> Commit<'_, T, C> {
         let ingest = self.ingest;
         self.outcome.changed = match write {
             Write::UpdateEntity(id, entity) => {
-                let old = ingest.entities.insert(&self.gate, id, entity);
+                let old = ingest.entities.insert(&self.gate, id, entity.body, entity.position);
                 self.gate.counts.entities += usize::from(old.is_none());
-                self.outcome.entities.extend(old);
+                self.outcome.bodies.extend(old);
                 true
             }
             Write::MoveEntity(id, position) => ingest.try_move(id, position),
@@ -74,7 +74,7 @@ impl<T, C: Clone> Commit<'_, T, C> {
 
     fn remove_entity(&mut self, id: EntityId) -> bool {
         let Some(old) = self.ingest.entities.remove(&self.gate, &id) else { return false };
-        self.outcome.entities.push(old);
+        self.outcome.bodies.push(old);
         self.gate.counts.entities -= 1;
         self.clear_overrides(Side::Entity(id));
         true
@@ -87,7 +87,7 @@ impl<T, C: Clone> Commit<'_, T, C> {
     ) -> bool {
         let Registration { player: id, serial } = registration;
         self.unregister_player(id);
-        self.ingest.players.insert(&self.gate, id, PlayerRecord { player, serial, connection });
+        self.ingest.players.insert(&self.gate, id, PlayerRecord { player, serial, connection }, ());
         self.gate.counts.players += 1;
         true
     }
@@ -106,7 +106,7 @@ impl<T, C: Clone> Commit<'_, T, C> {
 
     fn set_override(&mut self, pair: (PlayerId, EntityId), interest: Option<Interest>) -> bool {
         let old = match interest {
-            Some(interest) => self.ingest.overrides.insert(&self.gate, pair, interest),
+            Some(interest) => self.ingest.overrides.insert(&self.gate, pair, interest, ()),
             None => self.ingest.overrides.remove(&self.gate, &pair),
         };
         let registry = &mut *self.gate;
@@ -126,7 +126,7 @@ impl<T, C: Clone> Commit<'_, T, C> {
     fn set_zone(&mut self, id: Arc<str>, zone: Option<Zone>) -> bool {
         let is_live = zone.is_some();
         let old = match zone {
-            Some(zone) => self.ingest.zones.insert(&self.gate, id, zone),
+            Some(zone) => self.ingest.zones.insert(&self.gate, id, zone, ()),
             None => self.ingest.zones.remove(&self.gate, &id),
         };
         let was_live = old.is_some();

@@ -5,84 +5,102 @@
 use std::borrow::Borrow;
 use std::hash::Hash;
 
-use super::handover::{Closed, Epoch, Epochs, Gate};
+use super::handover::{Closed, Epochs, Gate};
+use super::status::{Changes, MOVED, REMOVED, REWRITTEN, Status, UNTAGGED};
 use crate::cache::prefetch_below;
+use crate::collections::is_peak_over;
 use crate::sync::{ShardedMap, sharded_map};
 
-/// What happened to an entry since it was last drained, as bits.
-pub(crate) type Changes = u8;
-/// Only the part that changes every tick was written.
-pub(crate) const MOVED: Changes = 1;
-pub(crate) const REWRITTEN: Changes = 2;
-/// It was removed. If it has a value too, that is a new life under the same key.
-pub(crate) const REMOVED: Changes = 4;
-
-/// The tag of an entry that the drainer does not hold.
-pub(crate) const UNTAGGED: u32 = u32::MAX;
-
-/// In this order, so that what a move touches is likely to share a cache line.
-#[repr(C)]
-struct Entry<V> {
+/// An entity's position is a spot, apart from its value, so that the status fills the gap between
+/// them. With its key the entry is then half a cache line.
+struct Entry<V, S> {
+    spot: S,
+    status: Status,
     /// `None` once removed, until a drain has reported that.
     value: Option<V>,
-    /// The drainer's own note of where it keeps this entry.
-    tag: u32,
-    changes: Changes,
-    epoch: Epoch,
-    /// The entry as the closed epoch left it, if a writer got here before the drain.
-    aside: Option<Box<(Option<V>, Changes)>>,
 }
 
-impl<V: Clone> Entry<V> {
-    #[inline]
-    fn note(&mut self, epochs: &Epochs, changes: Changes) {
-        let open = epochs.stamp();
-        if self.changes != 0 && self.epoch != open {
-            self.set_aside();
-        }
-        self.epoch = open;
-        self.changes |= changes;
-    }
-
-    #[cold]
-    fn set_aside(&mut self) {
-        self.aside = Some(Box::new((self.value.clone(), std::mem::take(&mut self.changes))));
-    }
+/// Each key has a value `V`, and a spot `S` of plain data.
+pub(crate) struct Ledger<K, V, S = ()> {
+    entries: ShardedMap<K, Entry<V, S>>,
+    /// Entries as the closed epoch left them, where a writer came before the drain. Each is touched
+    /// only under the shard lock of its key in `entries`.
+    asides: ShardedMap<K, (Option<V>, S, Changes)>,
 }
 
 /// A live entry under its shard lock.
-pub(crate) struct Editor<'a, V> {
-    entry: &'a mut Entry<V>,
+pub(crate) struct Editor<'a, K, V, S = ()> {
+    ledger: &'a Ledger<K, V, S>,
     epochs: &'a Epochs,
+    key: &'a K,
+    entry: &'a mut Entry<V, S>,
 }
 
-impl<V: Clone> Editor<'_, V> {
+impl<K: Eq + Hash + Clone, V: Clone, S: Copy> Editor<'_, K, V, S> {
     #[inline]
     pub fn get(&self) -> &V {
         self.entry.value.as_ref().expect("the entry is live")
     }
 
     #[inline]
+    pub fn spot(&self) -> S {
+        self.entry.spot
+    }
+
+    #[inline]
     pub fn change(&mut self, changes: Changes) -> &mut V {
-        self.entry.note(self.epochs, changes);
+        self.ledger.note(self.epochs, self.key, self.entry, changes);
         self.entry.value.as_mut().expect("the entry is live")
     }
-}
 
-pub(crate) struct Ledger<K, V> {
-    entries: ShardedMap<K, Entry<V>>,
-}
-
-impl<K: Eq + Hash + Clone, V: Clone> Ledger<K, V> {
-    pub fn new() -> Self {
-        Self { entries: sharded_map() }
+    /// Changes the value and the spot in one epoch.
+    pub fn rewrite(&mut self) -> (&mut V, &mut S) {
+        self.ledger.note(self.epochs, self.key, self.entry, REWRITTEN);
+        (self.entry.value.as_mut().expect("the entry is live"), &mut self.entry.spot)
     }
 
-    pub fn read<Q: Eq + Hash + ?Sized, R>(&self, key: &Q, read: impl FnOnce(&V) -> R) -> Option<R>
+    #[inline]
+    pub fn move_to(&mut self, spot: S) {
+        self.ledger.note(self.epochs, self.key, self.entry, MOVED);
+        self.entry.spot = spot;
+    }
+}
+
+impl<K: Eq + Hash + Clone, V: Clone, S: Copy> Ledger<K, V, S> {
+    pub fn new() -> Self {
+        Self { entries: sharded_map(), asides: sharded_map() }
+    }
+
+    /// Call it before each change to an entry, and only once for a change.
+    #[inline]
+    fn note(&self, epochs: &Epochs, key: &K, entry: &mut Entry<V, S>, changes: Changes) {
+        let open = epochs.stamp();
+        if entry.status.changes() != 0 && !entry.status.is_of(open) {
+            self.set_aside(key, entry);
+        }
+        entry.status.add(changes, open);
+    }
+
+    #[cold]
+    fn set_aside(&self, key: &K, entry: &mut Entry<V, S>) {
+        let aside = (entry.value.clone(), entry.spot, entry.status.set_aside());
+        self.asides.insert(key.clone(), aside);
+    }
+
+    pub fn read<Q, R>(&self, key: &Q, read: impl FnOnce(&V, S) -> R) -> Option<R>
+    where
+        K: Borrow<Q>,
+        Q: Eq + Hash + ?Sized,
+    {
+        let entry = self.entries.get(key)?;
+        entry.value.as_ref().map(|value| read(value, entry.spot))
+    }
+
+    pub fn has<Q: Eq + Hash + ?Sized>(&self, key: &Q) -> bool
     where
         K: Borrow<Q>,
     {
-        self.entries.get(key)?.value.as_ref().map(read)
+        self.read(key, |_, _| ()).is_some()
     }
 
     pub fn for_each(&self, mut visit: impl FnMut(&K, &V)) {
@@ -98,93 +116,102 @@ impl<K: Eq + Hash + Clone, V: Clone> Ledger<K, V> {
         &self,
         epochs: &Epochs,
         key: &K,
-        edit: impl FnOnce(Editor<'_, V>) -> R,
+        edit: impl FnOnce(Editor<'_, K, V, S>) -> R,
     ) -> Option<R> {
         let mut entry = self.entries.get_mut(key)?;
-        entry.value.is_some().then(|| edit(Editor { entry: &mut entry, epochs }))
+        entry.value.is_some().then(|| edit(Editor { ledger: self, epochs, key, entry: &mut entry }))
     }
 
     /// Returns the value that it replaces.
-    pub fn insert<S>(&self, gate: &Gate<'_, S>, key: K, value: V) -> Option<V> {
-        let vacant = || Entry { value: None, tag: UNTAGGED, changes: 0, epoch: 0, aside: None };
-        let mut entry = self.entries.entry(key).or_insert_with(vacant);
-        entry.note(gate.epochs, REWRITTEN);
+    pub fn insert<G>(&self, gate: &Gate<'_, G>, key: K, value: V, spot: S) -> Option<V> {
+        let vacant = || Entry { spot, status: Status::tagged(UNTAGGED), value: None };
+        let mut entry = self.entries.entry(key.clone()).or_insert_with(vacant);
+        self.note(gate.epochs, &key, &mut entry, REWRITTEN);
+        entry.spot = spot;
         entry.value.replace(value)
     }
 
-    pub fn remove<S, Q: Eq + Hash + ?Sized>(&self, gate: &Gate<'_, S>, key: &Q) -> Option<V>
-    where
-        K: Borrow<Q>,
-    {
+    pub fn remove<G>(&self, gate: &Gate<'_, G>, key: &K) -> Option<V> {
         let mut removed = None;
-        self.entries.remove_if_mut(key, |_, entry| {
+        self.entries.remove_if_mut(key, |key, entry| {
             if entry.value.is_some() {
-                entry.note(gate.epochs, REMOVED);
+                self.note(gate.epochs, key, entry, REMOVED);
                 removed = entry.value.take();
             }
             // What no drain has seen or is about to see needs no report, so it takes no memory.
-            entry.tag == UNTAGGED && entry.aside.is_none() && removed.is_some()
+            entry.status.tag() == UNTAGGED && !entry.status.has_aside() && removed.is_some()
         });
         removed
     }
 
     /// Shows `visit` each entry that changed in the closed epoch, as it stood at the end of it,
     /// under the entry's shard lock. `visit` must set the tag of an entry that it keeps.
+    #[inline]
     pub fn drain(
         &self,
         closed: &Closed<'_>,
-        mut visit: impl FnMut(&K, Option<&V>, Changes, &mut u32),
+        mut visit: impl FnMut(&K, Option<&V>, S, Changes, &mut u32),
     ) {
         let (mut spent, mut has_later_writes, mut kept) = (Vec::new(), false, 0);
         self.entries.retain(|key, entry| {
             prefetch_below(entry);
-            if entry.changes != 0 {
-                if entry.epoch == closed.epoch {
-                    visit(key, entry.value.as_ref(), entry.changes, &mut entry.tag);
-                    entry.changes = 0;
-                } else {
-                    has_later_writes = true;
-                    if let Some(aside) = entry.aside.take() {
-                        visit(key, aside.0.as_ref(), aside.1, &mut entry.tag);
-                        if aside.0.is_none() {
-                            entry.tag = UNTAGGED;
-                        }
-                        spent.push(aside);
-                    }
-                }
+            kept += usize::from(entry.value.is_some());
+            let (changes, mut tag) = (entry.status.changes(), entry.status.tag());
+            if changes == 0 {
+                return true;
             }
-            let keep = entry.value.is_some() || entry.changes != 0;
-            kept += usize::from(keep);
-            keep
+            if entry.status.is_of(closed.epoch) {
+                visit(key, entry.value.as_ref(), entry.spot, changes, &mut tag);
+                entry.status = Status::tagged(tag);
+                return entry.value.is_some();
+            }
+            has_later_writes = true;
+            if entry.status.has_aside()
+                && let Some((_, (value, spot, changes))) = self.asides.remove(key)
+            {
+                visit(key, value.as_ref(), spot, changes, &mut tag);
+                entry.status.retag(if value.is_some() { tag } else { UNTAGGED });
+                entry.status.forget_aside();
+                spent.push(value);
+            }
+            true
         });
         if has_later_writes {
             // Their writers may have seen the flag just before `close` cleared it.
             closed.epochs.keep_pending();
         }
-        if self.entries.capacity() > 4 * kept + 1024 {
-            self.entries.shrink_to_fit();
+        if trim(&self.entries, kept) || !spent.is_empty() {
+            trim(&self.asides, spent.len());
         }
     }
 
-    /// Lets the drainer change its tags, between drains.
+    /// Lets the drainer change its tags, outside a drain.
     pub fn retag(&self, new_tag: impl Fn(u32) -> u32) {
         self.entries.retain(|_, entry| {
-            if entry.tag != UNTAGGED {
-                entry.tag = new_tag(entry.tag);
+            if entry.status.tag() != UNTAGGED {
+                entry.status.retag(new_tag(entry.status.tag()));
             }
             true
         });
     }
 
     /// Empties it with no report, and returns every value that it held.
-    pub fn clear<S>(&self, _: &Gate<'_, S>) -> Vec<V> {
+    pub fn clear<G>(&self, _: &Gate<'_, G>) -> Vec<V> {
         let mut values = Vec::new();
-        self.entries.retain(|_, entry| {
+        self.entries.retain(|key, entry| {
             values.extend(entry.value.take());
-            values.extend(entry.aside.take().and_then(|aside| aside.0));
+            if entry.status.has_aside() {
+                values.extend(self.asides.remove(key).and_then(|(_, aside)| aside.0));
+            }
             false
         });
         self.entries.shrink_to_fit();
+        self.asides.shrink_to_fit();
         values
     }
+}
+
+/// Returns whether it shrank the map.
+fn trim<K: Eq + Hash, V>(map: &ShardedMap<K, V>, needed: usize) -> bool {
+    is_peak_over(map.capacity(), needed).then(|| map.shrink_to_fit()).is_some()
 }

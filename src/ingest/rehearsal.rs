@@ -103,17 +103,17 @@ impl<'a, T, C: Clone> Rehearsal<'a, T, C> {
     }
 
     fn has_entity(&self, id: EntityId) -> bool {
-        let is_live = || self.ingest.entities.read(&id, |_| ()).is_some();
+        let is_live = || self.ingest.entities.has(&id);
         self.entities.get(&id).copied().unwrap_or_else(is_live)
     }
 
     fn has_player(&self, id: PlayerId) -> bool {
-        let is_live = || self.ingest.players.read(&id, |_| ()).is_some();
+        let is_live = || self.ingest.players.has(&id);
         self.players.get(&id).copied().unwrap_or_else(is_live)
     }
 
     fn has_zone(&self, id: &str) -> bool {
-        let is_live = || self.ingest.zones.read(id, |_| ()).is_some();
+        let is_live = || self.ingest.zones.has(id);
         self.zones.get(id).copied().unwrap_or_else(is_live)
     }
 

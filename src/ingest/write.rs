@@ -1,6 +1,7 @@
 //! Every kind of write, as data.
 
-use super::ledger::{Editor, MOVED, REWRITTEN};
+use super::ledger::Editor;
+use super::status::{MOVED, REWRITTEN};
 use crate::collections::set_member;
 use crate::error::{Check, ErrorKind, Result};
 use crate::geometry::Position;
@@ -74,7 +75,10 @@ impl PlayerEdit {
     }
 
     /// Returns whether it changed anything.
-    pub(super) fn apply<C: Clone>(&self, mut editor: Editor<'_, PlayerRecord<C>>) -> bool {
+    pub(super) fn apply<C: Clone>(
+        &self,
+        mut editor: Editor<'_, PlayerId, PlayerRecord<C>>,
+    ) -> bool {
         match self {
             Self::Viewpoints(viewpoints) if editor.get().player.viewpoints == *viewpoints => {
                 return false;

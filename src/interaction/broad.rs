@@ -156,12 +156,7 @@ impl BroadPhase {
             let layer = &mut self.groups[group][at];
             if !std::mem::replace(&mut layer.is_built, true) {
                 layer.members.trim();
-                layer.balls.rebuild(
-                    VectorLevel::best(),
-                    &layer.members,
-                    |index| self.balls[index as usize],
-                    near.limit,
-                );
+                layer.balls.rebuild(VectorLevel::best(), &self.balls, &layer.members, near.limit);
             }
         }
         let (a, b) = (&self.groups[from.0][from.1], &self.groups[to.0][to.1]);

@@ -2,6 +2,7 @@
 
 use super::actor::Actor;
 use super::edit::Meeting;
+use crate::cache::prefetch_at;
 use crate::id::EntityId;
 
 pub(super) trait Cast<A> {
@@ -15,6 +16,9 @@ pub(super) trait Cast<A> {
 
     /// `None` if it is dead or there is none.
     fn living(&self, index: usize) -> Option<&A>;
+
+    /// Starts loading an actor whose turn is near.
+    fn expect(&self, index: usize);
 
     /// Lends two different living actors to an effect.
     fn meet(
@@ -55,6 +59,14 @@ impl<A: Actor> Cast<A> for Slices<'_, A> {
         let actor =
             self.first.get(index).or_else(|| self.second.as_ref()?.get(index - self.first.len()));
         actor.filter(|actor| actor.alive())
+    }
+
+    #[inline]
+    fn expect(&self, index: usize) {
+        match &self.second {
+            Some(second) => prefetch_at(second, index.wrapping_sub(self.first.len())),
+            None => prefetch_at(self.first, index),
+        }
     }
 
     #[inline]

@@ -1,5 +1,6 @@
 //! Actors in list order, in chunks that are copied on their first write. Checked by loom.
 
+use crate::cache::prefetch_at;
 use crate::id::EntityId;
 use crate::sync::Arc;
 
@@ -48,6 +49,13 @@ impl<A> Chunks<A> {
         let (chunk, place, bit) = locate(index);
         let chunk = self.chunks.get(chunk).filter(|chunk| chunk.marks.killed & bit == 0)?;
         chunk.places.get(place)?.as_ref().map(|(id, actor)| (*id, actor))
+    }
+
+    /// Starts loading the actor at `index`.
+    #[inline]
+    pub fn expect(&self, index: usize) {
+        let (chunk, place, _) = locate(index);
+        prefetch_at(&self.chunks[chunk].places, place);
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (EntityId, &A)> {

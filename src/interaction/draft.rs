@@ -160,6 +160,11 @@ impl<A: Actor + Clone> Cast<A> for Draft<A> {
         self.chunks.get(index).map(|(_, actor)| actor).filter(|actor| actor.alive())
     }
 
+    #[inline]
+    fn expect(&self, index: usize) {
+        self.chunks.expect(index);
+    }
+
     fn meet(
         &mut self,
         from: usize,

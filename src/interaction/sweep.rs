@@ -7,6 +7,9 @@ use super::table::Interactions;
 use crate::error::Error;
 use crate::sync::lock;
 
+/// How many candidates early the other actor is asked for, since it can be anywhere in the list.
+const LOOK_AHEAD: usize = 12;
+
 impl<A: Actor, C> Interactions<A, C> {
     /// Returns how many rules fired. `fault` is given each actor's fault after it is reported.
     pub(super) fn sweep(
@@ -80,7 +83,10 @@ impl<A: Actor, C> Interactions<A, C> {
         context: &mut C,
     ) -> usize {
         let mut fired = 0;
-        for &(from, Candidate { to, rule, .. }) in candidates {
+        for (at, &(from, Candidate { to, rule, .. })) in candidates.iter().enumerate() {
+            if let Some((_, later)) = candidates.get(at + LOOK_AHEAD) {
+                cast.expect(later.to as usize);
+            }
             let (from, to, rule) = (from as usize, to as usize, &self.rules[rule as usize]);
             if cast
                 .living(from)

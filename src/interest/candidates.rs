@@ -9,18 +9,27 @@ use crate::spatial::{Hits, VectorLevel, count, grow, is_before, load, store, vec
 use crate::world::flags::{self, Flags};
 use crate::world::{NOWHERE, PlayerRef, World};
 
-/// A slot's flags and `OFFERED`, and the stamp of the last view that held it.
+/// A slot's flags and `OFFERED`, and the stamp of the last view that held it. As bytes, it is
+/// written by halves and read whole.
 #[derive(Clone, Copy)]
-#[repr(C, align(4))]
-struct Mark {
-    flags: Flags,
-    stamp: u16,
-}
+#[repr(align(4))]
+struct Mark([u8; 4]);
 
 impl Mark {
     #[inline(always)]
     fn bits(self) -> u32 {
-        u32::from(self.flags) | u32::from(self.stamp) << STAMP_SHIFT
+        u32::from_le_bytes(self.0)
+    }
+
+    #[inline(always)]
+    fn set_stamp(&mut self, stamp: u16) {
+        self.0[2..].copy_from_slice(&stamp.to_le_bytes());
+    }
+
+    #[inline(always)]
+    fn set_flag(&mut self, flag: Flags, holds: bool) {
+        self.0 =
+            (self.bits() & !u32::from(flag) | u32::from(flag * Flags::from(holds))).to_le_bytes();
     }
 }
 
@@ -86,7 +95,8 @@ impl Candidates {
     /// Call it once a tick, before any player.
     pub fn prepare<T>(&mut self, world: &World<T>) {
         self.marks.clear();
-        self.marks.extend(world.entities.flags.iter().map(|&flags| Mark { flags, stamp: 0 }));
+        self.marks
+            .extend(world.entities.flags.iter().map(|&flags| Mark(u32::from(flags).to_le_bytes())));
         self.bonus_by_set.clear();
         self.bonus_by_set.resize(world.zones.sets.bound(), (u64::MAX, 0.0));
         (self.stamp, self.offered) = (0, 0);
@@ -110,13 +120,13 @@ impl Candidates {
     #[inline]
     pub fn remember(&mut self, view: &[u32]) {
         if self.stamp == u16::MAX {
-            self.marks.iter_mut().for_each(|mark| mark.stamp = 0);
+            self.marks.iter_mut().for_each(|mark| mark.set_stamp(0));
             self.stamp = 0;
         }
         self.stamp += 1;
         let (marks, stamp) = (&mut self.marks[..], self.stamp);
         let (fours, rest) = view.as_chunks::<4>();
-        let mut mark = |&slot: &u32| marks[slot as usize].stamp = stamp;
+        let mut mark = |&slot: &u32| marks[slot as usize].set_stamp(stamp);
         fours.iter().for_each(|four| four.iter().for_each(&mut mark));
         rest.iter().for_each(mark);
     }
@@ -124,19 +134,19 @@ impl Candidates {
     /// Whether the remembered view has `slot`, and the entity there is older than this tick.
     #[inline]
     pub fn holds(&self, slot: u32) -> bool {
-        let mark = self.marks[slot as usize];
-        (mark.stamp == self.stamp) & (mark.flags & flags::FRESH == 0)
+        self.marks[slot as usize].bits() & (STAMP_BITS | FRESH)
+            == u32::from(self.stamp) << STAMP_SHIFT
     }
 
     /// Makes [`holds`](Self::holds) true of fresh entities too, for a view of this very tick.
     pub(super) fn forget_freshness(&mut self) {
-        self.marks.iter_mut().for_each(|mark| mark.flags &= !flags::FRESH);
+        self.marks.iter_mut().for_each(|mark| mark.set_flag(flags::FRESH, false));
     }
 
     #[inline]
     pub(super) fn clear(&mut self) {
         for &slot in &self.hits.items[..self.offered] {
-            self.marks[slot as usize].flags &= !OFFERED;
+            self.marks[slot as usize].set_flag(OFFERED, false);
         }
         self.notables.clear();
         (self.hits.len, self.offered, self.void, self.hidden) = (0, 0, 0, 0);
@@ -163,7 +173,7 @@ impl Candidates {
 
     #[inline]
     pub(super) fn flags(&self, slot: u32) -> Flags {
-        self.marks[slot as usize].flags
+        self.marks[slot as usize].bits() as Flags
     }
 
     #[inline]
@@ -174,7 +184,7 @@ impl Candidates {
     /// Adds a root that is not yet offered. All offers come before any search into `hits`.
     #[inline]
     pub(super) fn offer(&mut self, slot: u32, distance: f32) {
-        self.marks[slot as usize].flags |= OFFERED;
+        self.marks[slot as usize].set_flag(OFFERED, true);
         self.offered += 1;
         self.push(slot, distance, NOWHERE);
     }
@@ -206,9 +216,11 @@ impl Candidates {
     pub(super) fn admit_hits(&mut self, view_distance: f32) {
         self.fit_columns();
         let (found, marks) = (self.offered..self.len(), &self.marks[..]);
-        for (note, &slot) in self.notes[found.clone()].iter_mut().zip(&self.hits.items[found]) {
-            *note = marks[slot as usize].bits();
-        }
+        let (notes, last_notes) = self.notes[found.clone()].as_chunks_mut::<4>();
+        let (slots, last_slots) = self.hits.items[found].as_chunks::<4>();
+        let mark = |slot: u32| marks[slot as usize].bits();
+        notes.iter_mut().zip(slots).for_each(|(notes, slots)| *notes = slots.map(mark));
+        last_notes.iter_mut().zip(last_slots).for_each(|(note, &slot)| *note = mark(slot));
         vectorized!(self.level, simd => self.marks_to_notes(simd, view_distance));
     }
 

@@ -12,7 +12,7 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
     /// Adds an entity, or replaces the whole description of a live one, which stays the same entity.
     pub fn update_entity(&self, id: EntityId, mut entity: Entity<T>) -> Result<()> {
         entity.validate(id)?;
-        if !self.service.ingest.try_swap(id, &mut entity, |_| true) {
+        if !self.service.ingest.try_swap(id, &mut entity, None) {
             self.write(Write::UpdateEntity(id, entity))?;
         }
         Ok(())
@@ -70,7 +70,7 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
         while let Some(before) = ingest.entity(id) {
             let mut after = modify(before.clone());
             after.validate(id)?;
-            if ingest.try_swap(id, &mut after, |live| live.is_same(&before)) {
+            if ingest.try_swap(id, &mut after, Some(&before)) {
                 return Ok(());
             }
         }

@@ -26,7 +26,7 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
 
     /// The zone with this id.
     pub fn zone(&self, id: &str) -> Option<Zone> {
-        self.service.ingest.zones.read(id, Zone::clone)
+        self.service.ingest.zones.read(id, |zone, ()| zone.clone())
     }
 
     /// Every zone, highest priority first, and then by id.

@@ -102,7 +102,7 @@ impl Client {
                 grow(column, view.len());
                 &mut column[..view.len()]
             });
-        let (entries, tick) = (view.entries(), view.tick());
+        let (entries, tick) = (view.entries().trimmed(), view.tick());
         self.tracker.place(entries.table, entries.columns.slots, directory, records);
 
         // The list of records is cut down in place.
@@ -144,7 +144,7 @@ impl Client {
         room: Room,
         mut size_of: impl FnMut(Seen<'_, T>, Sending) -> usize,
     ) {
-        let (entries, contents, mut rank) = (view.entries(), &mut self.contents, 0);
+        let (entries, contents, mut rank) = (view.entries().trimmed(), &mut self.contents, 0);
         let (tracked, tick) = (&mut self.tracker.records[..], view.tick() as Stamp);
         while rank < owed.len {
             let own = owed.records[ranking.place(rank)] as usize;

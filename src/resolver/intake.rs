@@ -9,7 +9,7 @@ use crate::id::{PlayerId, Registration};
 use crate::ingest::{Closed, Ingest, MOVED, REMOVED, Touched, UNTAGGED};
 use crate::sync::Arc;
 use crate::view::Connection;
-use crate::world::Player;
+use crate::world::{Entity, Player};
 
 type Writes<T> = Ingest<T, Connection<T>>;
 
@@ -28,7 +28,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
 
         let mut zones = Vec::new();
         if touched.zones {
-            ingest.zones.drain(closed, |id, zone, _, tag| {
+            ingest.zones.drain(closed, |id, zone, (), _, tag| {
                 *tag = HELD;
                 zones.push((id.clone(), zone.cloned()));
             });
@@ -45,7 +45,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         unregistered.iter().for_each(|id| self.world.zones.unregister(id));
 
         if touched.overrides {
-            ingest.overrides.drain(closed, |&(player, entity), interest, _, tag| {
+            ingest.overrides.drain(closed, |&(player, entity), interest, (), _, tag| {
                 *tag = HELD;
                 self.world.overrides.set(player, entity, interest.copied());
                 self.world.entities.reshape();
@@ -59,14 +59,15 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         ingest.entities.drain(
             closed,
             #[inline(always)]
-            |&id, entity, changes, slot| match entity {
-                Some(entity) if changes == MOVED => mover.move_to(*slot, entity.position),
-                Some(entity) => {
+            |&id, body, position, changes, slot| match body {
+                Some(_) if changes == MOVED => mover.move_to(*slot, position),
+                Some(body) => {
                     let was_held = *slot != UNTAGGED;
                     if !was_held {
                         *slot = mover.reserve_slot();
                     }
-                    written.push((id, *slot, entity.clone(), was_held, changes & REMOVED != 0));
+                    let entity = Entity { position, body: body.clone() };
+                    written.push((id, *slot, entity, was_held, changes & REMOVED != 0));
                 }
                 None if *slot != UNTAGGED => removed.push((id, *slot)),
                 None => {}
@@ -95,7 +96,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
 
     fn drain_players(&mut self, ingest: &Writes<T>, closed: &Closed<'_>, events: &mut Events) {
         let (players, mut written) = (&mut self.world.players, Vec::new());
-        ingest.players.drain(closed, |&id, record, changes, tag| {
+        ingest.players.drain(closed, |&id, record, (), changes, tag| {
             *tag = HELD;
             match (record, players.index_of(id)) {
                 (Some(record), Some(index)) if changes == MOVED => {

@@ -14,6 +14,11 @@ use crate::geometry::Position;
 /// How far past the end of a run a search asks the cache for points.
 const AHEAD: usize = 32;
 
+/// Something that a grid can hold.
+pub(crate) trait Point {
+    fn position(&self) -> Position;
+}
+
 /// What a search found: two columns, of which the first `len` places are filled.
 #[derive(Default)]
 pub(crate) struct Hits {
@@ -48,20 +53,21 @@ pub(crate) struct Grid {
 }
 
 impl Grid {
-    /// Replaces the contents with `members`, whose positions must not be NaN. `height` affects
-    /// only speed.
-    pub fn rebuild(
+    /// Replaces the contents with `members`, which are indexes of `points` that are not NaN. `height`
+    /// affects only speed. `placed` sees each point with its place among the [`items`](Self::items).
+    pub fn rebuild<P: Point>(
         &mut self,
         level: VectorLevel,
-        members: &[u32],
-        position: impl Fn(u32) -> Position,
+        (points, members): (&[P], &[u32]),
         height: RowHeight,
+        mut placed: impl FnMut(usize, &P),
     ) {
+        let position = |item: u32| points[item as usize].position();
         let layout = Layout::fit(members.len(), |at| position(members[at]), height);
         self.layout = layout;
         let padded = members.len() + PADDING;
         let cells = resize(&mut self.cells, padded);
-        vectorized!(level, simd => layout.cells_of(simd, members, &position, cells));
+        vectorized!(level, simd => layout.cells_of(simd, members, position, cells));
         self.cells.truncate(members.len());
 
         // Counted two places up and advanced one place up, each entry ends as its cell's start.
@@ -85,8 +91,14 @@ impl Grid {
         }
         // One scattered read per point is cheaper than three more scattered writes.
         let [xs, ys, zs] = self.coordinates.each_mut().map(|column| resize(column, padded));
-        for (((x, y), z), &item) in xs.iter_mut().zip(ys).zip(zs).zip(&items[..members.len()]) {
-            [*x, *y, *z] = position(item).0;
+        let columns = xs.iter_mut().zip(ys).zip(zs);
+        for (at, (((x, y), z), (&item, &later))) in
+            columns.zip(items.iter().zip(&items[PADDING..])).enumerate()
+        {
+            prefetch_at(points, later as usize);
+            let point = &points[item as usize];
+            [*x, *y, *z] = point.position().0;
+            placed(at, point);
         }
     }
 

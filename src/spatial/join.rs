@@ -2,8 +2,8 @@
 
 use fearless_simd::prelude::*;
 
-use super::grid::{Grid, padded};
-use super::lanes::{grow, is_before, load};
+use super::grid::{Grid, Point, padded};
+use super::lanes::{PADDING, grow, is_before, load};
 use super::layout::RowHeight;
 use super::level::{VectorLevel, vectorized};
 use crate::collections::Trim;
@@ -11,6 +11,9 @@ use crate::geometry::Position;
 
 /// Neighbours share one search while they are within this many row heights of the first.
 const WIDEST_GROUP: f32 = 4.0;
+
+/// Few enough that their balls are still in the cache when they are visited.
+const MATCHES_AT_ONCE: usize = 256;
 
 /// A grid of points with a size each.
 #[derive(Default)]
@@ -38,22 +41,29 @@ pub(crate) struct Nearness {
 #[derive(Default)]
 pub(crate) struct Matches(Vec<[u32; 3]>);
 
+/// A centre and a size.
+impl Point for (Position, f32) {
+    #[inline]
+    fn position(&self) -> Position {
+        self.0
+    }
+}
+
 impl Balls {
-    /// `limit` is that of the narrowest join that it will be in.
+    /// `members` are indexes of `balls`. `limit` is that of the narrowest join that it will be in.
     pub fn rebuild(
         &mut self,
         level: VectorLevel,
+        balls: &[(Position, f32)],
         members: &[u32],
-        ball: impl Fn(u32) -> (Position, f32),
         limit: f32,
     ) {
         // A vector's worth of neighbours then fills a square, which keeps their shared search small.
         let height = RowHeight { points: 8.0, least: limit / 2.0, most: 8.0 * limit };
-        self.grid.rebuild(level, members, |item| ball(item).0, height);
-        self.sizes.clear();
-        self.sizes.extend(self.grid.items().iter().map(|&item| ball(item).1));
-        grow(&mut self.sizes, members.len());
+        self.sizes.resize(members.len() + PADDING, 0.0);
         self.sizes.trim();
+        let sizes = &mut self.sizes[..];
+        self.grid.rebuild(level, (balls, members), height, |at, ball| sizes[at] = ball.1);
     }
 
     /// Visits each near pair of an own ball and one of `other`, and perhaps a few that are a hair
@@ -67,10 +77,13 @@ impl Balls {
         matches: &mut Matches,
         mut visit: impl FnMut(Ball, Ball),
     ) {
-        for &[place, group, mut lanes] in self.matches(other, level, near, matches) {
-            while lanes != 0 {
-                visit(self.ball(group + lanes.trailing_zeros()), other.ball(place));
-                lanes &= lanes - 1;
+        let mut at = 0;
+        while at < self.grid.items().len() {
+            for &[place, group, mut lanes] in self.matches(other, level, near, &mut at, matches) {
+                while lanes != 0 {
+                    visit(self.ball(group + lanes.trailing_zeros()), other.ball(place));
+                    lanes &= lanes - 1;
+                }
             }
         }
     }
@@ -85,15 +98,17 @@ impl Balls {
         }
     }
 
+    /// The next matches of the own balls from `*at` on, which it advances.
     fn matches<'a>(
         &self,
         other: &Self,
         level: VectorLevel,
         near: Nearness,
+        at: &mut usize,
         matches: &'a mut Matches,
     ) -> &'a [[u32; 3]] {
         let found =
-            vectorized!(level, simd => self.find_matches(simd, other, near, &mut matches.0));
+            vectorized!(level, simd => self.find_matches(simd, other, near, at, &mut matches.0));
         &matches.0[..found]
     }
 
@@ -103,18 +118,21 @@ impl Balls {
         simd: S,
         other: &Self,
         near: Nearness,
+        next: &mut usize,
         matches: &mut Vec<[u32; 3]>,
     ) -> usize {
         let (len, is_self, limit) =
             (self.grid.items().len(), std::ptr::eq(self, other), padded(near.limit));
+        // Adding the margin for rounding here keeps it out of the inner loop.
+        let gap = near.gap + (limit - near.limit).min(f32::MAX);
         let widest = other.grid.row_height().map_or(f32::INFINITY, |height| WIDEST_GROUP * height);
         let ([own_xs, own_ys, own_zs], [xs, ys, zs]) =
             (&self.grid.coordinates, &other.grid.coordinates);
-        let (mut at, mut found) = (0, 0);
-        while at < len {
+        let (mut at, mut found) = (*next, 0);
+        while at < len && found < MATCHES_AT_ONCE {
             let own: [S::f32s; 3] =
                 [load(simd, own_xs, at), load(simd, own_ys, at), load(simd, own_zs, at)];
-            let reach = load::<S, S::f32s>(simd, &self.sizes, at) + near.gap;
+            let reach = load::<S, S::f32s>(simd, &self.sizes, at) + gap;
             let spread = (own[0] - own[0][0])
                 .abs()
                 .max((own[1] - own[1][0]).abs())
@@ -146,9 +164,8 @@ impl Balls {
                         .zip(&other.sizes[run.clone()]);
                     for ((((&x, &y), &z), &size), place) in others.zip(run) {
                         let (dx, dy, dz) = (own[0] - x, own[1] - y, own[2] - z);
-                        let within = (reach + size).min(near.limit);
-                        let is_near = (dx * dx + dy * dy + dz * dz)
-                            .simd_le(within * within * 1.000_02 + 1e-36);
+                        let within = (reach + size).min(limit);
+                        let is_near = (dx * dx + dy * dy + dz * dz).simd_le(within * within);
                         let lanes = if is_self { group.min(place - at) } else { group };
                         let lanes = is_near.to_bitmask() as u32 & ((1 << lanes) - 1);
                         // Written whether or not it counts, since a branch here cannot be predicted.
@@ -160,6 +177,7 @@ impl Balls {
             );
             at += group;
         }
+        *next = at;
         found
     }
 }

@@ -2,6 +2,8 @@
 //!
 //! A column is a `Vec` that is longer than its contents, so that no loop needs a scalar tail.
 
+use std::ops::Range;
+
 use fearless_simd::prelude::*;
 
 /// The lanes of the widest vector: how far a column must extend past its contents.
@@ -22,12 +24,19 @@ pub(crate) fn grow<T: Copy + Default>(column: &mut Vec<T>, len: usize) {
 
 #[inline(always)]
 pub(crate) fn load<S: Simd, V: SimdBase<S>>(simd: S, column: &[V::Element], at: usize) -> V {
-    V::from_slice(simd, &column[at..at + V::LEN])
+    V::from_slice(simd, &column[vector_at(at, V::LEN)])
 }
 
 #[inline(always)]
 pub(crate) fn store<S: Simd, V: SimdBase<S>>(values: V, column: &mut [V::Element], at: usize) {
-    values.store_slice(&mut column[at..at + V::LEN]);
+    values.store_slice(&mut column[vector_at(at, V::LEN)]);
+}
+
+/// No column is longer than a `u32` can count. Saying so spares each access a check for overflow.
+#[inline(always)]
+fn vector_at(at: usize, lanes: usize) -> Range<usize> {
+    let at = at as u32 as usize;
+    at..at + lanes
 }
 
 /// Which lanes of the vector at `at` lie before `end`.

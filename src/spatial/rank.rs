@@ -1,6 +1,7 @@
 //! Ranking by (higher priority, distance), mostly without comparing one pair at a time.
 
 use std::cmp::Ordering;
+use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
@@ -43,6 +44,14 @@ impl Ranking {
         match self.sorted.is_empty() {
             true => self.counted[rank % MOST_COUNTED].into(),
             false => self.sorted[rank] as usize,
+        }
+    }
+
+    #[inline]
+    pub fn fold<B>(&self, ranks: Range<usize>, first: B, step: impl FnMut(B, usize) -> B) -> B {
+        match self.sorted.is_empty() {
+            true => self.counted[ranks].iter().map(|&place| place.into()).fold(first, step),
+            false => self.sorted[ranks].iter().map(|&place| place as usize).fold(first, step),
         }
     }
 }

@@ -14,6 +14,21 @@ pub(crate) struct Entries<'a, T> {
 }
 
 impl<'a, T> Entries<'a, T> {
+    /// With columns of one length, each entry needs one bounds check.
+    #[inline]
+    pub fn trimmed(self) -> Self {
+        let Columns { slots, distances, priorities } = self.columns;
+        let len = slots.len();
+        Self {
+            columns: Columns {
+                slots,
+                distances: &distances[..len],
+                priorities: &priorities[..len],
+            },
+            ..self
+        }
+    }
+
     #[inline]
     fn entry(&self, at: usize) -> (u32, f32, f32) {
         let Columns { slots, distances, priorities } = self.columns;

@@ -74,10 +74,7 @@ impl<T> View<T> {
 
         let mut ranking = Ranking::default();
         Contest { priorities, distances, len }.rank(self.level(), &mut ranking, &{ entries });
-        // With columns of one length, each entry needs one bounds check.
-        let columns =
-            Columns { slots, distances: &distances[..len], priorities: &priorities[..len] };
-        ViewIter { entries: Entries { columns, ..entries }, ranking, ranks: 0..len }
+        ViewIter { entries: entries.trimmed(), ranking, ranks: 0..len }
     }
 
     #[inline]
@@ -109,6 +106,12 @@ impl<'a, T> Iterator for ViewIter<'a, T> {
 
     fn size_hint(&self) -> (usize, Option<usize>) {
         self.ranks.size_hint()
+    }
+
+    #[inline]
+    fn fold<B, F: FnMut(B, Self::Item) -> B>(self, first: B, mut step: F) -> B {
+        let entries = self.entries.trimmed();
+        self.ranking.fold(self.ranks, first, |sum, at| step(sum, entries.seen(at)))
     }
 }
 

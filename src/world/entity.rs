@@ -158,11 +158,6 @@ impl<T> Entity<T> {
         self.body.traits().owner
     }
 
-    /// Whether this is an untouched clone of `other`.
-    pub(crate) fn is_same(&self, other: &Self) -> bool {
-        self.position == other.position && Arc::ptr_eq(&self.body, &other.body)
-    }
-
     pub(crate) fn validate(&self, id: EntityId) -> Result<()> {
         let (check, traits) = (Check(ErrorKind::InvalidValue, id), self.body.traits());
         check.position("position", self.position)?;

@@ -151,22 +151,15 @@ impl Index {
         }
         self.reach = reach.searched;
         let motions = &entities.table.motions[..];
-        let position = |slot: u32| motions[slot as usize].position;
+        let place = |layer: &mut Layer, radius: f32| {
+            let height = RowHeight::for_radius(radius);
+            layer.grid.rebuild(level, (motions, &layer.members), height, |_, _| ());
+        };
         for scene in self.scenes_mut() {
-            scene.plain.grid.rebuild(
-                level,
-                &scene.plain.members,
-                position,
-                RowHeight::for_radius(reach.searched),
-            );
+            place(&mut scene.plain, reach.searched);
             for layer in &mut scene.apart {
                 // These are sparse, so fewer and taller rows are cheaper.
-                layer.grid.rebuild(
-                    level,
-                    &layer.members,
-                    position,
-                    RowHeight::for_radius(2.0 * layer.range.unwrap_or(reach.full)),
-                );
+                place(layer, 2.0 * layer.range.unwrap_or(reach.full));
             }
         }
     }

@@ -5,6 +5,7 @@ use crate::cache::prefetch_at;
 use crate::collections::{HashMap, Trim};
 use crate::geometry::Position;
 use crate::id::EntityId;
+use crate::spatial::Point;
 use crate::sync::{Arc, OnceLock};
 
 /// Stands for no slot, and for no place in any other list.
@@ -19,6 +20,13 @@ pub(crate) struct Motion {
     pub position: Position,
     /// When the entity or its root last changed.
     pub version: Stamp,
+}
+
+impl Point for Motion {
+    #[inline]
+    fn position(&self) -> Position {
+        self.position
+    }
 }
 
 /// Tells one life of an id from the next.

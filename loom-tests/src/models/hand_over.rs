@@ -5,12 +5,13 @@ use std::sync::Arc;
 
 use super::{explore, race};
 use crate::handover::Handover;
-use crate::ledger::{Ledger, MOVED, REMOVED, UNTAGGED};
+use crate::ledger::Ledger;
+use crate::status::{REMOVED, UNTAGGED};
 
 struct Store {
     handover: Handover<()>,
     /// Drained in this order.
-    ledgers: [Ledger<u8, u8>; 2],
+    ledgers: [Ledger<u8, (), u8>; 2],
 }
 
 /// What the resolver holds: each (ledger, key)'s value, and how many lives it has seen begin.
@@ -25,7 +26,7 @@ impl Store {
     fn new() -> (Arc<Self>, World) {
         let store = Self { handover: Handover::new(()), ledgers: [Ledger::new(), Ledger::new()] };
         for (ledger, key) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
-            store.ledgers[ledger].insert(&store.handover.enter(), key, 0);
+            store.ledgers[ledger].insert(&store.handover.enter(), key, (), 0);
         }
         let mut world = World::default();
         store.tick(&mut world);
@@ -34,15 +35,15 @@ impl Store {
 
     fn set(&self, ledger: usize, key: u8, value: u8) -> bool {
         self.ledgers[ledger]
-            .edit(&self.handover.epochs, &key, |mut entry| *entry.change(MOVED) = value)
+            .edit(&self.handover.epochs, &key, |mut entry| entry.move_to(value))
             .is_some()
     }
 
     fn tick(&self, world: &mut World) {
         let Some((closed, ())) = self.handover.close(|()| ()) else { return };
         for (number, ledger) in self.ledgers.iter().enumerate() {
-            ledger.drain(&closed, |&key, value, changes, tag| match value {
-                Some(&value) => {
+            ledger.drain(&closed, |&key, live, value, changes, tag| match live {
+                Some(()) => {
                     world.lives += u8::from(*tag == UNTAGGED || changes & REMOVED != 0);
                     world.values.insert((number, key), value);
                     *tag = 0;
@@ -93,7 +94,7 @@ fn a_tick_sees_all_of_a_batch_or_none() {
         let write = |store: &Store| {
             let gate = store.handover.enter();
             store.set(0, 0, 1);
-            store.ledgers[1].insert(&gate, 3, 1);
+            store.ledgers[1].insert(&gate, 3, (), 1);
         };
         seen_by_racing_tick(
             write,
@@ -108,7 +109,7 @@ fn remove_and_add_again_is_a_new_life() {
     explore([(Some(0), 0), (None, 0), (Some(1), 1)], || {
         let write = |store: &Store| {
             store.ledgers[0].remove(&store.handover.enter(), &1);
-            store.ledgers[0].insert(&store.handover.enter(), 1, 1);
+            store.ledgers[0].insert(&store.handover.enter(), 1, (), 1);
         };
         seen_by_racing_tick(
             write,
@@ -123,7 +124,7 @@ fn a_new_entry_is_seen_though_it_is_removed_before_its_drain() {
     explore([(false, 0), (true, 1), (false, 2)], || {
         let write = |store: &Store| {
             let gate = store.handover.enter();
-            store.ledgers[1].insert(&gate, 3, 1);
+            store.ledgers[1].insert(&gate, 3, (), 1);
             store.set(0, 0, 1);
             drop(gate);
             let gate = store.handover.enter();
@@ -151,7 +152,7 @@ fn a_move_never_revives() {
             },
         );
         store.tick(&mut world);
-        assert!(!world.values.contains_key(&(0, 0)) && store.ledgers[0].read(&0, |_| ()).is_none());
+        assert!(!world.values.contains_key(&(0, 0)) && !store.ledgers[0].has(&0));
         moved
     });
 }

@@ -56,18 +56,22 @@ impl<K: Eq + Hash, V> ShardedMap<K, V> {
         Entry(self, key)
     }
 
-    pub fn remove_if_mut<Q: Eq + Hash + ?Sized>(
-        &self,
-        key: &Q,
-        remove: impl FnOnce(&Q, &mut V) -> bool,
-    ) where
-        K: Borrow<Q>,
-    {
+    pub fn remove_if_mut(&self, key: &K, remove: impl FnOnce(&K, &mut V) -> bool) {
         if let Some(mut found) = self.get(key)
             && remove(key, &mut found)
         {
             found.0.remove(found.1);
         }
+    }
+
+    pub fn insert(&self, key: K, value: V) {
+        let mut found = self.find(&key);
+        assert_eq!(found.1, found.0.len(), "a value that was set aside is overwritten");
+        found.0.push((key, value));
+    }
+
+    pub fn remove(&self, key: &K) -> Option<(K, V)> {
+        self.get(key).map(|mut found| found.0.remove(found.1))
     }
 
     pub fn retain(&self, mut keep: impl FnMut(&K, &mut V) -> bool) {
