@@ -9,7 +9,7 @@ mod rank;
 mod select;
 
 pub(crate) use grid::{Grid, Hits, Point};
-pub(crate) use join::{Ball, Balls, Matches, Nearness};
+pub(crate) use join::{Balls, Matches, Nearness};
 pub(crate) use lanes::{count, grow, is_before, load, store};
 pub(crate) use layout::RowHeight;
 pub use level::VectorLevel;

@@ -85,14 +85,19 @@ pub(super) struct Contact {
 }
 
 impl Contact {
+    /// For two actors whose radii add up to `radii`. `None` for any range.
+    #[inline]
+    pub fn reach(self, radii: f32) -> Option<f32> {
+        match self.reach {
+            Reach::Touch => Some(radii),
+            Reach::Within(reach) => Some(reach),
+            Reach::Any => None,
+        }
+    }
     /// If the two match, when in the step they first did: from 0 to 1, and 0 unless swept.
     #[inline]
     pub fn time(self, a: &Shape, b: &Shape) -> Option<f32> {
-        let reach = match self.reach {
-            Reach::Touch => a.radius + b.radius,
-            Reach::Within(reach) => reach,
-            Reach::Any => return Some(0.0),
-        };
+        let Some(reach) = self.reach(a.radius + b.radius) else { return Some(0.0) };
         let ends_within = a.position.distance(b.position) <= reach;
         if self.is_swept {
             impact_time(a, b, reach).or(ends_within.then_some(1.0))

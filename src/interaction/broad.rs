@@ -3,10 +3,10 @@
 //! Actors are put in layers by kind and by size, and only layers whose kinds share a rule are
 //! joined. A huge actor so has a layer of its own, and widens no other search.
 
-use super::actor::{Contact, Reach, Shape};
+use super::actor::{Contact, Shape};
 use crate::collections::Trim;
 use crate::geometry::Position;
-use crate::spatial::{Ball, Balls, Matches, Nearness, VectorLevel};
+use crate::spatial::{Balls, Matches, Nearness, VectorLevel};
 
 /// The rules from one kind to another that fire in a sweep.
 #[derive(Default)]
@@ -22,10 +22,7 @@ impl Link {
     /// How near the balls of two matching members must be.
     fn nearness(&self, a: &Layer, b: &Layer) -> Nearness {
         let longest = |touching: f32| {
-            let reach = |contact: Contact| {
-                if let Reach::Within(reach) = contact.reach { reach } else { touching }
-            };
-            self.near.iter().map(|&(_, contact)| reach(contact)).fold(0.0, f32::max)
+            self.near.iter().filter_map(|(_, contact)| contact.reach(touching)).fold(0.0, f32::max)
         };
         Nearness { gap: longest(0.0), limit: longest(a.radius + b.radius) + a.travel + b.travel }
     }
@@ -64,6 +61,14 @@ struct Layer {
     travel: f32,
     balls: Balls,
     is_built: bool,
+}
+
+impl Layer {
+    #[cold]
+    fn add_to(layers: &mut Vec<Self>, size_class: u32, is_swept: bool) -> &mut Self {
+        layers.push(Self { size_class, is_swept, ..Self::default() });
+        layers.last_mut().expect("it was just added")
+    }
 }
 
 /// One sweep's working memory.
@@ -112,12 +117,10 @@ impl BroadPhase {
         // they save in searching.
         let size_class = (shape.radius + travel).to_bits() >> 25;
         let layers = &mut self.groups[group];
-        let at =
-            layers.iter().position(|layer| layer.size_class == size_class).unwrap_or_else(|| {
-                layers.push(Layer { size_class, is_swept, ..Layer::default() });
-                layers.len() - 1
-            });
-        let layer = &mut layers[at];
+        let layer = match layers.iter_mut().find(|layer| layer.size_class == size_class) {
+            Some(layer) => layer,
+            None => Layer::add_to(layers, size_class, is_swept),
+        };
         layer.members.push(index as u32);
         if shape.radius > layer.radius || travel > layer.travel {
             (layer.radius, layer.travel) =
@@ -162,17 +165,20 @@ impl BroadPhase {
         let (a, b) = (&self.groups[from.0][from.1], &self.groups[to.0][to.1]);
         let is_reversed = b.members.len() < a.members.len();
         let (few, many) = if is_reversed { (b, a) } else { (a, b) };
-        // Unless paths count, a ball is all of its shape, and reading it again would be a cache miss.
-        let shape = |layer: &Layer, ball: Ball| match layer.is_swept {
-            true => shape(ball.item),
-            false => Shape { position: ball.centre, previous: ball.centre, radius: ball.size },
-        };
         few.balls.join(&many.balls, VectorLevel::best(), near, &mut self.matches, |own, other| {
             let (i, j) = if is_reversed { (other.item, own.item) } else { (own.item, other.item) };
-            let (own, other) = (shape(few, own), shape(many, other));
             for &rule in &link.near {
                 // The test is symmetric.
-                let Some(time) = rule.1.time(&own, &other) else { continue };
+                let time = match few.is_swept || many.is_swept {
+                    true => rule.1.time(&shape(own.item), &shape(other.item)),
+                    // A ball is then all of its shape, and reading that again would be a cache miss.
+                    false => rule
+                        .1
+                        .reach(own.size + other.size)
+                        .is_none_or(|reach| own.centre.distance(other.centre) <= reach)
+                        .then_some(0.0),
+                };
+                let Some(time) = time else { continue };
                 self.candidates.push((i, Candidate::new(j, rule, time)));
                 if from.0 == to.0 {
                     self.candidates.push((j, Candidate::new(i, rule, time)));
@@ -186,6 +192,8 @@ impl BroadPhase {
         let bits = usize::BITS - self.balls.len().leading_zeros();
         // More buckets than this would not stay in the cache.
         let digit_bits = bits.div_ceil(bits.div_ceil(9).max(1));
+        // Written in order first, which brings it into the cache far faster than scattering would.
+        self.sorted.clear();
         self.sorted.resize(self.candidates.len(), Default::default());
         for shift in (0..bits).step_by(digit_bits.max(1) as usize) {
             let digit = |from: u32| (from >> shift) as usize & ((1 << digit_bits) - 1);

@@ -27,17 +27,16 @@ impl<A: Actor, C> Interactions<A, C> {
         for index in 0..cast.len() {
             let Some(actor) = cast.living(index) else { continue };
             let (kind, shape) = (actor.kind(), Shape::of(actor));
-            let (_, known) = *last_kind.insert(
-                last_kind
-                    .filter(|(last, _)| *last == kind)
-                    .unwrap_or_else(|| (kind, self.kinds.get(&kind))),
-            );
+            let known = match last_kind {
+                Some((last, known)) if last == kind => known,
+                _ => last_kind.insert((kind, self.kinds.get(&kind).copied())).1,
+            };
             if !shape.is_valid() {
-                shape
-                    .validate(cast.describe(index))
-                    .inspect_err(|error| self.report(error, context))
-                    .unwrap_or_else(&mut fault);
-            } else if let Some(&(number, is_swept)) = known {
+                if let Err(error) = Shape::of(actor).validate(cast.describe(index)) {
+                    self.report(&error, context);
+                    fault(error);
+                }
+            } else if let Some((number, is_swept)) = known {
                 broad.add(index, number + if index < split { 0 } else { offset }, shape, is_swept);
             }
         }

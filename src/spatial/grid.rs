@@ -83,6 +83,8 @@ impl Grid {
             *start = total;
         }
 
+        // Zeroing it in order brings it into the cache far faster than scattering would.
+        self.items.clear();
         let items = resize(&mut self.items, padded);
         for (&item, &cell) in members.iter().zip(&self.cells) {
             let next = &mut starts[cell as usize + 1];
