@@ -62,9 +62,13 @@ impl Position {
     /// False for NaN too.
     #[inline]
     pub(crate) fn is_valid(self) -> bool {
-        // One comparison of the magnitudes' bits, in which NaN is above every number.
-        let [x, y, z] = [self.x(), self.y(), self.z()].map(|coordinate| coordinate.abs().to_bits());
-        x.max(y).max(z) <= MAX_COORDINATE.to_bits()
+        // Without the sign, bits are in the order of magnitudes, and NaN is above every number.
+        self.bits().iter().all(|bits| bits << 1 <= MAX_COORDINATE.to_bits() << 1)
+    }
+
+    #[inline]
+    pub(crate) fn bits(self) -> [u32; 3] {
+        [self.x().to_bits(), self.y().to_bits(), self.z().to_bits()]
     }
 }
 

@@ -60,7 +60,7 @@ impl<T, C: Clone> Ingest<T, C> {
     #[inline]
     pub fn try_move(&self, id: EntityId, position: Position) -> bool {
         let edit = |mut live: EntityEditor<'_, T>| {
-            if live.spot() != position {
+            if live.spot().bits() != position.bits() {
                 live.move_to(position);
             }
         };

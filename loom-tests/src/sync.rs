@@ -6,7 +6,7 @@ mod map;
 mod wake;
 
 pub(crate) use channel::{Receiver, Sender, TrySendError, bounded};
-pub(crate) use loom::sync::atomic::{AtomicBool, AtomicU8, AtomicU64, Ordering, fence};
+pub(crate) use loom::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering, fence};
 pub(crate) use loom::sync::{Arc, Mutex, MutexGuard, RwLock, RwLockReadGuard, RwLockWriteGuard};
 pub(crate) use map::{ShardedMap, sharded_map};
 pub(crate) use std::sync::OnceLock;

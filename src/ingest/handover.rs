@@ -6,15 +6,15 @@
 
 use std::ops::{Deref, DerefMut};
 
-use crate::sync::{AtomicBool, AtomicU8, Mutex, MutexGuard, Ordering, lock};
+use crate::sync::{AtomicBool, AtomicU32, Mutex, MutexGuard, Ordering, lock};
 
-/// Only two epochs ever have undrained writes, so wrapping is harmless.
-pub(super) type Epoch = u8;
+/// 0 and 1 in turn, since only two epochs ever have undrained writes.
+pub(super) type Epoch = u32;
 
 /// What every write touches, on a cache line that the gate's mutexes do not disturb.
 #[repr(align(128))]
 pub(crate) struct Epochs {
-    open: AtomicU8,
+    open: AtomicU32,
     pending: AtomicBool,
 }
 
@@ -59,7 +59,7 @@ pub(crate) struct Closed<'a> {
 
 impl<S> Handover<S> {
     pub fn new(state: S) -> Self {
-        let epochs = Epochs { open: AtomicU8::new(0), pending: AtomicBool::new(false) };
+        let epochs = Epochs { open: AtomicU32::new(0), pending: AtomicBool::new(false) };
         Self { epochs, turnstile: Mutex::new(()), gate: Mutex::new(state) }
     }
 
@@ -77,7 +77,7 @@ impl<S> Handover<S> {
         }
         let mut state = lock(&self.gate);
         // Relaxed: see `stamp`.
-        let epoch = self.epochs.open.fetch_add(1, Ordering::Relaxed);
+        let epoch = self.epochs.open.fetch_xor(1, Ordering::Relaxed);
         Some((Closed { epochs: &self.epochs, epoch }, read(&mut state)))
     }
 }

@@ -5,14 +5,13 @@ use super::handover::Epoch;
 /// What happened to an entry since it was last drained, as bits.
 pub(crate) type Changes = u32;
 /// Only the part that changes every tick was written.
-pub(crate) const MOVED: Changes = 1;
-pub(crate) const REWRITTEN: Changes = 2;
+pub(crate) const MOVED: Changes = 1 << 1;
+pub(crate) const REWRITTEN: Changes = 1 << 2;
 /// It was removed. If it has a value too, that is a new life under the same key.
-pub(crate) const REMOVED: Changes = 4;
+pub(crate) const REMOVED: Changes = 1 << 3;
 
 const CHANGES: u32 = MOVED | REWRITTEN | REMOVED;
-/// Only two epochs ever have undrained writes, so one bit tells them apart.
-const ODD_EPOCH: u32 = 1 << 3;
+const EPOCH: u32 = 1;
 const HAS_ASIDE: u32 = 1 << 4;
 const TAG_SHIFT: u32 = 5;
 
@@ -43,7 +42,7 @@ impl Status {
     /// Whether its changes were made in `epoch`.
     #[inline]
     pub fn is_of(self, epoch: Epoch) -> bool {
-        self.0 & ODD_EPOCH == epoch_bit(epoch)
+        self.0 & EPOCH == epoch
     }
 
     /// Whether the entry as the closed epoch left it is kept elsewhere.
@@ -54,7 +53,7 @@ impl Status {
 
     #[inline]
     pub fn add(&mut self, changes: Changes, epoch: Epoch) {
-        self.0 = self.0 & !ODD_EPOCH | epoch_bit(epoch) | changes;
+        self.0 = self.0 & !EPOCH | epoch | changes;
     }
 
     /// Returns the changes that go aside.
@@ -69,9 +68,4 @@ impl Status {
     pub fn retag(&mut self, tag: u32) {
         self.0 = self.0 & !(UNTAGGED << TAG_SHIFT) | tag << TAG_SHIFT;
     }
-}
-
-#[inline]
-fn epoch_bit(epoch: Epoch) -> u32 {
-    u32::from(epoch % 2) * ODD_EPOCH
 }
