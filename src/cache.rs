@@ -16,12 +16,6 @@ pub(crate) fn prefetch<T>(value: &T) {
     prefetch_index(std::slice::from_ref(value), 0);
 }
 
-/// Asks for what lies a little before `value`, for a scan that goes down through memory.
-#[inline(always)]
-pub(crate) fn prefetch_below<T>(value: &T) {
-    prefetch_index(std::slice::from_ref(value), (32 * LINE_BYTES / size_of::<T>()).wrapping_neg());
-}
-
 /// Asks for all of `values`.
 #[inline(always)]
 pub(crate) fn prefetch_all<T>(values: &[T]) {

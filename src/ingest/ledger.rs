@@ -7,7 +7,7 @@ use std::hash::Hash;
 
 use super::handover::{Closed, Epochs, Gate};
 use super::status::{Changes, MOVED, REMOVED, REWRITTEN, Status, UNTAGGED};
-use crate::cache::prefetch_below;
+
 use crate::collections::is_peak_over;
 use crate::sync::{ShardedMap, sharded_map};
 
@@ -154,7 +154,6 @@ impl<K: Eq + Hash + Clone, V: Clone, S: Copy> Ledger<K, V, S> {
     ) {
         let (mut spent, mut has_later_writes, mut kept) = (Vec::new(), false, 0);
         self.entries.retain(|key, entry| {
-            prefetch_below(entry);
             kept += usize::from(entry.value.is_some());
             let (changes, mut tag) = (entry.status.changes(), entry.status.tag());
             if changes == 0 {

@@ -2,7 +2,6 @@
 
 use smallvec::SmallVec;
 
-use crate::cache::prefetch_all;
 use crate::spatial::{VectorLevel, grow};
 
 /// How many players' views share one allocation, and so how many a held view pins.
@@ -49,8 +48,6 @@ impl Block {
         self.views.push((serial, Extent { start, len: len as u32, stride: stride as u32 }));
         self.used += 3 * stride;
         grow(&mut self.words, self.used);
-        // The columns are written in step, which hides from the processor where the next view goes.
-        prefetch_all(&self.words[self.used..self.words.len().min(self.used + 3 * stride)]);
         let (slots, rest) = self.words[start..self.used].split_at_mut(stride);
         let (distances, priorities) = rest.split_at_mut(stride);
         [slots, &mut distances[..stride], &mut priorities[..stride]]

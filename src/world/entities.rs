@@ -8,7 +8,7 @@ use super::flags::{
 };
 use super::spares::{Spares, unpublished};
 use super::table::{Editions, Life, Lineage, Motion, NOWHERE, Stamp, Table};
-use crate::cache::prefetch_at;
+
 use crate::collections::HashMap;
 use crate::geometry::Position;
 use crate::id::{EntityId, GroupId, SceneId};
@@ -68,8 +68,6 @@ pub(crate) struct Mover<'a> {
 impl Mover<'_> {
     #[inline]
     pub fn move_to(&mut self, slot: u32, position: Position) {
-        // Stores that miss the cache wait for one another, but hints do not.
-        prefetch_at(self.motions, slot as usize);
         self.motions[slot as usize] = Motion { position, version: self.now };
         *self.moved = true;
     }
