@@ -7,6 +7,7 @@ mod entity;
 mod family;
 pub(crate) mod flags;
 mod index;
+mod moves;
 mod overrides;
 mod player;
 mod players;

@@ -55,16 +55,16 @@ impl<T: Send + Sync + 'static> Resolver<T> {
 
     fn drain_entities(&mut self, ingest: &Writes<T>, closed: &Closed<'_>, events: &mut Events) {
         let (mut removed, mut written) = (Vec::new(), Vec::new());
-        let mut mover = self.world.entities.mover();
+        let entities = &mut self.world.entities;
         ingest.entities.drain(
             closed,
             #[inline(always)]
             |&id, body, position, changes, slot| match body {
-                Some(_) if changes == MOVED => mover.move_to(*slot, position),
+                Some(_) if changes == MOVED => entities.move_to(*slot, position),
                 Some(body) => {
                     let was_held = *slot != UNTAGGED;
                     if !was_held {
-                        *slot = mover.reserve_slot();
+                        *slot = entities.reserve_slot();
                     }
                     let entity = Entity { position, body: body.clone() };
                     written.push((id, *slot, entity, was_held, changes & REMOVED != 0));
@@ -74,7 +74,6 @@ impl<T: Send + Sync + 'static> Resolver<T> {
             },
         );
 
-        let entities = &mut self.world.entities;
         for (id, slot) in removed {
             entities.remove(slot);
             events.queue(EventKind::EntityRemoved, || Event::EntityRemoved(id));

@@ -6,6 +6,7 @@ use super::family::Families;
 use super::flags::{
     self, FOR_ONE_GROUP, FRESH, Flags, HIDDEN_FROM_SOME, IN_SCENE, LIVE, OWN_RANGE, PARENT,
 };
+use super::moves::Moves;
 use super::spares::{Spares, unpublished};
 use super::table::{Editions, Life, Lineage, Motion, NOWHERE, Stamp, Table};
 
@@ -22,6 +23,7 @@ pub(crate) struct Entities<T> {
     slots: HashMap<EntityId, u32>,
     free: FreeSlots,
     fresh: Vec<u32>,
+    moves: Moves,
     /// The table before `table`, to be brought up to date and used next.
     spare: Spares<Table<T>>,
     now: Stamp,
@@ -57,30 +59,6 @@ struct FreeSlots {
     end: u32,
 }
 
-/// The part of a tick's intake that is safe under a shard lock: it drops no user value.
-pub(crate) struct Mover<'a> {
-    motions: &'a mut [Motion],
-    free: &'a mut FreeSlots,
-    moved: &'a mut bool,
-    now: Stamp,
-}
-
-impl Mover<'_> {
-    #[inline]
-    pub fn move_to(&mut self, slot: u32, position: Position) {
-        self.motions[slot as usize] = Motion { position, version: self.now };
-        *self.moved = true;
-    }
-
-    /// A slot for [`Entities::add`].
-    pub fn reserve_slot(&mut self) -> u32 {
-        self.free.freed.pop().unwrap_or_else(|| {
-            self.free.end += 1;
-            self.free.end - 1
-        })
-    }
-}
-
 impl<T> Default for Entities<T> {
     fn default() -> Self {
         Self {
@@ -91,6 +69,7 @@ impl<T> Default for Entities<T> {
             slots: HashMap::default(),
             free: FreeSlots::default(),
             fresh: Vec::new(),
+            moves: Moves::default(),
             spare: Spares::default(),
             now: 0,
             reshaped: false,
@@ -169,6 +148,7 @@ impl<T> Entities<T> {
     /// Starts a tick on a table of its own, equal to the published one.
     pub fn begin(&mut self, now: Stamp) {
         self.now = now;
+        self.moves.begin(self.flags.len());
         for slot in std::mem::take(&mut self.fresh) {
             self.flags[slot as usize] &= !FRESH;
         }
@@ -188,9 +168,19 @@ impl<T> Entities<T> {
         spare
     }
 
-    pub fn mover(&mut self) -> Mover<'_> {
-        let motions = &mut unpublished(&mut self.table).motions;
-        Mover { motions, free: &mut self.free, moved: &mut self.moved, now: self.now }
+    /// Takes effect at [`settle`](Self::settle). Like the next, it drops no user value, and so is safe
+    /// under a shard lock.
+    #[inline]
+    pub fn move_to(&mut self, slot: u32, position: Position) {
+        self.moves.push(slot, position);
+    }
+
+    /// A slot for [`add`](Self::add).
+    pub fn reserve_slot(&mut self) -> u32 {
+        self.free.freed.pop().unwrap_or_else(|| {
+            self.free.end += 1;
+            self.free.end - 1
+        })
     }
 
     /// Starts a new life in `slot`, which is reserved or holds an earlier life of `id`.
@@ -248,8 +238,10 @@ impl<T> Entities<T> {
     /// Derives what follows from this tick's writes.
     pub fn settle(&mut self) -> Settled {
         let reshaped = std::mem::take(&mut self.reshaped);
-        let moved = std::mem::take(&mut self.moved) || reshaped;
         let table = unpublished(&mut self.table);
+        let moved = self.moves.make(&mut table.motions, self.now)
+            | std::mem::take(&mut self.moved)
+            | reshaped;
         if reshaped {
             for flags in &mut self.flags {
                 *flags &= !(HIDDEN_FROM_SOME | PARENT);
