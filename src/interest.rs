@@ -7,6 +7,7 @@ mod emit;
 mod facts;
 mod gather;
 mod judge;
+mod marks;
 mod pipeline;
 mod priority;
 mod rule;
@@ -15,6 +16,7 @@ mod source;
 pub(crate) use candidates::Candidates;
 pub(crate) use chain::Decider;
 pub use chain::{InterestChain, Resolution};
+
 pub(crate) use pipeline::SearchHint;
 pub use rule::{Rule, rule_fn};
 pub use source::{Offers, Source, source_fn};

@@ -63,7 +63,7 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
     pub fn visible_entities(&self, player: PlayerId) -> Option<View<T>> {
         self.service.board.read(|frame| {
             let index = *frame.views.roster.get(&player)?;
-            Some(View::new(frame.tick, frame.views.view(index)?.1))
+            Some(View::of(frame.tick, &frame.views, index))
         })
     }
 

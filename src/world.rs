@@ -2,6 +2,7 @@
 
 mod block;
 mod body;
+mod brief;
 mod entities;
 mod entity;
 mod family;
@@ -32,7 +33,7 @@ pub(crate) use player::{Viewpoints, check_cap, check_view_distance, check_viewpo
 pub use refs::{EntityRef, PlayerRef};
 pub(crate) use spares::{Spares, unpublished};
 pub(crate) use table::{Editions, Life, Motion, NOWHERE, Stamp, Table};
-pub(crate) use views::{Page, Views};
+pub(crate) use views::{Location, Page, Views};
 pub use zone::Zone;
 
 use self::entities::Entities;

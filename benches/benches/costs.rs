@@ -1,6 +1,8 @@
 //! Single costs, each as a ratio to something measured in turns with it.
 
 use std::hint::black_box;
+use std::io::{Read, Write, stdin, stdout};
+use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Barrier};
 use std::thread;
 
@@ -10,6 +12,9 @@ use purview_benches::measure::{Flags, in_turns, median, timed};
 use purview_benches::ours::Ours;
 use purview_benches::workload::{Point, Updates, Workload};
 use serde_json::json;
+
+/// Makes this process one side of the `readers` measure.
+const READERS: &str = "PURVIEW_BENCH_READERS";
 
 fn warm(name: &str, scale: f32, workers: usize) -> (Workload, Ours) {
     let mut workload = Workload::scaled(name, scale);
@@ -34,35 +39,39 @@ fn still(flags: &Flags) {
     report(flags, "a tick in which nothing changed", times, "ms", "a tick of uniform");
 }
 
-/// arc-swap remembers every thread that ever used it, so the two cases cannot take turns. Each is
-/// divided instead by a fixed job that does.
+/// arc-swap remembers every thread that ever used it, so each case has a process of its own.
 fn readers(flags: &Flags) {
-    let (mut workload, mut ours) = warm("uniform", 1.0, 1);
-    let viewers = std::mem::take(&mut ours.viewers);
-    let mut with_readers = |count: usize| {
-        let barrier = Barrier::new(count + 1);
-        thread::scope(|scope| {
-            for viewer in &viewers[..count] {
-                scope.spawn(|| (black_box(viewer.view().len()), barrier.wait(), barrier.wait()));
-            }
-            barrier.wait();
-            let ticks = (0..150).map(|_| {
-                let (updates, yardstick) = timed(|| workload.step());
-                let tick = ours.run(&updates).tick;
-                viewers.iter().for_each(|viewer| _ = viewer.deltas().try_recv());
-                tick / yardstick
-            });
-            (median(ticks), barrier.wait()).0
-        })
+    let [mut many, mut one] = ["1000", "1"].map(|readers| {
+        let mut command = Command::new(std::env::current_exe().unwrap());
+        command.env(READERS, readers).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap()
+    });
+    let tick = |child: &mut Child| {
+        let mut time = [0; 8];
+        child.stdin.as_mut().unwrap().write_all(&[0]).unwrap();
+        child.stdout.as_mut().unwrap().read_exact(&mut time).unwrap();
+        f64::from_ne_bytes(time)
     };
-    let one = with_readers(1);
-    report(
-        flags,
-        "a tick with 1,000 reader threads",
-        (with_readers(1000), one),
-        "workload steps",
-        "one reader",
-    );
+    let times = in_turns(150, || tick(&mut many), || tick(&mut one));
+    assert!([many, one].iter_mut().all(|child| child.wait().unwrap().success()));
+    report(flags, "a tick with 1,000 reader threads", times, "ms", "one reader");
+}
+
+/// Answers each byte of input with the time of one tick.
+fn tick_on_request(readers: usize) {
+    let (mut workload, mut ours) = warm("uniform", 1.0, 1);
+    let (viewers, barrier) = (std::mem::take(&mut ours.viewers), Barrier::new(readers + 1));
+    thread::scope(|scope| {
+        for viewer in &viewers[..readers] {
+            scope.spawn(|| (black_box(viewer.view().len()), barrier.wait(), barrier.wait()));
+        }
+        barrier.wait();
+        while stdin().read_exact(&mut [0]).is_ok() {
+            let time = ours.run(&workload.step()).tick;
+            viewers.iter().for_each(|viewer| _ = viewer.visibility_changes());
+            stdout().write_all(&time.to_ne_bytes()).and_then(|()| stdout().flush()).unwrap();
+        }
+        barrier.wait();
+    });
 }
 
 fn moves(flags: &Flags) {
@@ -164,7 +173,9 @@ fn growth(flags: &Flags) {
 }
 
 fn main() {
-    // `readers` is last, because its threads slow every later arc-swap store.
+    if let Ok(readers) = std::env::var(READERS) {
+        return tick_on_request(readers.parse().unwrap());
+    }
     let flags = Flags::read(&["still", "moves", "view", "workers", "growth", "readers"]);
     for name in &flags.names {
         match name.as_str() {

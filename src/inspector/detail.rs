@@ -35,7 +35,7 @@ struct Ranked {
 impl PlayerDetail {
     pub fn new<T>(world: &World<T>, id: PlayerId, plane: Plane) -> Option<Self> {
         let player = world.player(id)?;
-        let view = View::new(world.tick, &world.views, Some(player.state.published_at));
+        let view = View::of(world.tick, &world.views, player.state.published_at);
         let ranked = view.iter().take(MOST_RANKED).map(|seen| Ranked {
             id: Id(seen.id().0),
             kind: seen.kind().into(),

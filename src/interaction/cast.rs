@@ -18,7 +18,7 @@ pub(super) trait Cast<A> {
     fn living(&self, index: usize) -> Option<&A>;
 
     /// Starts loading an actor whose turn is near.
-    fn expect(&self, index: usize);
+    fn prefetch(&self, index: usize);
 
     /// Lends two different living actors to an effect.
     fn meet(
@@ -62,7 +62,7 @@ impl<A: Actor> Cast<A> for Slices<'_, A> {
     }
 
     #[inline]
-    fn expect(&self, index: usize) {
+    fn prefetch(&self, index: usize) {
         match &self.second {
             Some(second) => prefetch_at(second, index.wrapping_sub(self.first.len())),
             None => prefetch_at(self.first, index),

@@ -53,7 +53,7 @@ impl<A> Chunks<A> {
 
     /// Starts loading the actor at `index`.
     #[inline]
-    pub fn expect(&self, index: usize) {
+    pub fn prefetch(&self, index: usize) {
         let (chunk, place, _) = locate(index);
         prefetch_at(&self.chunks[chunk].places, place);
     }

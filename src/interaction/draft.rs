@@ -161,8 +161,8 @@ impl<A: Actor + Clone> Cast<A> for Draft<A> {
     }
 
     #[inline]
-    fn expect(&self, index: usize) {
-        self.chunks.expect(index);
+    fn prefetch(&self, index: usize) {
+        self.chunks.prefetch(index);
     }
 
     fn meet(

@@ -84,7 +84,7 @@ impl<A: Actor, C> Interactions<A, C> {
         let mut fired = 0;
         for (at, &(from, Candidate { to, rule, .. })) in candidates.iter().enumerate() {
             if let Some((_, later)) = candidates.get(at + LOOK_AHEAD) {
-                cast.expect(later.to as usize);
+                cast.prefetch(later.to as usize);
             }
             let (from, to, rule) = (from as usize, to as usize, &self.rules[rule as usize]);
             if cast

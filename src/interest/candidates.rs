@@ -3,40 +3,13 @@
 use fearless_simd::prelude::*;
 
 use super::facts::Facts;
+use super::marks::{HELD_BITS, Marks, OFFERED};
 use super::priority::Scale;
 use crate::cache::{prefetch_all, prefetch_at};
 use crate::spatial::{Hits, VectorLevel, count, grow, is_before, load, store, vectorized};
 use crate::world::flags::{self, Flags};
 use crate::world::{NOWHERE, PlayerRef, World};
 
-/// A slot's flags and `OFFERED`, and the stamp of the last view that held it. As bytes, it is
-/// written by halves and read whole.
-#[derive(Clone, Copy)]
-#[repr(align(4))]
-struct Mark([u8; 4]);
-
-impl Mark {
-    #[inline(always)]
-    fn bits(self) -> u32 {
-        u32::from_le_bytes(self.0)
-    }
-
-    #[inline(always)]
-    fn set_stamp(&mut self, stamp: u16) {
-        self.0[2..].copy_from_slice(&stamp.to_le_bytes());
-    }
-
-    #[inline(always)]
-    fn set_flag(&mut self, flag: Flags, holds: bool) {
-        self.0 =
-            (self.bits() & !u32::from(flag) | u32::from(flag * Flags::from(holds))).to_le_bytes();
-    }
-}
-
-const OFFERED: Flags = 1 << 15;
-const STAMP_SHIFT: u32 = 16;
-const STAMP_BITS: u32 = u32::MAX << STAMP_SHIFT;
-const FRESH: u32 = flags::FRESH as u32;
 /// Entities that need looking at one by one, even when found in range by a plain search.
 const NOT_PLAIN: u32 =
     (flags::OWNER_ONLY | flags::HAS_AUDIENCE | flags::HIDDEN_FROM_SOME | flags::PARENT) as u32;
@@ -81,10 +54,9 @@ pub(crate) struct Candidates {
     pub(super) bonus_by_set: Vec<(u64, f32)>,
     /// Search results that are offered one by one.
     pub(super) spill: Hits,
-    /// After `emit`, where in the view the entities that entered the view are.
+    /// After `emit`, the places in the view of those that entered it.
     pub entered: Vec<usize>,
-    marks: Vec<Mark>,
-    stamp: u16,
+    pub marks: Marks,
     /// How many of the first candidates are marked `OFFERED`.
     offered: usize,
     pub(super) scale: Scale,
@@ -92,61 +64,32 @@ pub(crate) struct Candidates {
 }
 
 impl Candidates {
-    /// Call it once a tick, before any player.
-    pub fn prepare<T>(&mut self, world: &World<T>) {
-        self.marks.clear();
-        self.marks
-            .extend(world.entities.flags.iter().map(|&flags| Mark(u32::from(flags).to_le_bytes())));
+    /// Call it once a tick, before any player. The flags in `ignored` are left out of the marks.
+    pub fn prepare<T>(&mut self, world: &World<T>, ignored: Flags) {
+        self.marks.reset(world.entities.flags.iter().map(|flags| flags & !ignored));
         self.bonus_by_set.clear();
         self.bonus_by_set.resize(world.zones.sets.bound(), (u64::MAX, 0.0));
-        (self.stamp, self.offered) = (0, 0);
+        self.offered = 0;
         (self.scale, self.level) = (Scale::new(&world.config), world.level);
     }
 
-    /// Starts loading what a player whose turn is near will need from outside its surroundings.
+    /// Starts loading what a player whose turn is near needs from elsewhere in memory.
     #[inline]
-    pub fn expect<T>(&self, player: &PlayerRef<'_, T>) {
+    pub fn prefetch<T>(&self, player: &PlayerRef<'_, T>) {
         let world = player.world();
         prefetch_all(player.latest_view());
-        for slot in player.state.overrides.shown.iter().take(4).map(|&slot| slot as usize) {
-            prefetch_at(&self.marks, slot);
-            prefetch_at(&world.entities.flags, slot);
-            prefetch_at(&world.entities.table.motions, slot);
-            prefetch_at(&world.zones.sets.of_slots, slot);
+        for &slot in player.state.overrides.shown.iter().take(4) {
+            self.marks.prefetch(slot);
+            prefetch_at(&world.entities.flags, slot as usize);
+            prefetch_at(&world.entities.table.motions, slot as usize);
+            prefetch_at(&world.zones.sets.of_slots, slot as usize);
         }
-    }
-
-    /// Makes `view` the one that [`holds`](Self::holds) and hysteresis go by.
-    #[inline]
-    pub fn remember(&mut self, view: &[u32]) {
-        if self.stamp == u16::MAX {
-            self.marks.iter_mut().for_each(|mark| mark.set_stamp(0));
-            self.stamp = 0;
-        }
-        self.stamp += 1;
-        let (marks, stamp) = (&mut self.marks[..], self.stamp);
-        let (fours, rest) = view.as_chunks::<4>();
-        let mut mark = |&slot: &u32| marks[slot as usize].set_stamp(stamp);
-        fours.iter().for_each(|four| four.iter().for_each(&mut mark));
-        rest.iter().for_each(mark);
-    }
-
-    /// Whether the remembered view has `slot`, and the entity there is older than this tick.
-    #[inline]
-    pub fn holds(&self, slot: u32) -> bool {
-        self.marks[slot as usize].bits() & (STAMP_BITS | FRESH)
-            == u32::from(self.stamp) << STAMP_SHIFT
-    }
-
-    /// Makes [`holds`](Self::holds) true of fresh entities too, for a view of this very tick.
-    pub(super) fn forget_freshness(&mut self) {
-        self.marks.iter_mut().for_each(|mark| mark.set_flag(flags::FRESH, false));
     }
 
     #[inline]
     pub(super) fn clear(&mut self) {
         for &slot in &self.hits.items[..self.offered] {
-            self.marks[slot as usize].set_flag(OFFERED, false);
+            self.marks.set_offered(slot, false);
         }
         self.notables.clear();
         (self.hits.len, self.offered, self.void, self.hidden) = (0, 0, 0, 0);
@@ -168,23 +111,13 @@ impl Candidates {
     /// `distance` less the hysteresis, if that applies to `slot`.
     #[inline]
     pub(super) fn effective(&self, slot: u32, distance: f32) -> f32 {
-        distance - [0.0, self.scale.hysteresis][usize::from(self.holds(slot))]
-    }
-
-    #[inline]
-    pub(super) fn flags(&self, slot: u32) -> Flags {
-        self.marks[slot as usize].bits() as Flags
-    }
-
-    #[inline]
-    pub(super) fn is_offered(&self, slot: u32) -> bool {
-        self.flags(slot) & OFFERED != 0
+        distance - [0.0, self.scale.hysteresis][usize::from(self.marks.holds(slot))]
     }
 
     /// Adds a root that is not yet offered. All offers come before any search into `hits`.
     #[inline]
     pub(super) fn offer(&mut self, slot: u32, distance: f32) {
-        self.marks[slot as usize].set_flag(OFFERED, true);
+        self.marks.set_offered(slot, true);
         self.offered += 1;
         self.push(slot, distance, NOWHERE);
     }
@@ -195,7 +128,7 @@ impl Candidates {
         self.hits.reserve(1);
         self.fit_columns();
         (self.hits.items[at], self.hits.distances[at]) = (slot, distance);
-        self.notes[at] = if self.holds(slot) { note::PREVIOUS } else { 0 };
+        self.notes[at] = if self.marks.holds(slot) { note::PREVIOUS } else { 0 };
         (self.zone_bonuses[at], self.boosts[at]) = (0.0, 0.0);
         self.notables.push(Notable { index: at as u32, parent, facts: 0 });
         self.hits.len += 1;
@@ -215,23 +148,19 @@ impl Candidates {
     /// Makes candidates of the plain search results that follow the offers.
     pub(super) fn admit_hits(&mut self, view_distance: f32) {
         self.fit_columns();
-        let (found, marks) = (self.offered..self.len(), &self.marks[..]);
-        let (notes, last_notes) = self.notes[found.clone()].as_chunks_mut::<4>();
-        let (slots, last_slots) = self.hits.items[found].as_chunks::<4>();
-        let mark = |slot: u32| marks[slot as usize].bits();
-        notes.iter_mut().zip(slots).for_each(|(notes, slots)| *notes = slots.map(mark));
-        last_notes.iter_mut().zip(last_slots).for_each(|(note, &slot)| *note = mark(slot));
+        let found = self.offered..self.len();
+        self.marks.read_all(&self.hits.items[found.clone()], &mut self.notes[found]);
         vectorized!(self.level, simd => self.marks_to_notes(simd, view_distance));
     }
 
     #[inline(always)]
     fn marks_to_notes<S: Simd>(&mut self, simd: S, view_distance: f32) {
         let (end, zero) = (self.len(), S::f32s::splat(simd, 0.0));
-        let (mut at, stamp) = (self.offered, u32::from(self.stamp) << STAMP_SHIFT);
+        let (mut at, held) = (self.offered, self.marks.held());
         while at < end {
             let marks: S::u32s = load(simd, &self.notes, at);
             let distance = load::<S, S::f32s>(simd, &self.hits.distances, at).sqrt();
-            let is_previous = (marks & (STAMP_BITS | FRESH)).simd_eq(stamp);
+            let is_previous = (marks & HELD_BITS).simd_eq(held);
             let effective = is_previous.select(distance - self.scale.hysteresis, distance);
             let counts = effective.simd_le(view_distance) & (marks & u32::from(OFFERED)).simd_eq(0);
             let notes = is_previous.to_vector().bitcast::<S::u32s>() & note::PREVIOUS;

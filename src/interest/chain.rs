@@ -8,7 +8,7 @@ use super::rule::Rule;
 use super::source::Source;
 use crate::error::{Error, Result};
 use crate::id::{EntityId, PlayerId};
-use crate::world::flags::ORPHAN;
+use crate::world::flags::{FRESH, ORPHAN};
 use crate::world::{Interest, PlayerRef, World};
 
 /// Decides which entities a player observes, before the cap.
@@ -193,9 +193,9 @@ impl<T> InterestChain<T> {
 
     fn judge_all(&self, player: &PlayerRef<'_, T>) -> Candidates {
         let mut candidates = Candidates::default();
-        candidates.prepare(player.world());
-        candidates.forget_freshness();
-        candidates.remember(player.latest_view());
+        // The view that is remembered is of this very tick, so it holds fresh entities too.
+        candidates.prepare(player.world(), FRESH);
+        candidates.marks.remember(player.latest_view());
         self.source.gather(
             player,
             player.view_distance() + candidates.scale.hysteresis,

@@ -1,6 +1,7 @@
 //! The first stage: a source's candidates for one player.
 
 use super::candidates::Candidates;
+use super::marks::OFFERED;
 use super::source::{Offers, Source};
 use crate::contain::contain;
 use crate::world::PlayerRef;
@@ -45,13 +46,13 @@ struct Gathering<'a, T> {
 impl<T> Gathering<'_, T> {
     #[inline]
     fn offer_root(&mut self, slot: u32) {
-        if self.candidates.flags(slot) & CHILD == 0 && !self.candidates.is_offered(slot) {
+        if !self.candidates.marks.has(slot, CHILD | OFFERED) {
             self.candidates.offer(slot, self.player.distance_to_slot(slot));
         }
     }
 
     fn offer_if_in_range(&mut self, root: u32) {
-        if !self.candidates.is_offered(root) {
+        if !self.candidates.marks.has(root, OFFERED) {
             let distance = self.player.distance_to_slot(root);
             if self.player.is_in_range(root, self.candidates.effective(root, distance)) {
                 self.candidates.offer(root, distance);
@@ -63,7 +64,7 @@ impl<T> Gathering<'_, T> {
     #[inline]
     fn offer_pinned(&mut self, slot: u32) {
         let entities = &self.player.world().entities;
-        if self.candidates.flags(slot) & CHILD == 0 {
+        if !self.candidates.marks.has(slot, CHILD) {
             self.offer_root(slot);
         } else if !entities.has(slot, ORPHAN) {
             self.offer_if_in_range(entities.root(slot));

@@ -29,7 +29,7 @@ impl<T> InterestChain<T> {
                 }
                 let slot = candidates.hits.items[index];
                 candidates.rate(player, place, slot);
-                if candidates.flags(slot) & PARENT != 0 {
+                if candidates.marks.has(slot, PARENT) {
                     for child in entities.families.children(slot) {
                         candidates.push(child, candidates.hits.distances[index], place as u32);
                     }
@@ -96,7 +96,8 @@ impl Candidates {
         for place in first..self.notables.len() {
             let index = self.notables[place].index as usize;
             let (slot, distance) = (self.hits.items[index], self.hits.distances[index]);
-            let facts = facts::of(player, slot, self.flags(slot), self.effective(slot, distance));
+            let facts =
+                facts::of(player, slot, self.marks.flags(slot), self.effective(slot, distance));
             self.notables[place].facts = facts;
             any |= facts;
         }
@@ -128,7 +129,7 @@ impl Candidates {
             let from = self.notables[parent as usize].index as usize;
             self.zone_bonuses[index as usize] = self.zone_bonuses[from];
             self.boosts[index as usize] = self.boosts[from];
-        } else if self.flags(slot) & BOOSTED != 0 {
+        } else if self.marks.has(slot, BOOSTED) {
             self.boosts[index as usize] = player.world().entities.boost(slot);
         }
 

@@ -37,7 +37,7 @@ impl<T> InterestChain<T> {
         let mut radius =
             if may_stop_early { hint.radius.unwrap_or_else(cheap_radius) } else { full };
 
-        candidates.remember(player.latest_view());
+        candidates.marks.remember(player.latest_view());
         let limit = loop {
             // No two valid positions are farther apart than this.
             radius = if radius > 4.0 * MAX_COORDINATE { full } else { radius.min(full) };

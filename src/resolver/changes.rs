@@ -72,8 +72,9 @@ impl Changes {
                 self.entered.push(at);
             }
             if exits > 0 {
-                candidates.remember(view);
-                let gone = player.latest_view().iter().filter(|&&slot| !candidates.holds(slot));
+                candidates.marks.remember(view);
+                let gone =
+                    player.latest_view().iter().filter(|&&slot| !candidates.marks.holds(slot));
                 for &slot in gone.take(exits) {
                     before.prefetch_row(slot);
                     self.exited.push(slot);

@@ -71,7 +71,7 @@ impl Workers {
         let (mut blocks, mut changes): (Vec<_>, Vec<_>) =
             seats.chunks(BLOCK_PLAYERS).map(|_| (self.spare_blocks.take(), Vec::new())).unzip();
         for worker in self.workers.iter_mut().take(blocks.len()) {
-            worker.candidates.prepare(world);
+            worker.candidates.prepare(world, 0);
         }
         let parts = seat_blocks(seats).zip(blocks.iter_mut().zip(&mut changes)).collect();
         self.share(parts, |worker, ((first, seats), (block, changes))| {
@@ -128,7 +128,7 @@ impl Worker {
         block.reset(world.level);
         for (seat, index) in seats.iter_mut().zip(first..) {
             if index as usize + 1 < world.players.states.len() {
-                self.candidates.expect(&world.player_at(index as usize + 1));
+                self.candidates.prefetch(&world.player_at(index as usize + 1));
             }
             let player = world.player_at(index as usize);
             let resolution =

@@ -61,7 +61,7 @@ pub(crate) trait Judge {
     fn compare(&self, a: usize, b: usize) -> Ordering;
 
     /// Starts loading what a comparison of `place` needs.
-    fn expect(&self, _place: usize) {}
+    fn prefetch(&self, _place: usize) {}
 }
 
 /// Two padded columns, of which the first `len` places are to be ranked. They hold the bits of
@@ -200,7 +200,7 @@ fn place_with_ties(ranks: &[i16], order: &mut Order, judge: &dyn Judge) {
         unplaced[len % MOST_COUNTED] = place as u8;
         len += usize::from(order[usize::from(rank as u8)] != place as u8);
     }
-    unplaced[..len].iter().for_each(|&place| judge.expect(place.into()));
+    unplaced[..len].iter().for_each(|&place| judge.prefetch(place.into()));
     for mut place in unplaced[..len].iter().copied() {
         for holder in &mut order[ranks[usize::from(place)] as usize..] {
             if *holder == VACANT {

@@ -70,13 +70,14 @@ impl Exit {
 /// It owns its data, so a queued delta pins nothing but the payloads that entered.
 pub struct Delta<T = ()>(Box<Contents<T>>);
 
+/// Boxed, because a channel allocates all its places at once.
 struct Contents<T> {
     tick: u64,
     exited: Exits,
     entered: SmallVec<[Record<T>; 3]>,
 }
 
-/// Most deltas are this small, and so need no allocation.
+/// Most deltas are this small, and so need no second allocation.
 type Exits = SmallVec<[Exit; 3]>;
 
 impl<T> Delta<T> {
@@ -90,12 +91,8 @@ impl<T> Delta<T> {
     ) -> Option<Self> {
         Exit::sort(&mut exited);
         entered.sort_unstable_by(|&a, &b| entries.compare(a, b));
-        Self(Box::new(Contents {
-            tick,
-            exited,
-            entered: entered.iter().map(|&at| entries.record(at)).collect(),
-        }))
-        .unless_empty()
+        Contents { tick, exited, entered: entered.iter().map(|&at| entries.record(at)).collect() }
+            .unless_empty()
     }
 
     /// The tick whose view it leads to.
@@ -142,11 +139,14 @@ impl<T> Delta<T> {
         }
         let (exited, entered) =
             (exited.into_iter().flatten().collect(), entered.into_iter().flatten().collect());
-        Self(Box::new(Contents { tick, exited, entered })).unless_empty()
+        Contents { tick, exited, entered }.unless_empty()
     }
+}
 
-    fn unless_empty(self) -> Option<Self> {
-        (!self.0.exited.is_empty() || !self.0.entered.is_empty()).then_some(self)
+impl<T> Contents<T> {
+    #[inline]
+    fn unless_empty(self) -> Option<Delta<T>> {
+        (!self.exited.is_empty() || !self.entered.is_empty()).then(|| Delta(Box::new(self)))
     }
 }
 

@@ -58,7 +58,7 @@ impl<T> Judge for Entries<'_, T> {
         key(a).cmp(&key(b)).then_with(|| tie_break(a).cmp(&tie_break(b)))
     }
 
-    fn expect(&self, at: usize) {
+    fn prefetch(&self, at: usize) {
         prefetch_at(&self.table.lineages, self.columns.slots[at] as usize);
     }
 }

@@ -10,7 +10,7 @@ use crate::cache::{prefetch_all, prefetch_at};
 use crate::id::EntityId;
 use crate::spatial::{Contest, Ranking, VectorLevel};
 use crate::sync::Arc;
-use crate::world::{Columns, Extent, Page, Views};
+use crate::world::{Columns, Extent, Location, Page, Views};
 
 /// What one player saw in one tick. Immutable, and cheap to clone and send.
 ///
@@ -27,14 +27,19 @@ pub struct View<T = ()> {
 }
 
 impl<T> View<T> {
+    /// One of `views`, or an empty one.
     #[inline]
-    pub(crate) fn new(tick: u64, (page, extent): (&Arc<Page<T>>, Extent)) -> Self {
+    pub(crate) fn new(tick: u64, views: &Views<T>, found: Option<Location<'_, T>>) -> Self {
+        let Some((page, extent)) = found else {
+            let page = Arc::new(Page { table: views.table.clone(), block: Arc::default() });
+            return Self { tick, page, extent: Extent::default() };
+        };
         Self { tick, page: page.clone(), extent }
     }
 
-    pub(crate) fn empty(tick: u64, views: &Views<T>) -> Self {
-        let page = Arc::new(Page { table: views.table.clone(), block: Arc::default() });
-        Self { tick, page, extent: Extent::default() }
+    /// The view of the player with this index.
+    pub(crate) fn of(tick: u64, views: &Views<T>, player: u32) -> Self {
+        Self::new(tick, views, views.view(player).map(|(_, found)| found))
     }
 
     /// The tick that it shows, counting from 1. Before the first, 0.
@@ -73,7 +78,7 @@ impl<T> View<T> {
         slots.iter().for_each(|&slot| prefetch_at(&entries.table.ids, slot as usize));
 
         let mut ranking = Ranking::default();
-        Contest { priorities, distances, len }.rank(self.level(), &mut ranking, &{ entries });
+        Contest { priorities, distances, len }.rank(self.level(), &mut ranking, &entries);
         ViewIter { entries: entries.trimmed(), ranking, ranks: 0..len }
     }
 

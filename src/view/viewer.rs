@@ -65,9 +65,8 @@ pub(crate) struct Lookout<T> {
 impl<T> Lookout<T> {
     #[inline]
     pub fn view(&self) -> View<T> {
-        self.board.read(|frame| match frame.views.find(self.registration, &self.index) {
-            Some(view) => View::new(frame.tick, view),
-            None => View::empty(frame.tick, &frame.views),
+        self.board.read(|Frame { tick, views }| {
+            View::new(*tick, views, views.find(self.registration, &self.index))
         })
     }
 

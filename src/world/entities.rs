@@ -1,6 +1,7 @@
 //! The entities of one tick: their slots, and the table that is published.
 
 use super::body::Traits;
+use super::brief::Brief;
 use super::entity::Entity;
 use super::family::Families;
 use super::flags::{
@@ -30,26 +31,6 @@ pub(crate) struct Entities<T> {
     /// Whether this tick changed more than positions and payloads.
     reshaped: bool,
     moved: bool,
-}
-
-/// The traits that are read most, copied into slot order. A slot's flags say which of them count.
-#[derive(Clone, Copy, Default)]
-struct Brief {
-    scene: SceneId,
-    only_group: GroupId,
-    range: f32,
-    boost: f32,
-}
-
-impl Brief {
-    fn of(traits: &Traits) -> Self {
-        Self {
-            scene: traits.scene.unwrap_or_default(),
-            only_group: traits.only_for.iter().flatten().next().copied().unwrap_or_default(),
-            range: traits.range.unwrap_or_default(),
-            boost: traits.boost,
-        }
-    }
 }
 
 #[derive(Default)]

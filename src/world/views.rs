@@ -16,6 +16,9 @@ pub(crate) struct Page<T> {
     pub block: Arc<Block>,
 }
 
+/// Where one view is.
+pub(crate) type Location<'a, T> = (&'a Arc<Page<T>>, Extent);
+
 pub(crate) struct Views<T> {
     pub table: Arc<Table<T>>,
     pages: Vec<Arc<Page<T>>>,
@@ -52,14 +55,14 @@ impl<T> Views<T> {
 
     /// The serial and the view of the player with this index.
     #[inline]
-    pub fn view(&self, player: u32) -> Option<(u64, (&Arc<Page<T>>, Extent))> {
+    pub fn view(&self, player: u32) -> Option<(u64, Location<'_, T>)> {
         let page = self.pages.get(player as usize / BLOCK_PLAYERS)?;
         page.block.view(player).map(|(serial, view)| (serial, (page, view)))
     }
 
     /// The view of a registration. The index `guess` is tried first, and left at the player's.
     #[inline]
-    pub fn find(&self, of: Registration, guess: &AtomicU32) -> Option<(&Arc<Page<T>>, Extent)> {
+    pub fn find(&self, of: Registration, guess: &AtomicU32) -> Option<Location<'_, T>> {
         let own = |index| self.view(index).filter(|view| view.0 == of.serial).map(|view| view.1);
         // Relaxed: any value is a valid guess.
         own(guess.load(Ordering::Relaxed)).or_else(|| {

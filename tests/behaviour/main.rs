@@ -12,6 +12,7 @@ mod interactions;
 mod metrics;
 mod oracle;
 mod packets;
+mod ranking;
 mod rules;
 mod stress;
 mod support;

@@ -268,3 +268,23 @@ fn bad_bands_are_refused_with_the_cause() {
         );
     }
 }
+
+#[test]
+fn a_packet_after_the_end_empties_the_client() {
+    let ends: [(fn(&InterestManager), _); 2] = [
+        (InterestManager::dispose, ExitReason::Removed),
+        (|manager| assert!(manager.unregister_player(V).unwrap()), ExitReason::Hidden),
+    ];
+    for (end, reason) in ends {
+        let (manager, mut resolver, v) = with_v(builder());
+        let mut replicator = Replicator::new(v.viewer);
+        manager.update_entity(E, on_x(1.0)).unwrap();
+        resolver.tick();
+        assert_eq!(replicator.next_packet(1, |_, _| 1).enters().len(), 1);
+
+        end(&manager);
+        resolver.tick();
+        let packet = replicator.next_packet(1, |_, _| 1);
+        assert!(packet.exits().iter().map(|exit| (exit.id(), exit.reason())).eq([(E, reason)]));
+    }
+}

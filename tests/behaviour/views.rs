@@ -282,3 +282,20 @@ fn views_stay_exact_past_the_reuse_of_view_stamps() {
         }
     }
 }
+
+#[test]
+fn relabelling_keeps_the_payload_and_leaves_clones_alone() {
+    let first = Entity::new([0.0, 0.0], String::from("old")).with_kind("a");
+    let second = first.clone().with_kind("b");
+    let mut third = second.clone().with_kind("c").owned_by(V);
+    assert!(std::ptr::eq(first.data(), third.data()));
+
+    third.data_mut().push('!');
+    let fourth = third.clone().with_data("new".into());
+    let all = [&first, &second, &third, &fourth].map(|e| (e.kind(), &**e.data(), e.owner()));
+    let (old, owner) = ("old", Some(V));
+    assert_eq!(
+        all,
+        [("a", old, None), ("b", old, None), ("c", "old!", owner), ("c", "new", owner)]
+    );
+}
