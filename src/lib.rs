@@ -63,6 +63,11 @@ mod inspector;
 #[doc = include_str!("../README.md")]
 struct Readme;
 
+/// The version that [`Viewer::deltas`] comes from, for its `select!` and its errors.
+pub use crossbeam_channel;
+/// The version whose `Meter` [`Builder::meter`] takes.
+pub use opentelemetry;
+
 pub use clock::Clock;
 pub use config::Config;
 pub use contain::Panic;

@@ -174,7 +174,7 @@ impl<T> fmt::Debug for InterestManager<T> {
 }
 
 /// How much a manager holds, counting writes that no tick has seen yet.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Stats {
     counts: Counts,
     tick: u64,

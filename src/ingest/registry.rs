@@ -7,7 +7,7 @@ use crate::collections::{HashMap, HashSet, Trim};
 use crate::id::{EntityId, PlayerId};
 use crate::sync::Arc;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Counts {
     pub entities: usize,
     pub players: usize,

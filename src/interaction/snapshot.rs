@@ -18,6 +18,7 @@ pub(super) struct Published<A> {
 
 /// The living actors after one step of an [`ActorList`](crate::ActorList). It shows all of that
 /// step, never changes, and is cheap to clone and send.
+#[must_use]
 pub struct Snapshot<A>(pub(super) Arc<Published<A>>);
 
 impl<A> Snapshot<A> {

@@ -103,6 +103,8 @@ impl<A: Actor, C> Interactions<A, C> {
             list.push((self.rules.len() as u32, rule.contact));
         }
         self.rules.push(rule);
+        // It was fitted to the rules before this one.
+        self.scratch = Mutex::new(None);
         self
     }
 

@@ -60,6 +60,8 @@ thread_local! {
 pub(super) struct Client {
     tracker: Tracker,
     pub contents: Contents,
+    /// A packet is being made. Found set at the start of one, the last was cut short by a panic.
+    is_planning: bool,
 }
 
 impl Client {
@@ -80,6 +82,9 @@ impl Client {
         room: Room,
         size_of: impl FnMut(Seen<'_, T>, Sending) -> usize,
     ) {
+        if std::mem::replace(&mut self.is_planning, true) {
+            self.take_back(PacketId(id.0 - 1));
+        }
         let most = self.tracker.records.len().max(view.len());
         self.contents.reset(most);
         let scratch = SCRATCH.take().filter(|old| !is_peak_over(old.directory.room(), most));
@@ -92,6 +97,18 @@ impl Client {
         self.fill(id, view, &scratch, room, size_of);
         SCRATCH.set(Some(scratch));
         self.tracker.end(view.len(), &mut self.contents.exits);
+        self.is_planning = false;
+    }
+
+    /// Counts nothing in `packet` as sent.
+    #[cold]
+    fn take_back(&mut self, packet: PacketId) {
+        self.report_lost(packet);
+        for record in &mut self.tracker.records {
+            if record.holding == Holding::Entered && record.packet == packet.0 as Stamp {
+                record.holding = Holding::Nothing;
+            }
+        }
     }
 
     /// Gives every entity of `view` a record and its place, and lists those that are due.

@@ -10,8 +10,14 @@ use crate::view::{Exit, Seen, View};
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct PacketId(pub u64);
 
+impl From<u64> for PacketId {
+    fn from(id: u64) -> Self {
+        Self(id)
+    }
+}
+
 /// In which part of a packet an entity would go.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Sending {
     /// The client lacks it, and needs all of it.

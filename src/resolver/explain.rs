@@ -9,6 +9,7 @@ use crate::world::{Interest, MAX_DEPTH, PlayerRef};
 
 /// Whether a player saw an entity in the latest tick, and why. It prints as one line.
 #[derive(Clone, Debug, PartialEq)]
+#[must_use]
 pub struct Explanation {
     player: PlayerId,
     entity: EntityId,

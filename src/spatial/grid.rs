@@ -209,3 +209,29 @@ fn resize<T: Copy + Default>(column: &mut Vec<T>, len: usize) -> &mut [T] {
     column.trim();
     column
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Cells only affect speed, so no test of results can see this.
+    #[test]
+    fn tiny_cells_far_from_the_origin_still_part_the_points() {
+        let mut state = 1_u64;
+        let mut fraction = || {
+            state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+            (state >> 40) as f32 / (1 << 23) as f32 - 1.0
+        };
+        let members: Vec<u32> = (0..10_000).collect();
+        for (half, radius) in [(1e3, 0.0), (1e5, 0.0), (1e6, 0.0), (1e8, 0.01), (1e9, 50.0)] {
+            let point = |_| (Position([half * fraction(), half * fraction(), 0.0]), ());
+            let points: Vec<_> = members.iter().map(point).collect();
+            for level in VectorLevel::available() {
+                let mut grid = Grid::default();
+                grid.rebuild(level, (&points, &members), RowHeight::for_radius(radius), |_, _| ());
+                let fullest = grid.starts.windows(2).map(|cell| cell[1] - cell[0]).max();
+                assert!(fullest < Some(12), "{fullest:?} in one cell of ±{half}, {level}");
+            }
+        }
+    }
+}

@@ -41,8 +41,7 @@ pub(crate) struct Nearness {
 #[derive(Default)]
 pub(crate) struct Matches(Vec<[u32; 3]>);
 
-/// A centre and a size.
-impl Point for (Position, f32) {
+impl<V> Point for (Position, V) {
     #[inline]
     fn position(&self) -> Position {
         self.0

@@ -18,8 +18,8 @@ const MOST_CELLS_PER_POINT: usize = 2;
 /// How many points are turned into columns at a time.
 const BATCH: usize = 64;
 const MOST_SAMPLES: usize = 256;
-/// Cells beyond this are one. That far out, `f32`s are many cells apart, so points are sparse.
-const FARTHEST_CELL: f32 = (1 << 30) as f32;
+/// Adding this, 1.5 × 2⁵², leaves the rounded value in the low bits, faster than `floor` and a cast.
+const ROUND: f64 = 6_755_399_441_055_744.0;
 /// A little over 1 keeps a search within three rows. Being far from a round number keeps maps that
 /// are laid out at round offsets from wrapping onto each other.
 const SLACK: f64 = 1.0137;
@@ -43,7 +43,7 @@ impl RowHeight {
 struct Axis {
     /// Which of x, y and z this is.
     coordinate: usize,
-    cells_per_unit: f32,
+    cells_per_unit: f64,
     /// The number of cells, a power of two, less one.
     mask: u32,
     /// Where this axis lies in a cell's number.
@@ -51,19 +51,21 @@ struct Axis {
 }
 
 impl Axis {
-    /// The cell along this axis, before wrapping.
+    /// The cell along this axis, before wrapping and with an arbitrary origin. In `f32` the low bits,
+    /// which are the ones that count, would be lost far from the origin.
     #[inline(always)]
-    fn index(&self, position: Position) -> i32 {
-        (position.0[self.coordinate] * self.cells_per_unit).clamp(-FARTHEST_CELL, FARTHEST_CELL)
-            as i32
+    fn index(&self, position: Position) -> u64 {
+        let value = position.0[self.coordinate].clamp(-MAX_COORDINATE, MAX_COORDINATE);
+        (f64::from(value) * self.cells_per_unit + ROUND).to_bits()
     }
 
     /// [`index`](Self::index) for a vector of values, wrapped and in its place in a cell's number.
     #[inline(always)]
     fn parts<S: Simd>(&self, values: S::f32s) -> S::u32s {
-        let index: S::i32s =
-            (values * self.cells_per_unit).max(-FARTHEST_CELL).min(FARTHEST_CELL).to_int();
-        (index.bitcast::<S::u32s>() & self.mask) << self.shift
+        let (low, high) = values.max(-MAX_COORDINATE).min(MAX_COORDINATE).widen();
+        let low: S::u64s = (low * self.cells_per_unit + ROUND).to_bits();
+        let indexes = low.narrow((high * self.cells_per_unit + ROUND).to_bits());
+        (indexes & self.mask) << self.shift
     }
 
     /// The first cell that `low..=high` touches, and how many it touches.
@@ -73,14 +75,14 @@ impl Axis {
             return (0, 1);
         }
         let first = self.index(low);
-        match self.index(high).abs_diff(first) {
-            more if more < self.mask => (first as u32 & self.mask, more + 1),
+        match self.index(high) - first {
+            more if more < u64::from(self.mask) => (first as u32 & self.mask, more as u32 + 1),
             _ => (0, self.mask + 1),
         }
     }
 
-    fn period(&self) -> f32 {
-        self.mask as f32 / self.cells_per_unit
+    fn period(&self) -> f64 {
+        f64::from(self.mask) / self.cells_per_unit
     }
 }
 
@@ -112,7 +114,7 @@ impl Layout {
             let size = if coordinate == order[0] { height / CELLS_PER_ROW_HEIGHT } else { height };
             let cells = if is_flat(coordinate) { 1.0 } else { extents[coordinate] / size + 2.0 };
             let mask = (cells.min(1e9) as u32).next_power_of_two() - 1;
-            Axis { coordinate, cells_per_unit: (1.0 / size) as f32, mask, shift: 0 }
+            Axis { coordinate, cells_per_unit: 1.0 / size, mask, shift: 0 }
         });
         let most_bits = (MOST_CELLS_PER_POINT * len).next_power_of_two().ilog2().min(30);
         while axes.iter().map(|axis| axis.mask.count_ones()).sum::<u32>() > most_bits {
@@ -154,7 +156,7 @@ impl Layout {
             }
             for at in (0..members.len()).step_by(lanes) {
                 let mut cell = S::u32s::splat(simd, 0);
-                for axis in &self.axes {
+                for axis in self.axes.iter().filter(|axis| axis.mask != 0) {
                     cell |= axis.parts::<S>(load(simd, &points[axis.coordinate], at));
                 }
                 store(cell, cells, first + at);

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 
 use smallvec::SmallVec;
 
@@ -177,6 +178,12 @@ impl PartialEq for Exit {
 }
 
 impl Eq for Exit {}
+
+impl Hash for Exit {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.id, self.reason).hash(state);
+    }
+}
 
 impl fmt::Debug for Exit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -20,6 +20,7 @@ use crate::world::{Columns, Extent, Location, Page, Views};
 /// A held view pins its tick's entities and the views of at most 127 other players. Read it and let
 /// it go.
 #[doc(alias("area_of_interest", "aoi", "relevant_set"))]
+#[must_use]
 pub struct View<T = ()> {
     tick: u64,
     page: Arc<Page<T>>,

@@ -28,7 +28,7 @@ impl<T> Frame<T> {
 }
 
 /// Why a wait ended without a new tick.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum WaitError {
     /// No tick came in time.
@@ -164,6 +164,7 @@ impl<T> Viewer<T> {
 
     /// Takes the queued deltas as one, or `None` if they come to nothing. Each entry is as it was
     /// in the tick in which it entered.
+    #[must_use = "the deltas are taken, and will not come again"]
     pub fn visibility_changes(&self) -> Option<Delta<T>> {
         Delta::merge(self.deltas().try_iter().take(self.deltas().len()))
     }

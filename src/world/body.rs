@@ -17,7 +17,8 @@ pub(crate) struct Body<T> {
 
 enum Data<T> {
     Own(Contained<T>),
-    /// That body owns it. This lets a shared body be relabelled although `T` is not `Clone`.
+    /// That body owns it. This lets a shared body be relabelled although `T` is not `Clone`, at
+    /// the price of unused room for one.
     Borrowed(Arc<Body<T>>),
 }
 

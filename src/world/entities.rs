@@ -262,6 +262,8 @@ impl<T> Entities<T> {
             lineage.parent = new_slots[lineage.parent as usize];
         }
         table.editions = Editions { numbering: old.editions.numbering + 1, ..old.editions };
+        table.renumbered =
+            (0..).zip(new_slots.iter().copied()).filter(|pair| pair.1 != NOWHERE).collect();
         for slot in self.slots.values_mut() {
             *slot = new_slots[*slot as usize];
         }

@@ -130,7 +130,7 @@ impl<T> Entity<T> {
         self.body.data()
     }
 
-    /// Your payload, cloned first if anything else shares it.
+    /// Your payload, cloned first unless this entity is sure to be its only holder.
     pub fn data_mut(&mut self) -> &mut T
     where
         T: Clone,

@@ -11,7 +11,7 @@ use crate::sync::{Arc, OnceLock};
 /// Stands for no slot, and for no place in any other list.
 pub(crate) const NOWHERE: u32 = u32::MAX;
 
-/// The low half of a tick number. Stamps are only ever compared for equality.
+/// The low half of a tick number. It wraps, so stamps have no order.
 pub(crate) type Stamp = u32;
 
 #[derive(Clone, Copy, Default)]
@@ -63,7 +63,9 @@ pub(crate) struct Table<T> {
     /// `None` in a free slot.
     pub bodies: Vec<Option<Arc<Body<T>>>>,
     pub editions: Editions,
-    /// Built by the first reader to need it, and kept while the ids stay the same.
+    /// Each slot of the numbering before this one, with what it became, sorted.
+    pub renumbered: Arc<[(u32, u32)]>,
+    /// Built by the first reader to need it, and kept until the lineages change.
     slots: OnceLock<HashMap<EntityId, u32>>,
 }
 
@@ -85,6 +87,7 @@ impl<T> Default for Table<T> {
             lineages: Vec::new(),
             bodies: Vec::new(),
             editions: Editions::default(),
+            renumbered: Arc::default(),
             slots: OnceLock::new(),
         }
     }
@@ -115,7 +118,13 @@ impl<T> Table<T> {
     /// it stood in a table with the editions `then`.
     #[inline]
     pub fn find(&self, id: EntityId, added: Stamp, slot: u32, then: Editions) -> Option<u32> {
-        let slot = if then.numbering == self.editions.numbering { slot } else { self.slot_of(id)? };
+        let slot = match self.editions.numbering.wrapping_sub(then.numbering) {
+            0 => slot,
+            1 => {
+                self.renumbered[self.renumbered.binary_search_by_key(&slot, |pair| pair.0).ok()?].1
+            }
+            _ => self.slot_of(id)?,
+        };
         self.bodies.get(slot as usize)?.as_ref()?;
         (self.lineages[slot as usize].life.added == added).then_some(slot)
     }
@@ -165,7 +174,7 @@ impl<T> Table<T> {
                 }
             }
         }
-        self.editions = newer.editions;
+        (self.editions, self.renumbered) = (newer.editions, newer.renumbered.clone());
     }
 }
 

@@ -1,6 +1,7 @@
 //! The replicator, judged by what its client ends up holding.
 
 use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use purview::*;
 
@@ -286,5 +287,46 @@ fn a_packet_after_the_end_empties_the_client() {
         resolver.tick();
         let packet = replicator.next_packet(1, |_, _| 1);
         assert!(packet.exits().iter().map(|exit| (exit.id(), exit.reason())).eq([(E, reason)]));
+    }
+}
+
+#[test]
+fn a_packet_that_a_panic_cut_short_counts_as_unsent() {
+    let (manager, mut resolver, mut replicator) = replicated(builder(), [on_x(1.0)]);
+    assert_eq!(next(&mut replicator), [0, 1, 0]);
+    manager.move_entity(EntityId(0), [2.0, 0.0]).unwrap();
+    (3..6).for_each(|id| manager.update_entity(EntityId(id), on_x(id as f32)).unwrap());
+    resolver.tick();
+
+    let size_of = |seen: Seen<'_>, _| if seen.id().0 == 5 { panic!("no size") } else { 1 };
+    let packet = AssertUnwindSafe(|| replicator.next_packet(usize::MAX, size_of).size());
+    assert!(catch_unwind(packet).is_err());
+    assert_eq!([next(&mut replicator), next(&mut replicator)], [[0, 3, 1], [0, 0, 0]]);
+}
+
+#[test]
+fn a_client_keeps_its_entities_however_often_the_world_was_repacked() {
+    for rounds in 1..=3 {
+        let (manager, mut resolver, mut replicator) =
+            replicated(builder(), (0..4).map(|x| on_x(x as f32)));
+        assert_eq!(next(&mut replicator), [0, 4, 0]);
+        manager.remove_entity(EntityId(0)).unwrap();
+        manager.hide(V, EntityId(1)).unwrap();
+        // Growth and a die-off each renumber the slots, in the tick after.
+        for round in 0..rounds {
+            for id in (100..200).map(EntityId) {
+                match round % 2 {
+                    0 => manager.update_entity(id, on_x(-1000.0)).unwrap(),
+                    _ => assert!(manager.remove_entity(id).unwrap()),
+                }
+            }
+            resolver.tick();
+            resolver.tick();
+        }
+        let packet = replicator.next_packet(usize::MAX, |_, _| 1);
+        let exits: Vec<_> =
+            packet.exits().iter().map(|exit| (exit.id().0, exit.reason())).collect();
+        assert_eq!(exits, [(0, ExitReason::Removed), (1, ExitReason::Hidden)]);
+        assert_eq!(packet.enters().len() + packet.updates().len(), 0);
     }
 }
