@@ -113,7 +113,7 @@ impl<T> World<T> {
                 player.overrides = self.overrides.find_slots(player.id, &mut self.entities);
             }
         }
-        self.index.place(self.level, &self.entities, settled.moved, reach);
+        self.index.place(self.level, &self.entities.table.motions, settled.moved, reach);
         self.zones.settle(&self.entities, &self.index, settled.moved);
         self.players.locate(&self.entities);
     }

@@ -4,14 +4,13 @@ use fearless_simd::prelude::*;
 
 use super::candidates::{Candidates, note};
 use crate::spatial::{is_before, load, store, vectorized};
-use crate::world::{Block, PlayerRef};
+use crate::world::Block;
 
 impl Candidates {
     /// Keeps the observed whose key is at most `limit`, and lists those that are new in `entered`.
-    #[inline]
-    pub(super) fn emit<T>(&mut self, player: &PlayerRef<'_, T>, limit: i32, block: &mut Block) {
+    pub(super) fn emit(&mut self, serial: u64, cap: usize, limit: i32, block: &mut Block) {
         self.entered.clear();
-        let (serial, len) = (player.state.serial, self.observed().min(player.cap()));
+        let len = self.observed().min(cap);
         vectorized!(self.level, simd => self.emit_with(simd, limit, serial, len, block));
     }
 

@@ -61,7 +61,7 @@ impl<T> InterestChain<T> {
             };
             radius = wider.max(1.2 * radius).max(cheap_radius() / 4.0).min(full);
         };
-        candidates.emit(player, limit, block);
+        candidates.emit(player.state.serial, cap, limit, block);
         Resolution::of(candidates)
     }
 }

@@ -77,7 +77,8 @@ impl fmt::Debug for VectorLevel {
 }
 
 /// Runs a kernel compiled for a `VectorLevel`. Whatever it calls must be `#[inline(always)]`, or
-/// that part is compiled without the level's instructions.
+/// that part is compiled without the level's instructions. Use it only in functions that do not
+/// depend on the user's types, or every user's crate compiles the kernel again for each level.
 macro_rules! vectorized {
     ($level:expr, $simd:pat => $kernel:expr) => {
         fearless_simd::dispatch!($level.level, $simd => $kernel)

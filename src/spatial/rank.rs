@@ -74,8 +74,7 @@ pub(crate) struct Contest<'a> {
 }
 
 impl Contest<'_> {
-    #[inline]
-    pub fn rank(self, level: VectorLevel, ranking: &mut Ranking, judge: &impl Judge) {
+    pub fn rank(self, level: VectorLevel, ranking: &mut Ranking, judge: &dyn Judge) {
         ranking.sorted.clear();
         let order = &mut ranking.counted;
         if self.len > MOST_COUNTED

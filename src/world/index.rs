@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::entities::Entities;
 use super::flags::{ALWAYS_VISIBLE, BOOSTED, CHILD, LIVE, ORPHAN, OWN_RANGE, OWNED, REVEALED};
+use super::table::Motion;
 use crate::collections::{HashMap, Trim};
 use crate::id::{GroupId, PlayerId, SceneId};
 use crate::spatial::{Grid, RowHeight, VectorLevel};
@@ -139,10 +140,10 @@ impl Index {
     }
 
     /// Rebuilds the grids if anything moved, or if searches have changed size.
-    pub(super) fn place<T>(
+    pub(super) fn place(
         &mut self,
         level: VectorLevel,
-        entities: &Entities<T>,
+        motions: &[Motion],
         moved: bool,
         reach: Reach,
     ) {
@@ -150,7 +151,7 @@ impl Index {
             return;
         }
         self.reach = reach.searched;
-        let motions = &entities.table.motions[..];
+
         let place = |layer: &mut Layer, radius: f32| {
             let height = RowHeight::for_radius(radius);
             layer.grid.rebuild(level, (motions, &layer.members), height, |_, _| ());

@@ -171,7 +171,7 @@ fn a_swept_rule_that_is_added_after_a_sweep_goes_by_impact_time() {
     let shot = Thing { from: [-5.0, 0.0, 0.0], radius: 2.0, ..thing(1, Shot, 5.0) };
     let mut things = [shot, thing(40, Rock, 4.0), thing(10, Rock, -1.0)];
     let rules = Interactions::new().on(Shot, Rock, |rule| rule);
-    assert_eq!(hits(&rules, &mut things), []);
+    assert_eq!(rules.resolve(&mut things, &mut Vec::new()), 1);
     let rules = rules.on(Shot, Rock, |rule| both_die(rule.swept()));
     assert_eq!(hits(&rules, &mut things), [(1, 10)]);
 }
