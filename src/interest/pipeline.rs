@@ -59,7 +59,9 @@ impl<T> InterestChain<T> {
             } else {
                 radius * (MARGIN * MARGIN * cap as f32 / (observed + 1) as f32).sqrt()
             };
-            radius = wider.max(1.2 * radius).max(cheap_radius() / 4.0).min(full);
+            let wider = wider.max(1.2 * radius).max(cheap_radius() / 4.0);
+            // Zero and the smallest floats round back to themselves, however they are scaled.
+            radius = if wider > radius { wider } else { full };
         };
         candidates.emit(player.state.serial, cap, limit, block);
         Resolution::of(candidates)

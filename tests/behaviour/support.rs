@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use purview::*;
 
+pub use crate::watchdog::Watchdog;
+
 pub const V: PlayerId = PlayerId(1);
 pub const W: PlayerId = PlayerId(2);
 pub const E: EntityId = EntityId(10);
