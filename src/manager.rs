@@ -134,7 +134,8 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
         let outcome = service.ingest.apply(writes, only_if, blame, |player| {
             let registration =
                 Registration { player, serial: SERIALS.fetch_add(1, Ordering::Relaxed) };
-            let (mailbox, deltas) = Mailbox::new(self.config().delta_capacity());
+            let (mailbox, receiver) = Mailbox::new(self.config().delta_capacity());
+            let mailbox = Arc::new(mailbox);
             let (board, resolver) = (service.board.clone(), service.panics.clone());
             viewers.push(Viewer {
                 lookout: Lookout {
@@ -144,10 +145,10 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
                     resolver,
                     index: 0.into(),
                 },
-                deltas: Inbox(deltas),
+                deltas: Inbox { mailbox: mailbox.clone(), receiver },
             });
-            opened.push(Arc::new(mailbox));
-            (registration, opened[opened.len() - 1].clone())
+            opened.push(mailbox.clone());
+            (registration, mailbox)
         })?;
         // A resolver that is dropped ends the board and then closes those that it finds.
         let late = opened.iter().filter(|_| service.board.has_ended());

@@ -12,8 +12,8 @@ pub(crate) use board::Board;
 
 pub use delta::{Delta, Exit, ExitReason};
 pub(crate) use entries::Entries;
-pub(crate) use mailbox::{Mailbox, Outbox};
+pub(crate) use mailbox::{Inbox, Mailbox, Outbox};
 pub use ranked::{View, ViewIter};
 pub use seen::{Seen, SeenIter};
-pub(crate) use viewer::{Connection, Frame, Inbox, Lookout};
+pub(crate) use viewer::{Connection, Frame, Lookout};
 pub use viewer::{Viewer, WaitError};

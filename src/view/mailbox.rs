@@ -16,12 +16,16 @@ impl<D> Mailbox<D> {
         (Self { sender: Mutex::new(Some(sender)), bell: Arc::new(Bell::new()) }, receiver)
     }
 
-    /// What is queued can still be received.
+    /// Ends the channel and the reader's waits. What is queued can still be received.
     pub fn close(&self) {
+        self.disconnect();
+        self.bell.close();
+    }
+
+    fn disconnect(&self) {
         // Dropping the last end drops the queued payloads, so do that after unlocking.
         let sender = lock(&self.sender).take();
         drop(sender);
-        self.bell.close();
     }
 
     fn send(&self, delta: D) -> Result<(), TrySendError<D>> {
@@ -33,6 +37,25 @@ impl<D> Mailbox<D> {
 
     fn is_full(&self) -> bool {
         lock(&self.sender).as_ref().is_some_and(Sender::is_full)
+    }
+}
+
+/// The viewer's side of one mailbox. The user may hold clones of its receiver.
+pub(crate) struct Inbox<D> {
+    pub mailbox: Arc<Mailbox<D>>,
+    pub receiver: Receiver<D>,
+}
+
+/// A channel keeps its deltas, and so their payloads, for as long as its sender lives. Those that
+/// are queued are therefore discarded here.
+impl<D> Drop for Inbox<D> {
+    fn drop(&mut self) {
+        if self.receiver.is_empty() {
+            return;
+        }
+        // A clone of the receiver must get no delta that follows a discarded one.
+        self.mailbox.disconnect();
+        self.receiver.try_iter().for_each(drop);
     }
 }
 
@@ -84,7 +107,11 @@ impl<D, B> Outbox<D, B> {
             None | Some(Ok(())) => self.state = State::InStep,
             // Only we send, so a channel that `catch_up` found room in is not full here.
             Some(Err(TrySendError::Full(_))) => self.state = State::Behind(previous()),
-            Some(Err(TrySendError::Disconnected(_))) => self.state = State::Unread,
+            Some(Err(TrySendError::Disconnected(_))) => {
+                // This frees any delta that was sent just as the last receiver was dropped.
+                self.mailbox.disconnect();
+                self.state = State::Unread;
+            }
         }
     }
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use super::board::{Bell, Board, News};
 use super::delta::Delta;
-use super::mailbox::Mailbox;
+use super::mailbox::{Inbox, Mailbox};
 use super::ranked::View;
 use crate::contain::PanicLog;
 use crate::id::{PlayerId, Registration};
@@ -101,18 +101,10 @@ impl<T> Lookout<T> {
     }
 }
 
-/// A channel keeps its deltas while the sender lives, so those that nobody will read go here.
-pub(crate) struct Inbox<T>(pub Receiver<Delta<T>>);
-
-impl<T> Drop for Inbox<T> {
-    fn drop(&mut self) {
-        self.0.try_iter().take(self.0.len()).for_each(drop);
-    }
-}
-
 /// One connection's way to read what its player sees.
 ///
-/// Dropping it discards the queued deltas, and does not unregister the player.
+/// Dropping it discards the queued deltas, and does not unregister the player. For what becomes of
+/// a clone of its channel, see [`deltas`](Self::deltas).
 ///
 /// ```
 /// use purview::{Entity, EntityId, InterestManager, Player, PlayerId};
@@ -132,7 +124,7 @@ impl<T> Drop for Inbox<T> {
 #[doc(alias = "observer")]
 pub struct Viewer<T = ()> {
     pub(crate) lookout: Lookout<T>,
-    pub(crate) deltas: Inbox<T>,
+    pub(crate) deltas: Inbox<Delta<T>>,
 }
 
 impl<T> Viewer<T> {
@@ -158,8 +150,13 @@ impl<T> Viewer<T> {
     ///
     /// Applied in order they lose nothing: while the channel is full, changes are merged into the
     /// next delta that fits. It disconnects when the viewer ends.
+    ///
+    /// Clones of the receiver share one queue, and each delta goes to only one of them. If the
+    /// viewer is dropped or given to a [`Replicator`](crate::Replicator) while deltas are queued,
+    /// the channel disconnects and they are discarded, so do that while no clone is being read. If
+    /// none is queued, a clone keeps working.
     pub fn deltas(&self) -> &Receiver<Delta<T>> {
-        &self.deltas.0
+        &self.deltas.receiver
     }
 
     /// Takes the queued deltas as one, or `None` if they come to nothing. Each entry is as it was

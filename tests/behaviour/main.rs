@@ -3,6 +3,7 @@
 mod api;
 mod batches;
 mod chain;
+mod channels;
 mod containment;
 mod errors;
 mod events;

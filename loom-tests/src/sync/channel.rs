@@ -40,6 +40,10 @@ impl<T> Receiver<T> {
         lock(&self.0).pop_front().ok_or(())
     }
 
+    pub fn try_iter(&self) -> impl Iterator<Item = T> {
+        std::iter::from_fn(|| self.try_recv().ok())
+    }
+
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
