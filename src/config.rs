@@ -1,13 +1,17 @@
 //! The manager's settings as plain data.
 
+#[cfg(feature = "serde")]
+mod stored;
+
 use crate::error::{Check, ErrorKind, Result};
 
 /// Hands the table of settings to a macro, so that `Config` and the builder cannot drift apart.
+///
+/// The table is closed, so that stored configs keep loading. A new setting goes on the builder.
 macro_rules! with_settings {
     ($apply:ident) => {
         $apply! {
             /// How far a player sees, unless it has its own distance. May be infinite. Default 100.
-            #[cfg_attr(feature = "serde", serde(deserialize_with = "null_as_infinite"))]
             view_distance, with_view_distance: f32 = 100.0;
             /// The most entities in one view, unless the player has its own cap. May be
             /// `usize::MAX`. Default 256. In a crowd, a tick's cost follows this and not the crowd.
@@ -42,11 +46,13 @@ macro_rules! with_settings {
 pub(crate) use with_settings;
 
 macro_rules! define_config {
-    ($($(#[doc = $doc:literal])* $(#[cfg_attr($($serde:tt)*)])? $name:ident, $with:ident: $type:ty = $default:expr;)*) => {
+    ($($(#[doc = $doc:literal])* $name:ident, $with:ident: $type:ty = $default:expr;)*) => {
         /// The manager's settings as plain data, checked by [`Builder::build`](crate::Builder::build).
         ///
-        /// With the feature `serde` it loads from any format: a missing field takes its default,
-        /// and an unknown one is an error.
+        /// With the feature `serde` it is saved and loaded in text and binary formats alike. A
+        /// missing field takes its default, an unknown one is an error, and a `view_distance` of
+        /// `null` is infinite. Its fields never change, so what one release stores, all later
+        /// ones load.
         ///
         /// ```
         /// use purview::{Config, InterestManager};
@@ -57,14 +63,10 @@ macro_rules! define_config {
         /// # Ok::<(), purview::Error>(())
         /// ```
         #[derive(Clone, Debug, PartialEq)]
-        #[cfg_attr(
-            feature = "serde",
-            derive(serde::Serialize, serde::Deserialize),
-            serde(default, deny_unknown_fields)
-        )]
+        #[cfg_attr(feature = "serde", derive(serde::Serialize))]
         #[must_use]
         pub struct Config {
-            $($(#[cfg_attr($($serde)*)])? $name: $type,)*
+            $($name: $type,)*
         }
 
         impl Default for Config {
@@ -90,13 +92,6 @@ macro_rules! define_config {
     };
 }
 with_settings!(define_config);
-
-/// JSON has no infinity, and its writers put `null` for one.
-#[cfg(feature = "serde")]
-fn null_as_infinite<'de, D: serde::Deserializer<'de>>(input: D) -> Result<f32, D::Error> {
-    let distance: Option<f32> = serde::Deserialize::deserialize(input)?;
-    Ok(distance.unwrap_or(f32::INFINITY))
-}
 
 impl Config {
     pub(crate) fn validate(&self) -> Result<()> {

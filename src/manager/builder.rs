@@ -25,7 +25,7 @@ pub struct Builder<T = ()> {
 }
 
 macro_rules! define_setters {
-    ($($(#[doc = $doc:literal])* $(#[cfg_attr($($serde:tt)*)])? $name:ident, $with:ident: $type:ty = $default:expr;)*) => {
+    ($($(#[doc = $doc:literal])* $name:ident, $with:ident: $type:ty = $default:expr;)*) => {
         $(
             $(#[doc = $doc])*
             pub fn $name(mut self, $name: $type) -> Self {

@@ -16,6 +16,8 @@ mod packets;
 mod ranking;
 mod rules;
 mod search;
+#[cfg(feature = "serde")]
+mod stored_config;
 mod stress;
 mod support;
 mod threads;
