@@ -25,6 +25,17 @@ pub enum Event {
         /// The zone's id.
         zone: String,
     },
+    /// A player was unregistered or replaced. No `VisibilityChanged` empties its view, so undo here
+    /// whatever you keep for the entities in it.
+    #[non_exhaustive]
+    PlayerRemoved {
+        /// Who was removed.
+        player: PlayerId,
+        /// What its last view held, children before their parents.
+        last_seen: Vec<EntityId>,
+    },
+    /// A player was registered, or has replaced one with the same id. It starts from an empty view.
+    PlayerAdded(PlayerId),
     /// A player subscribed to a zone.
     #[non_exhaustive]
     PlayerSubscribed {
@@ -64,6 +75,8 @@ pub enum EventKind {
     LastObserver,
     FirstObserver,
     Panicked,
+    PlayerRemoved,
+    PlayerAdded,
 }
 
 impl Event {
@@ -73,6 +86,8 @@ impl Event {
             Self::EntityRemoved(_) => EventKind::EntityRemoved,
             Self::EntityAdded(_) => EventKind::EntityAdded,
             Self::PlayerUnsubscribed { .. } => EventKind::PlayerUnsubscribed,
+            Self::PlayerRemoved { .. } => EventKind::PlayerRemoved,
+            Self::PlayerAdded(_) => EventKind::PlayerAdded,
             Self::PlayerSubscribed { .. } => EventKind::PlayerSubscribed,
             Self::VisibilityChanged { .. } => EventKind::VisibilityChanged,
             Self::LastObserver(_) => EventKind::LastObserver,

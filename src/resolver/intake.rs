@@ -5,10 +5,10 @@
 use super::Resolver;
 use super::delivery::Seat;
 use crate::event::{Event, EventKind, Events};
-use crate::id::{PlayerId, Registration};
+use crate::id::{EntityId, PlayerId, Registration};
 use crate::ingest::{Closed, Ingest, MOVED, REMOVED, Touched, UNTAGGED};
 use crate::sync::Arc;
-use crate::view::Connection;
+use crate::view::{Connection, Exit};
 use crate::world::{Entity, Player};
 
 type Writes<T> = Ingest<T, Connection<T>>;
@@ -110,6 +110,10 @@ impl<T: Send + Sync + 'static> Resolver<T> {
 
         for (id, record, was_removed) in written {
             if was_removed && let Some(index) = self.world.players.index_of(id) {
+                events.queue(EventKind::PlayerRemoved, || Event::PlayerRemoved {
+                    player: id,
+                    last_seen: self.last_seen(index),
+                });
                 self.describe_player(id, index, Player::default(), events);
                 self.world.players.swap_remove(index);
                 self.seats.swap_remove(index);
@@ -117,6 +121,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
             }
             let Some(record) = record else { continue };
             let index = self.world.players.index_of(id).unwrap_or_else(|| {
+                events.queue(EventKind::PlayerAdded, || Event::PlayerAdded(id));
                 record.connection.bell.admit(self.world.tick);
                 self.seats.push(Seat::new(record.connection));
                 self.upkeep.players_displaced += 1;
@@ -124,6 +129,16 @@ impl<T: Send + Sync + 'static> Resolver<T> {
             });
             self.describe_player(id, index, record.player, events);
         }
+    }
+
+    /// The latest published view of the player with this index, in the order of exits.
+    fn last_seen(&self, index: usize) -> Vec<EntityId> {
+        // This tick's writes may have given the slots to other entities, so read the published table.
+        let table = &self.world.views.table;
+        let slots = self.world.player_at(index).latest_view();
+        let mut exits: Vec<Exit> = slots.iter().map(|&slot| Exit::of(table, slot)).collect();
+        Exit::sort(&mut exits);
+        exits.iter().map(Exit::id).collect()
     }
 
     fn describe_player(

@@ -84,3 +84,52 @@ fn visibility_changes_are_reported_though_the_channel_is_full() {
     };
     assert_eq!((player, exited, entered), (V, vec![EntityId(3)], vec![EntityId(4)]));
 }
+
+#[test]
+fn a_player_that_goes_says_what_it_last_saw_before_its_successor_sees_anything() {
+    let (manager, mut resolver, _v) = with_v(builder());
+    manager.update_entity(E, on_x(1.0)).unwrap();
+    manager.update_entity(EntityId(11), on_x(0.0).child_of(E)).unwrap();
+    resolver.tick();
+    let (heard, events) = channel();
+    for kind in [EventKind::VisibilityChanged, EventKind::PlayerAdded, EventKind::PlayerRemoved] {
+        let heard = heard.clone();
+        manager.on(kind, move |event| heard.send(format!("{event:?}")).unwrap()).detach();
+    }
+    let mut tick = || {
+        resolver.tick();
+        events.try_iter().collect::<Vec<_>>()
+    };
+
+    manager.remove_entity(EntityId(11)).unwrap();
+    manager.replace_player(V, Player::at([0.0, 0.0])).unwrap();
+    let expected = [
+        "PlayerRemoved { player: PlayerId(1), last_seen: [EntityId(11), EntityId(10)] }",
+        "PlayerAdded(PlayerId(1))",
+        "VisibilityChanged { player: PlayerId(1), exited: [], entered: [EntityId(10)] }",
+    ];
+    assert_eq!(tick(), expected);
+
+    // W comes and goes between two ticks, and so causes nothing.
+    manager.register_player(W, Player::at([0.0, 0.0])).unwrap();
+    manager.apply(Batch::new().unregister_player(V).unregister_player(W)).unwrap();
+    assert_eq!(tick(), ["PlayerRemoved { player: PlayerId(1), last_seen: [EntityId(10)] }"]);
+}
+
+#[test]
+fn the_kinds_of_event_keep_their_numbers() {
+    use EventKind::*;
+    let kinds = [
+        EntityRemoved,
+        EntityAdded,
+        PlayerUnsubscribed,
+        PlayerSubscribed,
+        VisibilityChanged,
+        LastObserver,
+        FirstObserver,
+        Panicked,
+        PlayerRemoved,
+        PlayerAdded,
+    ];
+    assert!(kinds.map(|kind| kind as usize).into_iter().eq(0..10));
+}
