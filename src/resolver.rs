@@ -79,6 +79,9 @@ impl<T: Send + Sync + 'static> Resolver<T> {
 
     /// Takes in every write that has returned, publishes every player's view and delta, and then
     /// calls the listeners. Once the manager is disposed of, it only frees memory.
+    ///
+    /// On a thread of a rayon pool, it runs none of that pool's other jobs. With several
+    /// [`workers`](crate::Builder::workers), that costs it up to two short-lived threads.
     pub fn tick(&mut self) -> TickReport {
         let service = self.service.clone();
         let _entered = service.panics.enter();

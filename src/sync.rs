@@ -36,3 +36,8 @@ pub(crate) fn read<T>(lock: &RwLock<T>) -> RwLockReadGuard<'_, T> {
 pub(crate) fn write<T>(lock: &RwLock<T>) -> RwLockWriteGuard<'_, T> {
     lock.write().unwrap_or_else(PoisonError::into_inner)
 }
+
+/// Whether this thread belongs to any rayon pool.
+pub(crate) fn is_on_a_pool() -> bool {
+    rayon_core::current_thread_index().is_some()
+}

@@ -7,7 +7,7 @@ use crate::error::{Error, ErrorKind, Result};
 
 use crate::interest::{Candidates, InterestChain};
 use crate::metrics::Tally;
-use crate::sync::{Arc, Mutex, ThreadPool, ThreadPoolBuilder, lock};
+use crate::sync::{Arc, Mutex, ThreadPool, ThreadPoolBuilder, is_on_a_pool, lock, thread};
 
 use crate::world::{BLOCK_PLAYERS, Block, Spares, Views, World, unpublished};
 
@@ -93,10 +93,9 @@ impl Workers {
             std::iter::from_fn(next_part).for_each(|part| work(worker, part));
         };
         match (&self.pool, &mut self.workers[..busy]) {
-            (Some(pool), [own, others @ ..]) => pool.in_place_scope(|scope| {
-                others.iter_mut().for_each(|worker| scope.spawn(|_| work(worker)));
-                work(own);
-            }),
+            (Some(pool), [own, others @ ..]) if !others.is_empty() => {
+                work_together(pool, own, others, &work)
+            }
             (_, workers) => workers.iter_mut().for_each(work),
         }
     }
@@ -114,6 +113,33 @@ impl Workers {
     pub fn forget_scratch(&mut self) {
         self.workers.fill_with(Worker::default);
     }
+}
+
+/// Runs `work` on this thread with `own`, and on the pool with each of `others`, until all are done.
+fn work_together(
+    pool: &ThreadPool,
+    own: &mut Worker,
+    others: &mut [Worker],
+    work: &(dyn Fn(&mut Worker) + Sync),
+) {
+    let with_others = |meanwhile: &mut dyn FnMut()| {
+        pool.in_place_scope(|scope| {
+            for worker in others {
+                scope.spawn(|_| work(worker));
+            }
+            meanwhile();
+        })
+    };
+    if !is_on_a_pool() {
+        return with_others(&mut || work(own));
+    }
+    // A thread of the user's own rayon pool would wait for ours by running that pool's other jobs,
+    // in the middle of the tick. So a plain thread does the waiting.
+    thread::scope(|scope| {
+        // If the system refuses the thread, `own` does all the work.
+        let _ = thread::Builder::new().spawn_scoped(scope, || with_others(&mut || ()));
+        work(own);
+    });
 }
 
 impl Worker {

@@ -23,4 +23,5 @@ mod support;
 mod threads;
 mod views;
 mod watchdog;
+mod workers;
 mod zones;
