@@ -166,16 +166,17 @@ impl<T, C: Clone> Ingest<T, C> {
     }
 
     pub fn is_disposed(&self) -> bool {
-        // SeqCst: `dispose` sets this and then publishes an empty frame, while a tick publishes and
-        // then reads this. One of them must see the other, so that the empty frame is the last.
-        self.disposed.load(Ordering::SeqCst)
+        // Relaxed: whoever must see it has taken a lock that `dispose` took after setting it. That is
+        // the gate for a write, a shard for a tick that drained any of the clearing, and the board's
+        // lock for a tick that was refused its number.
+        self.disposed.load(Ordering::Relaxed)
     }
 
     /// Empties everything and refuses all later writes.
     pub fn dispose(&self) -> Outcome<T, C> {
         let mut gate = self.handover.enter();
         // Before the clearing, so that a tick that sees any of that sees this too.
-        self.disposed.store(true, Ordering::SeqCst);
+        self.disposed.store(true, Ordering::Relaxed);
         *gate = Registry::default();
         self.overrides.clear(&gate);
         Outcome {

@@ -180,7 +180,12 @@ impl<T: Send + Sync + 'static> Resolver<T> {
     }
 
     fn release(&mut self) {
-        self.service.board.end(Some(Frame::empty(self.world.tick)));
+        // The dispose may not have got this far. The end comes first, so that no waiter takes the
+        // empty frame for a tick.
+        let board = &self.service.board;
+        board.clear(Frame::empty);
+        board.end();
+        board.publish(self.world.tick, Frame::empty(self.world.tick), || ());
         self.world = World::new(self.world.config.clone(), self.world.level, self.world.tick);
         (self.seats, self.upkeep) = Default::default();
         self.workers.rest();
@@ -218,7 +223,7 @@ impl Stopwatch {
 impl<T> Drop for Resolver<T> {
     fn drop(&mut self) {
         let mut connections = Vec::new();
-        self.service.board.end(None);
+        self.service.board.end();
         self.service
             .ingest
             .players

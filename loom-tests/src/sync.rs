@@ -40,6 +40,10 @@ impl<T> ArcSwap<T> {
         self.load()
     }
 
+    pub fn swap(&self, value: Arc<T>) -> Arc<T> {
+        std::mem::replace(&mut *lock(&self.0), value)
+    }
+
     pub fn store(&self, value: Arc<T>) {
         let old = std::mem::replace(&mut *lock(&self.0), value);
         drop(old);

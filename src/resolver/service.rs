@@ -36,8 +36,10 @@ impl<T> Service<T> {
 
     pub fn dispose(&self) {
         let outcome = self.ingest.dispose();
+        // The view is empty before any wait ends, so that a reader who is told of the end finds it so.
+        self.board.clear(Frame::empty);
         outcome.ended.iter().for_each(|connection| connection.close());
-        self.board.end(Some(Frame::empty(self.board.read(|frame| frame.tick))));
+        self.board.end();
         self.listeners.end();
         let thread = lock(&self.thread).clone();
         if let Some(thread) = thread {

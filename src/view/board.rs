@@ -1,17 +1,28 @@
 //! Publishes each tick to all readers at once, and wakes those who wait. Checked by loom.
 
 use crate::sync::{
-    Arc, ArcSwap, AtomicBool, AtomicU64, Event, EventListener, Ordering, SegQueue, fence,
+    Arc, ArcSwap, AtomicBool, AtomicU64, Event, EventListener, Mutex, MutexGuard, Ordering,
+    SegQueue, fence, lock,
 };
 
 /// Holds the latest frame `F`.
 pub(crate) struct Board<F> {
     frame: ArcSwap<F>,
+    /// Held to replace `frame`. Readers never take it: only a tick and a dispose meet here.
+    latest: Mutex<Latest>,
     /// The latest tick whose frame and deltas are both out.
     announced: AtomicU64,
     ended: AtomicBool,
     /// Only readers who wait are here, so the others cost a tick nothing.
     waiting: SegQueue<Arc<Bell>>,
+}
+
+/// What is known of the latest frame.
+#[derive(Default)]
+struct Latest {
+    tick: u64,
+    /// Whether a dispose has emptied the frame.
+    is_cleared: bool,
 }
 
 /// Wakes one reader.
@@ -34,6 +45,7 @@ impl<F> Board<F> {
     pub fn new(frame: F) -> Self {
         Self {
             frame: ArcSwap::new(Arc::new(frame)),
+            latest: Mutex::new(Latest::default()),
             announced: AtomicU64::new(0),
             ended: AtomicBool::new(false),
             waiting: SegQueue::new(),
@@ -47,19 +59,42 @@ impl<F> Board<F> {
     }
 
     /// Whoever gets a delta finds its frame or a later one, and whoever is woken finds the delta.
+    ///
+    /// It does nothing if [`clear`](Self::clear) has taken this tick's number.
     pub fn publish(&self, tick: u64, frame: F, send_deltas: impl FnOnce()) {
-        self.frame.store(Arc::new(frame));
+        let mut latest = lock(&self.latest);
+        if tick <= latest.tick {
+            return;
+        }
+        latest.tick = tick;
+        self.replace_frame(frame, latest);
         send_deltas();
         // Release: pairs with the Acquire in `poll`, and covers the frame and the deltas.
         self.announced.store(tick, Ordering::Release);
         self.wake_waiting();
     }
 
-    /// Ends every wait, now and later. `last` replaces the frame.
-    pub fn end(&self, last: Option<F>) {
-        if let Some(frame) = last {
-            self.frame.store(Arc::new(frame));
+    /// Publishes an empty frame, once. It takes the next tick's number, so that no number ever
+    /// stands for two frames.
+    pub fn clear(&self, empty: impl FnOnce(u64) -> F) {
+        let mut latest = lock(&self.latest);
+        if latest.is_cleared {
+            return;
         }
+        latest.is_cleared = true;
+        latest.tick += 1;
+        self.replace_frame(empty(latest.tick), latest);
+    }
+
+    fn replace_frame(&self, frame: F, latest: MutexGuard<'_, Latest>) {
+        let replaced = self.frame.swap(Arc::new(frame));
+        // The old frame may hold the last reference to a payload, whose `Drop` must find no lock held.
+        drop(latest);
+        drop(replaced);
+    }
+
+    /// Ends every wait, now and later.
+    pub fn end(&self) {
         self.ended.store(true, Ordering::Release);
         self.wake_waiting();
     }

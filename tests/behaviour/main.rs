@@ -5,6 +5,7 @@ mod batches;
 mod chain;
 mod channels;
 mod containment;
+mod dispose;
 mod errors;
 mod events;
 #[cfg(feature = "inspector")]

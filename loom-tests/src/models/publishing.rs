@@ -113,7 +113,7 @@ fn a_waiter_that_waits_again_misses_no_tick() {
 #[test]
 fn a_waiter_is_woken_by_either_end() {
     explore([None], || race(&Link::new().0, Link::wait, |link| link.mailbox.close()).0);
-    explore([None], || race(&Link::new().0, Link::wait, |link| link.board.end(None)).0);
+    explore([None], || race(&Link::new().0, Link::wait, |link| link.board.end()).0);
 }
 
 #[test]
