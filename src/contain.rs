@@ -49,7 +49,8 @@ impl fmt::Display for Panic {
     }
 }
 
-/// The panics caught on one resolver's threads. It also tells those threads from all others.
+/// The panics caught for one resolver or one actor list. It also tells a resolver's threads from all
+/// others.
 #[derive(Default)]
 pub(crate) struct PanicLog(Mutex<Caught>);
 
@@ -75,6 +76,22 @@ impl PanicLog {
         let is_here =
             |logs: &RefCell<Vec<_>>| logs.borrow().iter().any(|log| Arc::ptr_eq(log, self));
         WORKING_FOR.try_with(is_here).unwrap_or(false)
+    }
+
+    /// Runs user code on any thread, and logs its panic here.
+    #[inline]
+    pub fn contain(&self, origin: &str, run: impl FnOnce()) {
+        if let Err(panic) = catch(origin, run) {
+            self.add(panic);
+        }
+    }
+
+    fn add(&self, panic: Panic) {
+        let mut caught = lock(&self.0);
+        caught.total += 1;
+        // The least distinct ones, so that which are kept does not depend on hash or thread order.
+        set_member(&mut caught.unreported, panic, true);
+        caught.unreported.truncate(MOST_KEPT);
     }
 
     pub fn total(&self) -> u64 {
@@ -109,11 +126,7 @@ pub(crate) fn catch<R>(origin: impl fmt::Display, run: impl FnOnce() -> R) -> Re
 pub(crate) fn contain<R>(origin: impl fmt::Display, run: impl FnOnce() -> R) -> Result<R, Panic> {
     catch(origin, run).inspect_err(|panic| {
         if let Some(log) = PanicLog::current() {
-            let mut caught = lock(&log.0);
-            caught.total += 1;
-            // The least distinct ones, so that which are kept does not depend on hash or thread order.
-            set_member(&mut caught.unreported, panic.clone(), true);
-            caught.unreported.truncate(MOST_KEPT);
+            log.add(panic.clone());
         }
     })
 }

@@ -58,7 +58,8 @@ pub enum Event {
     LastObserver(EntityId),
     /// An entity that was in no view is now in one.
     FirstObserver(EntityId),
-    /// Your code panicked on one of the resolver's threads. At most 16 different ones are sent per tick.
+    /// Your code panicked on one of the resolver's threads, or a waker did on any. At most 16
+    /// different ones are sent per tick.
     Panicked(Panic),
 }
 

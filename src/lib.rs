@@ -37,6 +37,7 @@ mod contain;
 mod error;
 mod geometry;
 mod id;
+mod signal;
 mod sync;
 
 mod spatial;

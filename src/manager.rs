@@ -135,15 +135,14 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
         let outcome = service.ingest.apply(writes, only_if, blame, |player| {
             let registration =
                 Registration { player, serial: SERIALS.fetch_add(1, Ordering::Relaxed) };
-            let (mailbox, receiver) = Mailbox::new(self.config().delta_capacity());
+            let (mailbox, receiver) =
+                Mailbox::new(self.config().delta_capacity(), service.panics.clone());
             let mailbox = Arc::new(mailbox);
-            let (board, resolver) = (service.board.clone(), service.panics.clone());
             viewers.push(Viewer {
                 lookout: Lookout {
                     registration,
-                    board,
+                    board: service.board.clone(),
                     bell: mailbox.bell.clone(),
-                    resolver,
                     index: 0.into(),
                 },
                 deltas: Inbox { mailbox: mailbox.clone(), receiver },
@@ -214,7 +213,7 @@ impl Stats {
         self.tick
     }
 
-    /// The panics in your code that the resolver has caught, ever.
+    /// The panics in your code that have been caught, ever.
     pub fn panics(&self) -> u64 {
         self.panics
     }

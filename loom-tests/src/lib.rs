@@ -29,6 +29,7 @@ mod shipped {
     pub mod geometry;
     pub mod id;
     pub mod interaction;
+    pub mod signal;
     pub mod spatial;
 }
 use shipped::*;
@@ -37,6 +38,19 @@ use shipped::*;
 mod contain {
     #[derive(Debug)]
     pub enum Panic {}
+
+    #[derive(Default)]
+    pub struct PanicLog;
+
+    impl PanicLog {
+        pub fn contain(&self, _: &str, run: impl FnOnce()) {
+            run();
+        }
+
+        pub fn take_unreported(&self) -> Vec<Panic> {
+            Vec::new()
+        }
+    }
 
     pub fn catch<R>(_: impl std::fmt::Display, run: impl FnOnce() -> R) -> Result<R, Panic> {
         Ok(run())

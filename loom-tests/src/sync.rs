@@ -1,5 +1,5 @@
-//! The library's `sync`, from loom's types. Loom cannot see into dashmap, arc-swap, crossbeam or
-//! event-listener, so each is replaced by a stand-in with the same contract.
+//! The library's `sync`, from loom's types. Loom cannot see into dashmap, arc-swap or
+//! crossbeam, so each is replaced by a stand-in with the same contract.
 
 mod channel;
 mod map;
@@ -10,7 +10,7 @@ pub(crate) use loom::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering, 
 pub(crate) use loom::sync::{Arc, Mutex, MutexGuard, RwLock, RwLockReadGuard, RwLockWriteGuard};
 pub(crate) use map::{ShardedMap, sharded_map};
 pub(crate) use std::sync::OnceLock;
-pub(crate) use wake::{Event, EventListener, Listener, SegQueue};
+pub(crate) use wake::{Condvar, SegQueue};
 
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap()

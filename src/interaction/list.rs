@@ -6,6 +6,7 @@ use std::fmt;
 use super::edit::Edit;
 use super::press::{Answer, Press};
 use super::snapshot::{Published, Snapshot};
+use crate::contain::PanicLog;
 use crate::error::{Error, ErrorKind, Refused, Result};
 use crate::id::EntityId;
 use crate::sync::{Arc, ArcSwap, RwLock, Sender, TrySendError, read, write};
@@ -59,6 +60,8 @@ pub(super) struct Shared<A> {
     pub sender: RwLock<Option<Sender<Request<A>>>>,
     pub capacity: usize,
     pub published: ArcSwap<Published<A>>,
+    /// Panics that undo nothing, and that may happen between steps. The next report takes them.
+    pub panics: Arc<PanicLog>,
 }
 
 impl<A> ActorList<A> {
@@ -107,7 +110,7 @@ impl<A> ActorList<A> {
     }
 
     fn push_press(&self, pressed: Pressed) -> Result<Press> {
-        let (press, answer) = Press::new();
+        let (press, answer) = Press::new(self.0.panics.clone());
         self.push(Request::Press(pressed, answer)).map(|()| press).map_err(|(error, _)| error)
     }
 

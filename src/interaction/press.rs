@@ -3,10 +3,12 @@
 use std::fmt;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
+use crate::contain::PanicLog;
 use crate::id::EntityId;
-use crate::sync::{Arc, Event, EventListener, Listener, Mutex, lock};
+use crate::signal::{Deadline, Listener, Signal};
+use crate::sync::{Arc, Mutex, lock};
 
 /// What came of a [`Press`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -28,7 +30,7 @@ pub enum PressOutcome {
 
 struct Slot {
     outcome: Mutex<Option<PressOutcome>>,
-    filled: Event,
+    filled: Arc<Signal>,
 }
 
 /// The pending answer to [`ActorList::press`](crate::ActorList::press). Poll it, block on it, await
@@ -37,21 +39,22 @@ struct Slot {
 /// The answer comes after the step that tried the press is published.
 pub struct Press {
     slot: Arc<Slot>,
-    listener: Option<EventListener>,
+    listener: Option<Listener>,
 }
 
 /// Gives its outcome when it is dropped, so that no path can leave a caller waiting.
 pub(super) struct Answer {
     slot: Arc<Slot>,
     pub outcome: PressOutcome,
+    panics: Arc<PanicLog>,
 }
 
 impl Press {
-    pub(super) fn new() -> (Self, Answer) {
-        let slot = Arc::new(Slot { outcome: Mutex::new(None), filled: Event::new() });
+    pub(super) fn new(panics: Arc<PanicLog>) -> (Self, Answer) {
+        let slot = Arc::new(Slot { outcome: Mutex::new(None), filled: Arc::default() });
         (
             Self { slot: slot.clone(), listener: None },
-            Answer { slot, outcome: PressOutcome::Abandoned },
+            Answer { slot, outcome: PressOutcome::Abandoned, panics },
         )
     }
 
@@ -62,19 +65,22 @@ impl Press {
 
     /// Blocks until there is an outcome, or returns `None` after `timeout`.
     pub fn wait(&self, timeout: Duration) -> Option<PressOutcome> {
-        let deadline = Instant::now().checked_add(timeout);
+        let deadline = Deadline::after(timeout);
         loop {
-            match (self.outcome_or_listener(), deadline) {
-                (Ok(outcome), _) => return Some(outcome),
-                (Err(listener), Some(deadline)) => listener.wait_deadline(deadline)?,
-                (Err(listener), None) => listener.wait(),
+            match self.outcome_or_listener() {
+                Ok(outcome) => return Some(outcome),
+                Err(listener) => {
+                    if !listener.wait(deadline) {
+                        return None;
+                    }
+                }
             }
         }
     }
 
-    fn outcome_or_listener(&self) -> Result<PressOutcome, EventListener> {
+    fn outcome_or_listener(&self) -> Result<PressOutcome, Listener> {
         // Listening comes first: an answer given after the look below then wakes us.
-        let listener = self.slot.filled.listen();
+        let listener = Signal::listen(&self.slot.filled);
         self.outcome().ok_or(listener)
     }
 }
@@ -99,7 +105,7 @@ impl Future for Press {
 impl Drop for Answer {
     fn drop(&mut self) {
         *lock(&self.slot.outcome) = Some(self.outcome);
-        self.slot.filled.notify(usize::MAX);
+        self.slot.filled.notify(&self.panics);
     }
 }
 

@@ -42,8 +42,12 @@ impl<A: Actor + Clone> ActorList<A> {
         )?;
         let ((sender, queue), mut draft) = (bounded(capacity), Draft::new());
         let published = ArcSwap::new(Arc::new(draft.end().0));
-        let list =
-            Self(Arc::new(Shared { sender: RwLock::new(Some(sender)), capacity, published }));
+        let list = Self(Arc::new(Shared {
+            sender: RwLock::new(Some(sender)),
+            capacity,
+            published,
+            panics: Arc::default(),
+        }));
         Ok((list.clone(), Sweeper { list, queue, draft }))
     }
 }
@@ -79,9 +83,10 @@ impl<A: Actor + Clone> Sweeper<A> {
             Err(panic) => log.panics.push(panic),
         }
         self.apply_effects_edits(&mut log);
-        let report = self.publish(log);
+        let mut report = self.publish(log);
         // Only now, so that whoever learns an outcome finds it in the snapshot.
         drop(answers);
+        report.log.panics.extend(self.list.0.panics.take_unreported());
         report
     }
 

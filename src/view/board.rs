@@ -1,8 +1,9 @@
 //! Publishes each tick to all readers at once, and wakes those who wait. Checked by loom.
 
+use crate::contain::PanicLog;
+use crate::signal::{Listener, Signal};
 use crate::sync::{
-    Arc, ArcSwap, AtomicBool, AtomicU64, Event, EventListener, Mutex, MutexGuard, Ordering,
-    SegQueue, fence, lock,
+    Arc, ArcSwap, AtomicBool, AtomicU64, Mutex, MutexGuard, Ordering, SegQueue, fence, lock,
 };
 
 /// Holds the latest frame `F`.
@@ -27,7 +28,9 @@ struct Latest {
 
 /// Wakes one reader.
 pub(crate) struct Bell {
-    event: Event,
+    signal: Arc<Signal>,
+    /// The resolver's, which counts a waker's panic on whichever thread it is woken.
+    pub panics: Arc<PanicLog>,
     is_queued: AtomicBool,
     is_closed: AtomicBool,
     /// The earliest tick that the reader has yet to be told of. No tick, until one includes it.
@@ -38,7 +41,7 @@ pub(crate) enum News {
     Tick(u64),
     Ended,
     /// Nothing yet. Wait on this, and ask again.
-    Later(EventListener),
+    Later(Listener),
 }
 
 impl<F> Board<F> {
@@ -122,7 +125,7 @@ impl<F> Board<F> {
     /// Reports each tick at most once per bell. Dropping `News::Later` loses nothing.
     pub fn news(&self, bell: &Arc<Bell>) -> News {
         self.poll(bell).unwrap_or_else(|| {
-            let listener = bell.event.listen();
+            let listener = Signal::listen(&bell.signal);
             // AcqRel: see `Bell::ring`.
             if !bell.is_queued.swap(true, Ordering::AcqRel) {
                 self.waiting.push(bell.clone());
@@ -145,9 +148,10 @@ impl<F> Board<F> {
 }
 
 impl Bell {
-    pub fn new() -> Self {
+    pub fn new(panics: Arc<PanicLog>) -> Self {
         Self {
-            event: Event::new(),
+            signal: Arc::default(),
+            panics,
             is_queued: AtomicBool::new(false),
             is_closed: AtomicBool::new(false),
             next_tick: AtomicU64::new(u64::MAX),
@@ -163,13 +167,13 @@ impl Bell {
     fn ring(&self) {
         // AcqRel: a reader that found the flag still set had begun to listen, and is woken below.
         self.is_queued.swap(false, Ordering::AcqRel);
-        self.event.notify(usize::MAX);
+        self.signal.notify(&self.panics);
     }
 
     pub fn close(&self) {
         self.is_closed.store(true, Ordering::Release);
         // Pairs with the fence in `Board::news`: we see its listener, or it sees the flag.
         fence(Ordering::SeqCst);
-        self.event.notify(usize::MAX);
+        self.signal.notify(&self.panics);
     }
 }

@@ -1,6 +1,7 @@
 //! One reader's channel of deltas, and what happens when it is full. Checked by loom.
 
 use super::board::Bell;
+use crate::contain::PanicLog;
 use crate::sync::{Arc, Mutex, Receiver, Sender, TrySendError, bounded, lock};
 
 /// The sending side of a channel of `D`, which any thread can close.
@@ -11,9 +12,9 @@ pub(crate) struct Mailbox<D> {
 }
 
 impl<D> Mailbox<D> {
-    pub fn new(capacity: usize) -> (Self, Receiver<D>) {
+    pub fn new(capacity: usize, panics: Arc<PanicLog>) -> (Self, Receiver<D>) {
         let (sender, receiver) = bounded(capacity);
-        (Self { sender: Mutex::new(Some(sender)), bell: Arc::new(Bell::new()) }, receiver)
+        (Self { sender: Mutex::new(Some(sender)), bell: Arc::new(Bell::new(panics)) }, receiver)
     }
 
     /// Ends the channel and the reader's waits. What is queued can still be received.

@@ -1,15 +1,15 @@
 //! A connection's handle to its player's views and deltas.
 
 use std::fmt;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::board::{Bell, Board, News};
 use super::delta::Delta;
 use super::mailbox::{Inbox, Mailbox};
 use super::ranked::View;
-use crate::contain::PanicLog;
 use crate::id::{PlayerId, Registration};
-use crate::sync::{Arc, AtomicU32, Listener, Receiver};
+use crate::signal::Deadline;
+use crate::sync::{Arc, AtomicU32, Receiver};
 use crate::world::Views;
 
 /// The resolver's and the manager's handle to a viewer.
@@ -57,7 +57,6 @@ pub(crate) struct Lookout<T> {
     pub registration: Registration,
     pub board: Arc<Board<Frame<T>>>,
     pub bell: Arc<Bell>,
-    pub resolver: Arc<PanicLog>,
     /// Where its view was last found, which spares a lookup.
     pub index: AtomicU32,
 }
@@ -71,18 +70,19 @@ impl<T> Lookout<T> {
     }
 
     pub fn wait(&self, timeout: Duration) -> Result<u64, WaitError> {
-        if self.resolver.is_entered() {
+        if self.bell.panics.is_entered() {
             return Err(WaitError::WouldDeadlock);
         }
-        let deadline = Instant::now().checked_add(timeout);
+        let deadline = Deadline::after(timeout);
         loop {
-            match (self.board.news(&self.bell), deadline) {
-                (News::Tick(tick), _) => return Ok(tick),
-                (News::Ended, _) => return Err(WaitError::Ended),
-                (News::Later(listener), Some(deadline)) => {
-                    listener.wait_deadline(deadline).ok_or(WaitError::TimedOut)?
+            match self.board.news(&self.bell) {
+                News::Tick(tick) => return Ok(tick),
+                News::Ended => return Err(WaitError::Ended),
+                News::Later(listener) => {
+                    if !listener.wait(deadline) {
+                        return Err(WaitError::TimedOut);
+                    }
                 }
-                (News::Later(listener), None) => listener.wait(),
             }
         }
     }
@@ -92,7 +92,7 @@ impl<T> Lookout<T> {
             match self.board.news(&self.bell) {
                 News::Tick(tick) => return Ok(tick),
                 News::Ended => return Err(WaitError::Ended),
-                News::Later(_) if self.resolver.is_entered() => {
+                News::Later(_) if self.bell.panics.is_entered() => {
                     return Err(WaitError::WouldDeadlock);
                 }
                 News::Later(listener) => listener.await,

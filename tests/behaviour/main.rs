@@ -23,6 +23,7 @@ mod stress;
 mod support;
 mod threads;
 mod views;
+mod wakers;
 mod watchdog;
 mod workers;
 mod zones;

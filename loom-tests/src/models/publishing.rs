@@ -7,8 +7,9 @@ use loom::cell::UnsafeCell;
 use super::{explore, race};
 use crate::board::{Board, News};
 use crate::mailbox::{Mailbox, Outbox};
+use crate::signal::Deadline;
 use crate::spares::{Spares, unpublished};
-use crate::sync::{self, Listener, Receiver};
+use crate::sync::{self, Receiver};
 
 /// A view is just its tick's number, so a delta is the pair of ticks that it leads between.
 type Delta = (u64, u64);
@@ -22,7 +23,7 @@ struct Link {
 impl Link {
     /// The channel holds one delta.
     fn new() -> (Arc<Self>, Outbox<Delta, u64>) {
-        let (mailbox, deltas) = Mailbox::new(1);
+        let (mailbox, deltas) = Mailbox::new(1, Default::default());
         mailbox.bell.admit(1);
         let mailbox = sync::Arc::new(mailbox);
         (
@@ -43,7 +44,9 @@ impl Link {
             match self.board.news(&self.mailbox.bell) {
                 News::Tick(tick) => return Some(tick),
                 News::Ended => return None,
-                News::Later(listener) => listener.wait(),
+                News::Later(listener) => {
+                    assert!(listener.wait(Deadline::after(std::time::Duration::MAX)))
+                }
             }
         }
     }

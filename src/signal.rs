@@ -1,0 +1,130 @@
+//! Wakes the threads and tasks that wait for something. Checked by loom.
+//!
+//! A waiter begins to listen, then looks for what it wants, and waits only if that is not there.
+//! Whoever provides it notifies afterwards. Both take one lock, so either the waiter listens first
+//! and is woken, or the notifier goes first and the waiter finds what it provided.
+//!
+//! A task's waker is user code, so none is cloned, called or dropped under that lock. That is why
+//! this is not the crate event-listener, which does all three there and is left corrupt by a panic.
+
+use std::pin::Pin;
+use std::task::{Context, Poll, Waker};
+use std::time::{Duration, Instant};
+
+use crate::contain::PanicLog;
+use crate::sync::{Arc, Condvar, Mutex, lock};
+
+#[derive(Default)]
+pub(crate) struct Signal {
+    state: Mutex<State>,
+    notified: Condvar,
+}
+
+#[derive(Default)]
+struct State {
+    notifications: u64,
+    /// Threads that are blocked on `notified`. With none, a notification makes no system call.
+    blocked_threads: usize,
+    /// Each waiting task's waker, under its listener's key.
+    wakers: Vec<(u64, Waker)>,
+    next_key: u64,
+}
+
+/// Waits for the first notification after it was made.
+pub(crate) struct Listener {
+    signal: Arc<Signal>,
+    notifications_before: u64,
+    key: u64,
+    has_waker: bool,
+}
+
+/// When a wait gives up. `None` is never, and stands for a timeout too long for the clock.
+#[derive(Clone, Copy)]
+pub(crate) struct Deadline(Option<Instant>);
+
+impl Deadline {
+    pub fn after(timeout: Duration) -> Self {
+        Self(Instant::now().checked_add(timeout))
+    }
+}
+
+impl Signal {
+    pub fn listen(this: &Arc<Self>) -> Listener {
+        let mut state = lock(&this.state);
+        state.next_key += 1;
+        Listener {
+            signal: this.clone(),
+            notifications_before: state.notifications,
+            key: state.next_key,
+            has_waker: false,
+        }
+    }
+
+    /// Wakes every listener. A waker that panics goes to `panics`, and stops no other.
+    pub fn notify(&self, panics: &PanicLog) {
+        let mut state = lock(&self.state);
+        state.notifications += 1;
+        let wakers = std::mem::take(&mut state.wakers);
+        let has_blocked_threads = state.blocked_threads > 0;
+        drop(state);
+
+        if has_blocked_threads {
+            self.notified.notify_all();
+        }
+        for (_, waker) in wakers {
+            panics.contain("a waker", || waker.wake());
+        }
+    }
+}
+
+impl State {
+    fn take_waker(&mut self, key: u64) -> Option<Waker> {
+        let at = self.wakers.iter().position(|(own, _)| *own == key)?;
+        Some(self.wakers.swap_remove(at).1)
+    }
+}
+
+impl Listener {
+    /// Blocks this thread. Returns false if the deadline came before a notification.
+    #[must_use]
+    pub fn wait(self, deadline: Deadline) -> bool {
+        let mut state = lock(&self.signal.state);
+        let mut has_timed_out = false;
+        while state.notifications == self.notifications_before && !has_timed_out {
+            state.blocked_threads += 1;
+            (state, has_timed_out) = self.signal.notified.wait(state, deadline.0);
+            state.blocked_threads -= 1;
+        }
+        state.notifications != self.notifications_before
+    }
+}
+
+impl Future for Listener {
+    type Output = ();
+
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<()> {
+        let listener = self.get_mut();
+        let waker = context.waker().clone();
+        let mut state = lock(&listener.signal.state);
+        // A notification takes every waker, so after one this listener has none to take back.
+        listener.has_waker = state.notifications == listener.notifications_before;
+        if !listener.has_waker {
+            drop(state);
+            return Poll::Ready(());
+        }
+        let replaced = state.take_waker(listener.key);
+        state.wakers.push((listener.key, waker));
+        drop(state);
+        drop(replaced);
+        Poll::Pending
+    }
+}
+
+impl Drop for Listener {
+    fn drop(&mut self) {
+        if self.has_waker {
+            let waker = lock(&self.signal.state).take_waker(self.key);
+            drop(waker);
+        }
+    }
+}
