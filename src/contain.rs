@@ -139,6 +139,10 @@ impl<T> Contained<T> {
     pub fn new(value: T) -> Self {
         Self(Some(value))
     }
+
+    pub fn into_inner(mut self) -> T {
+        self.0.take().expect("taken only once")
+    }
 }
 
 impl<T> Deref for Contained<T> {

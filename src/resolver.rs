@@ -23,7 +23,7 @@ use self::delivery::Seat;
 use self::upkeep::Upkeep;
 use self::workers::{Resolved, Workers};
 use crate::clock::Clock;
-use crate::contain::contain;
+use crate::contain::{Contained, contain};
 use crate::error::Result;
 use crate::event::{Event, EventKind, Events};
 use crate::interest::InterestChain;
@@ -45,7 +45,7 @@ pub struct Resolver<T = ()> {
     seats: Vec<Seat<T>>,
     workers: Workers,
     upkeep: Upkeep,
-    clock: Box<dyn Clock>,
+    clock: Contained<Box<dyn Clock>>,
     metrics: Option<Metrics>,
     panics_reported: u64,
     pub(crate) taps: Vec<Tap<T>>,
@@ -72,7 +72,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
             taps: Vec::new(),
             service,
             chain,
-            clock,
+            clock: Contained::new(clock),
             metrics,
         })
     }

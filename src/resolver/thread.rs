@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::Resolver;
 use super::schedule::Schedule;
 use super::service::ThreadLink;
-use crate::contain::{PanicLog, contain};
+use crate::contain::{Contained, PanicLog, contain};
 use crate::error::{Error, ErrorKind, Refused, Result};
 use crate::sync::{Arc, Receiver, RecvTimeoutError, Sender, bounded, lock, thread, unbounded};
 
@@ -167,8 +167,12 @@ impl<T> Caller<T> {
     ) -> Result<R> {
         self.check_thread("call")?;
         let (answer, answered) = bounded(1);
-        let call: Call<T> =
-            Box::new(move |resolver| drop(answer.send(contain("a call", || call(resolver)))));
+        // A call that is still queued when the thread stops is dropped there.
+        let call = Contained::new(call);
+        let call: Call<T> = Box::new(move |resolver| {
+            let result = contain("a call", || call.into_inner()(resolver));
+            drop(answer.send(result));
+        });
         self.commands.send(Command::Call(call)).map_err(|_| stopped())?;
         answered
             .recv()

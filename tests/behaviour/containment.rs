@@ -124,17 +124,16 @@ fn the_resolvers_thread_refuses_to_wait_for_itself() {
 
 #[test]
 fn a_resolver_that_is_dropped_on_its_own_thread_contains_what_it_drops() {
-    let (dropped, drops) = channel();
-    let bomb = OnDrop(Box::new(move || {
-        dropped.send(()).unwrap();
-        panic!("in drop")
-    }));
-    let rule = rule_fn("armed", move |_, _| std::hint::black_box((&bomb, None)).1);
-    let (manager, resolver, _v) = with_v(builder().chain(InterestChain::standard().rule(rule)));
+    let _watchdog = Watchdog::start();
+    let [in_rule, in_clock] = [(); 2].map(|()| OnDrop(Box::new(|| panic!("in drop"))));
+    let rule = rule_fn("armed", move |_, _| std::hint::black_box((&in_rule, None)).1);
+    let clock = move || std::hint::black_box((&in_clock, std::time::Duration::ZERO)).1;
+    let settings = builder().chain(InterestChain::standard().rule(rule)).clock(clock);
+    let (manager, resolver, _v) = with_v(settings);
     let running = resolver.spawn(PATIENCE).unwrap();
     running.caller().call(move |_| drop(running)).unwrap();
-    drops.recv_timeout(PATIENCE).unwrap();
-    while manager.stats().panics() == 0 {
+    while manager.stats().panics() < 2 {
         std::thread::yield_now();
     }
+    assert_eq!(manager.stats().panics(), 2);
 }
