@@ -7,6 +7,7 @@ mod chunks;
 pub mod conditions;
 mod draft;
 mod edit;
+mod guarded;
 mod list;
 mod press;
 mod report;

@@ -1,6 +1,8 @@
 //! Actors in list order, in chunks that are copied on their first write. Checked by loom.
 
+use super::guarded::discard;
 use crate::cache::prefetch_at;
+use crate::contain::PanicLog;
 use crate::id::EntityId;
 use crate::sync::Arc;
 
@@ -17,11 +19,31 @@ struct Marks {
     killed: u32,
 }
 
-#[derive(Clone)]
 struct Chunk<A> {
     /// An actor that has gone leaves a hole, so that the others keep their indexes.
     places: Vec<Option<(EntityId, A)>>,
     marks: Marks,
+    /// A chunk's last owner can be a snapshot on any thread, so it carries its list's log.
+    panics: Arc<PanicLog>,
+}
+
+impl<A: Clone> Clone for Chunk<A> {
+    fn clone(&self) -> Self {
+        // The clones go straight into a chunk, which discards them if a later one panics.
+        let mut copy = Self { places: Vec::new(), marks: self.marks, panics: self.panics.clone() };
+        copy.places.extend_from_slice(&self.places);
+        copy
+    }
+}
+
+impl<A> Drop for Chunk<A> {
+    fn drop(&mut self) {
+        if std::mem::needs_drop::<A>() {
+            for place in self.places.drain(..) {
+                discard(place, &self.panics);
+            }
+        }
+    }
 }
 
 /// Cloning it shares every chunk.
@@ -32,6 +54,7 @@ pub(super) struct Chunks<A> {
     /// The places, holes included.
     pub len: usize,
     pub bytes_copied: usize,
+    pub panics: Arc<PanicLog>,
 }
 
 fn locate(index: usize) -> (usize, usize, u32) {
@@ -39,8 +62,8 @@ fn locate(index: usize) -> (usize, usize, u32) {
 }
 
 impl<A> Chunks<A> {
-    pub fn new(step: u64) -> Self {
-        Self { chunks: Vec::new(), step, len: 0, bytes_copied: 0 }
+    pub fn new(step: u64, panics: Arc<PanicLog>) -> Self {
+        Self { chunks: Vec::new(), step, len: 0, bytes_copied: 0, panics }
     }
 
     /// `None` for a hole, and for an actor that was killed.
@@ -76,7 +99,7 @@ impl<A> Chunks<A> {
 }
 
 impl<A: Clone> Chunks<A> {
-    /// The only way to write to a chunk.
+    /// The only way to write to a chunk. If an actor's `Clone` panics here, nothing has changed.
     fn own<'a>(
         chunk: &'a mut Arc<Chunk<A>>,
         step: u64,
@@ -84,8 +107,8 @@ impl<A: Clone> Chunks<A> {
     ) -> &'a mut Chunk<A> {
         // `get_mut` acquires what the last reader released, so its reads precede our writes.
         if Arc::get_mut(chunk).is_none() {
-            *bytes_copied += size_of_val(&chunk.places[..]);
             *chunk = Arc::new(Chunk::clone(chunk));
+            *bytes_copied += size_of_val(&chunk.places[..]);
         }
         let chunk = Arc::get_mut(chunk).expect("it has one owner now");
         if chunk.marks.step != step {
@@ -104,16 +127,17 @@ impl<A: Clone> Chunks<A> {
         (&mut chunk.places[place], &mut chunk.marks, bit)
     }
 
-    /// Returns its index.
-    pub fn push(&mut self, id: EntityId, actor: A) -> usize {
+    /// Returns its index. The actor is taken last, so that no panic can drop it unguarded.
+    pub fn push(&mut self, id: EntityId, actor: impl FnOnce() -> A) -> usize {
         if self.len.is_multiple_of(CHUNK_ACTORS) {
             self.chunks.push(Arc::new(Chunk {
                 places: Vec::with_capacity(CHUNK_ACTORS),
                 marks: Marks::default(),
+                panics: self.panics.clone(),
             }));
         }
         let (place, marks, bit) = self.place(self.len);
-        *place = Some((id, actor));
+        *place = Some((id, actor()));
         marks.spawned |= bit;
         self.len += 1;
         self.len - 1
@@ -185,14 +209,16 @@ impl<A: Clone> Chunks<A> {
 
     /// The same actors with no holes. Call it between steps.
     pub fn packed(&self) -> Self {
-        let mut packed = Self::new(self.step);
-        self.iter().for_each(|(id, actor)| _ = packed.push(id, actor.clone()));
+        let mut packed = Self::new(self.step, self.panics.clone());
+        for (id, actor) in self.iter() {
+            packed.push(id, || actor.clone());
+        }
         Self { bytes_copied: packed.len * size_of::<Option<(EntityId, A)>>(), ..packed }
     }
 }
 
 impl<A> Clone for Chunks<A> {
     fn clone(&self) -> Self {
-        Self { chunks: self.chunks.clone(), ..*self }
+        Self { chunks: self.chunks.clone(), panics: self.panics.clone(), ..*self }
     }
 }

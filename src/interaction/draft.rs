@@ -5,10 +5,11 @@ use std::fmt;
 use super::actor::Actor;
 use super::cast::Cast;
 use super::chunks::Chunks;
-use super::edit::{Edit, Meeting};
+use super::edit::{Edit, Meeting, Update};
+use super::guarded::{Guarded, discard};
 use super::snapshot::{LazyIndex, Published};
 use crate::collections::{HashMap, Trim};
-use crate::contain::{Panic, catch};
+use crate::contain::{Panic, PanicLog, catch};
 use crate::id::EntityId;
 use crate::sync::{Arc, OnceLock};
 
@@ -25,7 +26,7 @@ pub struct Draft<A> {
 pub(super) struct Changes<A> {
     pub spawned: Vec<usize>,
     pub changed: Vec<usize>,
-    pub died: Vec<(EntityId, A)>,
+    pub died: Vec<(EntityId, Guarded<A>)>,
 }
 
 impl<A: Actor + Clone> Draft<A> {
@@ -58,9 +59,9 @@ impl<A: Actor + Clone> Draft<A> {
         self.chunks.update_where(|id, actor| actor.alive() && pick(id, actor), update);
     }
 
-    pub(super) fn new() -> Self {
+    pub(super) fn new(panics: Arc<PanicLog>) -> Self {
         Self {
-            chunks: Chunks::new(0),
+            chunks: Chunks::new(0, panics),
             index: HashMap::default(),
             readers_index: Arc::new(OnceLock::new()),
             meeting: Meeting::new(),
@@ -72,37 +73,71 @@ impl<A: Actor + Clone> Draft<A> {
         self.index.get(&id).copied().filter(|&index| self.living(index).is_some())
     }
 
-    pub(super) fn begin(&mut self) {
+    /// Begins a step. A panic only puts off packing the list, which the next step tries again.
+    pub(super) fn begin(&mut self) -> Result<(), Panic> {
         self.chunks.bytes_copied = 0;
         // It takes as many deaths to get here as there are actors to copy.
-        if self.chunks.len > 2 * self.index.len() + 64 {
-            self.chunks = self.chunks.packed();
-            self.index = self.chunks.iter().map(|(id, _)| id).zip(0..).collect();
-            self.readers_index = Arc::new(OnceLock::new());
-        }
+        let is_mostly_holes = self.chunks.len > 2 * self.index.len() + 64;
+        let packed =
+            if is_mostly_holes { catch("packing the list", || self.pack()) } else { Ok(()) };
         self.chunks.step += 1;
+        packed
+    }
+
+    fn pack(&mut self) {
+        self.chunks = self.chunks.packed();
+        self.index = self.chunks.iter().map(|(id, _)| id).zip(0..).collect();
+        self.readers_index = Arc::new(OnceLock::new());
     }
 
     /// Returns the id of an actor that it needed and did not find. After a panic nothing has changed.
     pub(super) fn apply(&mut self, edit: Edit<A>) -> Result<Option<EntityId>, Panic> {
         let (Edit::Spawn(id, _) | Edit::Update(id, _) | Edit::Kill(id)) = edit;
-        catch(format_args!("an edit of {id}"), || {
-            match (edit, self.index_of(id)) {
-                (Edit::Spawn(_, actor), Some(index)) => *self.chunks.get_mut(index) = actor,
-                (Edit::Spawn(_, actor), None) => {
-                    _ = self.index.insert(id, self.chunks.push(id, actor))
-                }
-                (Edit::Update(_, update), Some(index)) => {
-                    let mut actor = self.living(index)?.clone();
-                    update.apply(&mut actor);
-                    *self.chunks.get_mut(index) = actor;
-                }
-                (Edit::Kill(_), Some(index)) => self.chunks.kill(index),
-                (Edit::Kill(_), None) if self.index.contains_key(&id) => {}
-                (_, None) => return Some(id),
+        let was_found = catch(format_args!("an edit of {id}"), || match edit {
+            Edit::Spawn(_, actor) => {
+                self.spawn(id, self.guard(actor));
+                true
             }
-            None
-        })
+            Edit::Update(_, update) => self.update(id, self.guard(update)),
+            Edit::Kill(_) => self.kill(id),
+        })?;
+        Ok(if was_found { None } else { Some(id) })
+    }
+
+    fn spawn(&mut self, id: EntityId, mut actor: Guarded<A>) {
+        if let Some(index) = self.index_of(id) {
+            std::mem::swap(self.chunks.get_mut(index), &mut actor);
+        } else {
+            let index = self.chunks.push(id, || actor.into_inner());
+            self.index.insert(id, index);
+        }
+    }
+
+    /// Returns whether the actor was found.
+    fn update(&mut self, id: EntityId, update: Guarded<Box<dyn Update<A>>>) -> bool {
+        let Some(index) = self.index_of(id) else { return false };
+        let mut copy = self.copy_of(index);
+        update.into_inner().apply(&mut copy);
+        std::mem::swap(self.chunks.get_mut(index), &mut copy);
+        true
+    }
+
+    /// Returns whether the actor was found. It asks the actor nothing, so that one whose methods
+    /// panic can still be removed.
+    fn kill(&mut self, id: EntityId) -> bool {
+        let Some(&index) = self.index.get(&id) else { return false };
+        self.chunks.kill(index);
+        true
+    }
+
+    /// A living actor's clone, for user code to work on, so that a panic leaves the actor as it was.
+    pub(super) fn copy_of(&self, index: usize) -> Guarded<A> {
+        let (_, actor) = self.chunks.get(index).expect("the actor is living");
+        self.guard(actor.clone())
+    }
+
+    fn guard<V>(&self, value: V) -> Guarded<V> {
+        Guarded::new(value, &self.chunks.panics)
     }
 
     /// Runs `phase`, and undoes all that it did if it panics. It must not add or remove actors.
@@ -114,27 +149,36 @@ impl<A: Actor + Clone> Draft<A> {
         let checkpoint = self.chunks.clone();
         catch(origin, || phase(self)).inspect_err(|_| {
             self.chunks = checkpoint;
-            self.meeting.edits.clear();
+            self.discard_effects_edits();
         })
     }
 
+    pub(super) fn discard_effects_edits(&mut self) {
+        for edit in self.meeting.edits.drain(..) {
+            discard(edit, &self.chunks.panics);
+        }
+    }
+
     /// Drops the dead, and returns what is to be published.
-    pub(super) fn end(&mut self) -> (Published<A>, Changes<A>) {
+    pub(super) fn end(&mut self, panics: &mut Vec<Panic>) -> (Published<A>, Changes<A>) {
         let (mut spawned, mut changed, mut dead) = (Vec::new(), Vec::new(), Vec::new());
         for (index, is_new) in self.chunks.written() {
-            match self.living(index) {
-                Some(_) if is_new => spawned.push(index),
-                Some(_) => changed.push(index),
-                None => dead.push(index),
+            if !self.survives(index, panics) {
+                dead.push(index);
+            } else if is_new {
+                spawned.push(index);
+            } else {
+                changed.push(index);
             }
         }
         let died = dead.into_iter().map(|index| {
+            // This step wrote to the chunk and so owns it, and no actor is cloned.
             let (id, actor) = self.chunks.take(index);
             // The id may have spawned again, at a later index.
             if self.index.get(&id) == Some(&index) {
                 self.index.remove(&id);
             }
-            (id, actor)
+            (id, self.guard(actor))
         });
         let died: Vec<_> = died.collect();
         if !died.is_empty() || !spawned.is_empty() {
@@ -147,6 +191,17 @@ impl<A: Actor + Clone> Draft<A> {
             index: self.readers_index.clone(),
         };
         (published, Changes { spawned, changed, died })
+    }
+
+    /// An actor whose `alive` panics is kept, since dropping it could not be undone.
+    fn survives(&self, index: usize, panics: &mut Vec<Panic>) -> bool {
+        let Some((id, actor)) = self.chunks.get(index) else { return false };
+        let is_alive = catch(format_args!("`alive` of {id}"), || actor.alive());
+        is_alive.unwrap_or_else(|panic| {
+            panics.push(panic);
+            // A later spawn took it for dead if its id has moved on.
+            self.index.get(&id) == Some(&index)
+        })
     }
 }
 

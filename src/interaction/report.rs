@@ -47,7 +47,7 @@ impl<A> StepReport<A> {
 
     /// The actors that died, with their last values. An id may be here and have spawned again.
     pub fn died(&self) -> impl ExactSizeIterator<Item = (EntityId, &A)> {
-        self.changes.died.iter().map(|(id, actor)| (*id, actor))
+        self.changes.died.iter().map(|(id, actor)| (*id, &**actor))
     }
 
     /// The ids of updates and kills that found no such actor, as when one races a death.
@@ -60,7 +60,11 @@ impl<A> StepReport<A> {
         &self.log.faults
     }
 
-    /// Each edit, press, closure or sweep that panicked and was discarded.
+    /// Each edit, press, closure or sweep that panicked and was undone, and each panic in an actor's
+    /// own code elsewhere in the step.
+    ///
+    /// Last come the panics in a waker or an actor's `Drop` since the report before, on any thread.
+    /// Those undo nothing, and at most 16 different ones are given.
     pub fn panics(&self) -> &[Panic] {
         &self.log.panics
     }

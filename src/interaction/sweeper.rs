@@ -11,8 +11,9 @@ use super::press::{Answer, PressOutcome};
 use super::report::{Log, StepReport};
 use super::snapshot::Snapshot;
 use super::table::Interactions;
-use crate::contain::catch;
+use crate::contain::{PanicLog, catch};
 use crate::error::{Check, ErrorKind, Result};
+use crate::id::EntityId;
 use crate::sync::{Arc, ArcSwap, Receiver, RwLock, bounded};
 
 /// Every place in the queue is allocated at once.
@@ -40,14 +41,13 @@ impl<A: Actor + Clone> ActorList<A> {
             capacity,
             MOST_QUEUED,
         )?;
-        let ((sender, queue), mut draft) = (bounded(capacity), Draft::new());
-        let published = ArcSwap::new(Arc::new(draft.end().0));
-        let list = Self(Arc::new(Shared {
-            sender: RwLock::new(Some(sender)),
-            capacity,
-            published,
-            panics: Arc::default(),
-        }));
+        let (sender, queue) = bounded(capacity);
+        let panics = Arc::new(PanicLog::default());
+        let mut draft = Draft::new(panics.clone());
+        let (empty, _) = draft.end(&mut Vec::new());
+        let published = ArcSwap::new(Arc::new(empty));
+        let sender = RwLock::new(Some(sender));
+        let list = Self(Arc::new(Shared { sender, capacity, published, panics }));
         Ok((list.clone(), Sweeper { list, queue, draft }))
     }
 }
@@ -62,7 +62,8 @@ impl<A: Actor + Clone> Sweeper<A> {
     /// drops the dead and publishes.
     ///
     /// An edit, a press, `advance` or the sweep that panics is undone and reported, and the rest of
-    /// the step stands. `context` is not rolled back.
+    /// the step stands. `context` is not rolled back. No panic in an actor's own code escapes
+    /// either: see [`StepReport::panics`].
     pub fn step_with<C>(
         &mut self,
         rules: &Interactions<A, C>,
@@ -96,7 +97,7 @@ impl<A: Actor + Clone> Sweeper<A> {
         log: &mut Log,
         mut press: impl FnMut(&mut Self, &Pressed, &mut Log) -> PressOutcome,
     ) -> Vec<Answer> {
-        self.draft.begin();
+        log.panics.extend(self.draft.begin().err());
         let mut answers = Vec::new();
         for _ in 0..self.queue.len() {
             match self.queue.try_recv() {
@@ -131,47 +132,64 @@ impl<A: Actor + Clone> Sweeper<A> {
         context: &mut C,
         log: &mut Log,
     ) -> PressOutcome {
-        let (draft, verb) = (&mut self.draft, &*pressed.verb);
+        let verb = &*pressed.verb;
         if !rules.rules.iter().any(|rule| rule.verb.as_deref() == Some(verb)) {
             return PressOutcome::UnknownVerb;
         }
-        let Some(actor) = draft.index_of(pressed.actor) else { return PressOutcome::NoActor };
-        let performed = catch(format_args!("a press of {verb:?} by {}", pressed.actor), || {
-            let target = match pressed.target {
-                Some(id) => draft.index_of(id).filter(|&target| target != actor)?,
-                None => {
-                    rules.nearest(|index| draft.living(index), draft.len(), actor, verb, context)?
-                }
+        let attempt = catch(format_args!("a press of {verb:?} by {}", pressed.actor), || {
+            let Some(actor) = self.draft.index_of(pressed.actor) else {
+                return PressOutcome::NoActor;
             };
-            let ((_, from), (target_id, to)) =
-                (draft.chunks.get(actor)?, draft.chunks.get(target)?);
-            let rule = rules.verb_rule(verb, from, to, context)?;
-            // The effect works on copies, so that a panic leaves the two as they were.
-            let (mut from, mut to) = (from.clone(), to.clone());
-            draft.meeting.ids = (pressed.actor, target_id);
-            rule.fire(&mut from, &mut to, context, &mut draft.meeting);
-            *draft.chunks.get_mut(actor) = from;
-            *draft.chunks.get_mut(target) = to;
-            Some(target_id)
+            let target = self.perform(actor, pressed, rules, context);
+            target.map_or(PressOutcome::NoMatch, PressOutcome::Performed)
         });
-        match performed {
-            Ok(Some(target)) => {
-                log.fired += 1;
-                // Before the next press, which must find the target used up.
-                self.apply_effects_edits(log);
-                PressOutcome::Performed(target)
-            }
-            Ok(None) => PressOutcome::NoMatch,
-            Err(panic) => {
-                self.draft.meeting.edits.clear();
-                log.panics.push(panic);
-                PressOutcome::Panicked
-            }
+        let outcome = attempt.unwrap_or_else(|panic| {
+            self.draft.discard_effects_edits();
+            log.panics.push(panic);
+            PressOutcome::Panicked
+        });
+        if let PressOutcome::Performed(_) = outcome {
+            log.fired += 1;
+            // Before the next press, which must find the target used up.
+            self.apply_effects_edits(log);
         }
+        outcome
     }
 
-    fn publish(&mut self, log: Log) -> StepReport<A> {
-        let (published, changes) = self.draft.end();
+    /// Fires the pressed verb from the actor with this index, and returns its target if it had one.
+    fn perform<C>(
+        &mut self,
+        actor: usize,
+        pressed: &Pressed,
+        rules: &Interactions<A, C>,
+        context: &mut C,
+    ) -> Option<EntityId> {
+        let (draft, verb) = (&mut self.draft, &*pressed.verb);
+        let target = match pressed.target {
+            Some(id) => draft.index_of(id).filter(|&target| target != actor)?,
+            None => {
+                rules.nearest(|index| draft.living(index), draft.len(), actor, verb, context)?
+            }
+        };
+        let (_, from) = draft.chunks.get(actor)?;
+        let (target_id, to) = draft.chunks.get(target)?;
+        let rule = rules.verb_rule(verb, from, to, context)?;
+
+        let mut from_copy = draft.copy_of(actor);
+        let mut to_copy = draft.copy_of(target);
+        draft.meeting.ids = (pressed.actor, target_id);
+        rule.fire(&mut from_copy, &mut to_copy, context, &mut draft.meeting);
+
+        // Borrowing an actor clones its chunk, which may panic. So both are borrowed before either
+        // is replaced.
+        let [(_, from), (_, to)] = draft.chunks.get_two_mut([actor, target]);
+        std::mem::swap(from, &mut from_copy);
+        std::mem::swap(to, &mut to_copy);
+        Some(target_id)
+    }
+
+    fn publish(&mut self, mut log: Log) -> StepReport<A> {
+        let (published, changes) = self.draft.end(&mut log.panics);
         let published = Arc::new(published);
         self.list.0.published.store(published.clone());
         StepReport { snapshot: Snapshot(published), changes, log }
@@ -182,12 +200,9 @@ impl<A: Actor + Clone> Drop for Sweeper<A> {
     fn drop(&mut self) {
         self.list.close();
         if !self.queue.is_empty() {
-            // Caught, because this may itself be running during a panic.
-            let _ = catch("the last edits", || {
-                let mut log = Log::default();
-                let _answers = self.apply_queued(&mut log, |_, _, _| PressOutcome::Abandoned);
-                self.publish(log);
-            });
+            let mut log = Log::default();
+            let _answers = self.apply_queued(&mut log, |_, _, _| PressOutcome::Abandoned);
+            self.publish(log);
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod list;
 mod oracle;
+mod panics;
 mod table;
 
 use purview::*;
