@@ -40,6 +40,9 @@ use crate::world::{Stamp, Views, World};
 pub struct Resolver<T = ()> {
     service: Arc<Service<T>>,
     world: World<T>,
+    /// The views that the latest tick replaced, if it resolved any, for explanations. Their buffers
+    /// are the next tick's spares, so keeping them until then takes no more memory.
+    views_before: Option<Arc<Views<T>>>,
     chain: InterestChain<T>,
     /// In step with the world's players.
     seats: Vec<Seat<T>>,
@@ -66,6 +69,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         Ok(Self {
             workers: Workers::new(config.workers(), service.panics.clone())?,
             world: World::new(config, level, 0),
+            views_before: None,
             seats: Vec::new(),
             upkeep: Upkeep::default(),
             panics_reported: 0,
@@ -87,6 +91,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         let _entered = service.panics.enter();
         let mut events = service.listeners.begin();
         let mut stopwatch = Stopwatch { last: self.now(), phases: Default::default() };
+        self.views_before = None;
         self.world.tick += 1;
         let mut report = TickReport { tick: self.world.tick, ..TickReport::default() };
 
@@ -168,6 +173,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         let previous = self.world.set_views(blocks);
         self.workers.recycle(&previous);
         observers::queue_changes(&previous, &self.world.views, events);
+        self.views_before = Some(previous.clone());
         stopwatch.end_phase(2, self.now());
         (previous, changes)
     }
@@ -187,6 +193,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         board.end();
         board.publish(self.world.tick, Frame::empty(self.world.tick), || ());
         self.world = World::new(self.world.config.clone(), self.world.level, self.world.tick);
+        self.views_before = None;
         (self.seats, self.upkeep) = Default::default();
         self.workers.rest();
         self.workers.forget_scratch();

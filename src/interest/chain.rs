@@ -8,7 +8,7 @@ use super::rule::Rule;
 use super::source::Source;
 use crate::error::{Error, Result};
 use crate::id::{EntityId, PlayerId};
-use crate::world::flags::{FRESH, ORPHAN};
+use crate::world::flags::{FRESH, Flags, ORPHAN};
 use crate::world::{Interest, PlayerRef, World};
 
 /// Decides which entities a player observes, before the cap.
@@ -137,7 +137,7 @@ impl<T> InterestChain<T> {
         observed: &mut Vec<EntityId>,
     ) -> Result<Resolution> {
         let player = world.player(player).ok_or_else(|| Error::unknown_player(player))?;
-        let candidates = self.judge_all(&player);
+        let candidates = self.judge_all(&player, player.latest_view(), FRESH);
         observed.clear();
         observed.extend(
             candidates
@@ -188,14 +188,28 @@ impl<T> InterestChain<T> {
 
     /// An observed entity's place in the cap's order, counting from 1.
     pub(crate) fn rank(&self, player: &PlayerRef<'_, T>, slot: u32) -> Option<usize> {
-        self.judge_all(player).rank_of(slot, &player.world().entities.table)
+        let candidates = self.judge_all(player, player.latest_view(), FRESH);
+        candidates.rank_of(slot, &player.world().entities.table)
     }
 
-    fn judge_all(&self, player: &PlayerRef<'_, T>) -> Candidates {
+    /// As [`rank`](Self::rank), with hysteresis going by the view of the tick before, as it did
+    /// while the latest tick ran.
+    pub(crate) fn rank_during_tick(
+        &self,
+        player: &PlayerRef<'_, T>,
+        view_before: &[u32],
+        slot: u32,
+    ) -> Option<usize> {
+        let candidates = self.judge_all(player, view_before, 0);
+        candidates.rank_of(slot, &player.world().entities.table)
+    }
+
+    /// Hysteresis goes by `view`. A view of the latest tick holds that tick's fresh entities too, and
+    /// for one of those `ignored` is `FRESH`.
+    fn judge_all(&self, player: &PlayerRef<'_, T>, view: &[u32], ignored: Flags) -> Candidates {
         let mut candidates = Candidates::default();
-        // The view that is remembered is of this very tick, so it holds fresh entities too.
-        candidates.prepare(player.world(), FRESH);
-        candidates.marks.remember(player.latest_view());
+        candidates.prepare(player.world(), ignored);
+        candidates.marks.remember(view);
         self.source.gather(
             player,
             player.view_distance() + candidates.scale.hysteresis,

@@ -19,6 +19,8 @@ pub struct Explanation {
     measure: Option<(f32, f32)>,
     /// The rank and the cap.
     standing: Option<(usize, usize)>,
+    /// Hysteresis still kept it when the latest tick began, and it lost that by being cut.
+    was_just_cut: bool,
 }
 
 /// What decided whether an entity is visible.
@@ -112,6 +114,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
             reason,
             measure: None,
             standing: None,
+            was_just_cut: false,
         };
         let Some(viewer) = self.world.player(player) else { return unknown(Reason::UnknownPlayer) };
         let Some(slot) = self.world.entities.slot_of(entity) else {
@@ -148,7 +151,20 @@ impl<T: Send + Sync + 'static> Resolver<T> {
             reason,
             measure,
             standing: rank.map(|rank| (rank, viewer.cap())),
+            was_just_cut: !is_visible && rank.is_none() && self.was_just_cut(&viewer, slot),
         }
+    }
+
+    /// Whether the latest tick observed an entity and found no room for it under the cap.
+    fn was_just_cut(&self, player: &PlayerRef<'_, T>, slot: u32) -> bool {
+        let Some(before) = &self.views_before else { return false };
+        let Some(view) = before.slots_of(player.id(), player.state.serial) else { return false };
+        // Only what was in that view had any hysteresis to lose.
+        view.contains(&self.world.entities.root(slot))
+            && self
+                .chain
+                .rank_during_tick(player, view, slot)
+                .is_some_and(|rank| rank > player.cap())
     }
 
     fn why_near_enough(&self, player: &PlayerRef<'_, T>, root: u32) -> Reason {
@@ -186,6 +202,9 @@ impl fmt::Display for Explanation {
             Reason::NotACandidate => write!(f, "the source does not yield it"),
             Reason::Capped => write!(f, "over the cap"),
         }?;
+        if self.was_just_cut {
+            write!(f, ", since the cap cut it while hysteresis kept it")?;
+        }
         match self.measure {
             Some((f32::INFINITY, _)) => write!(f, " (no viewpoint measures it")?,
             Some((distance, range)) => write!(f, " (distance {distance}, range {range}")?,

@@ -85,6 +85,13 @@ impl<T> Views<T> {
         self.page_of(player).block.columns_of(player).slots
     }
 
+    /// The slots that one registration of a player saw, if it had a view.
+    pub fn slots_of(&self, player: PlayerId, serial: u64) -> Option<&[u32]> {
+        let index = *self.roster.get(&player)?;
+        let (own_serial, _) = self.view(index)?;
+        (own_serial == serial).then(|| self.slots(index))
+    }
+
     /// Every entry of every view.
     pub fn all_slots(&self) -> impl Iterator<Item = u32> {
         self.blocks().flat_map(|block| block.slots())

@@ -8,6 +8,7 @@ mod containment;
 mod dispose;
 mod errors;
 mod events;
+mod explanations;
 #[cfg(feature = "inspector")]
 mod inspector;
 mod interactions;
