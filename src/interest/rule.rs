@@ -79,6 +79,10 @@ impl<T> Rule<T> {
         })
     }
 
+    pub(crate) fn runs_user_code(&self) -> bool {
+        matches!(self.logic, Logic::Custom(_)) || self.players.is_some()
+    }
+
     pub(super) fn is_range(&self) -> bool {
         matches!(self.logic, Logic::BuiltIn(RANGE))
     }

@@ -39,6 +39,10 @@ impl<T> Source<T> {
         self.custom.extend(other.custom);
         self
     }
+
+    pub(crate) fn runs_user_code(&self) -> bool {
+        !self.custom.is_empty()
+    }
 }
 
 /// A source of your own. The closure must be pure, and may be called more than once per tick.

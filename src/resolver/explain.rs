@@ -55,6 +55,9 @@ pub enum Reason {
     NotACandidate,
     /// It is observed, but its rank is past the cap.
     Capped,
+    /// Asked again, the chain contradicts the view, so some answer has changed with no write. These
+    /// are the parts of yours that could have changed it, such as `rule "stealth"` or `a source`.
+    NotPure(Vec<String>),
 }
 
 impl Explanation {
@@ -92,6 +95,9 @@ impl Explanation {
 impl<T: Send + Sync + 'static> Resolver<T> {
     /// Says whether `player` saw `entity` in the latest tick, and why.
     ///
+    /// It asks your rules again. If their answers now contradict the view, the reason is
+    /// [`Reason::NotPure`]. A changed answer that leads to the same view cannot be noticed.
+    ///
     /// ```
     /// use purview::{Entity, EntityId, InterestManager, Player, PlayerId};
     ///
@@ -126,7 +132,10 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         let rank =
             (interest == Interest::Observed).then(|| self.chain.rank(&viewer, slot)).flatten();
         let parent = self.world.entities.traits(slot).parent;
+        let fits = rank.is_some_and(|rank| rank <= viewer.cap());
+        let is_pure = fits == is_visible;
         let reason = match decider {
+            _ if !is_pure => Reason::NotPure(self.suspects(interest, &decider)),
             _ if interest == Interest::Observed && !is_visible => match rank {
                 Some(_) => Reason::Capped,
                 None => parent.map_or(Reason::NotACandidate, Reason::ParentHidden),
@@ -150,9 +159,34 @@ impl<T: Send + Sync + 'static> Resolver<T> {
             is_visible,
             reason,
             measure,
-            standing: rank.map(|rank| (rank, viewer.cap())),
+            standing: rank.filter(|_| is_pure).map(|rank| (rank, viewer.cap())),
             was_just_cut: !is_visible && rank.is_none() && self.was_just_cut(&viewer, slot),
         }
+    }
+
+    /// The user's rules and sources that could have made a view which the chain now contradicts.
+    fn suspects(&self, interest: Interest, decider: &Decider<'_, T>) -> Vec<String> {
+        // If a rule now hides the entity itself, then it or a rule before it has changed its answer.
+        // Any other contradiction could come from an answer about another entity, or from a source.
+        let hider = match decider {
+            Decider::Rule(rule) | Decider::Panicked(rule) if interest == Interest::Hidden => {
+                Some(*rule)
+            }
+            _ => None,
+        };
+        let mut suspects = Vec::new();
+        for rule in self.chain.rules() {
+            if rule.runs_user_code() {
+                suspects.push(format!("rule {:?}", rule.name()));
+            }
+            if hider.is_some_and(|hider| std::ptr::eq(hider, rule)) {
+                return suspects;
+            }
+        }
+        if self.chain.source().runs_user_code() {
+            suspects.push("a source".to_owned());
+        }
+        suspects
     }
 
     /// Whether the latest tick observed an entity and found no room for it under the cap.
@@ -201,6 +235,10 @@ impl fmt::Display for Explanation {
             Reason::NoRoot => write!(f, "it does not reach a live root within {MAX_DEPTH} steps"),
             Reason::NotACandidate => write!(f, "the source does not yield it"),
             Reason::Capped => write!(f, "over the cap"),
+            Reason::NotPure(suspects) => {
+                let suspects = suspects.join(" or ");
+                write!(f, "{suspects} is not pure: an answer has changed with no write")
+            }
         }?;
         if self.was_just_cut {
             write!(f, ", since the cap cut it while hysteresis kept it")?;

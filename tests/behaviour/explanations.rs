@@ -1,5 +1,7 @@
 //! Explanations that the present state of the world cannot give alone.
 
+use std::sync::{Arc, Mutex};
+
 use purview::*;
 
 use crate::support::*;
@@ -30,4 +32,72 @@ fn an_entity_that_the_cap_just_cut_from_the_hysteresis_band_says_so() {
     assert_eq!(resolver.explain(V, EntityId(2)).to_string(), plain(2));
     resolver.tick();
     assert_eq!(resolver.explain(V, E).to_string(), plain(10));
+}
+
+/// A rule that gives whatever answer is in the returned cell.
+fn moody(name: &'static str) -> (Rule, Arc<Mutex<Option<Interest>>>) {
+    let answer = Arc::new(Mutex::new(None));
+    let cell = answer.clone();
+    (rule_fn(name, move |_, _| *cell.lock().unwrap()), answer)
+}
+
+#[test]
+fn a_rule_whose_answer_changed_with_no_write_is_called_not_pure() {
+    let (observed, hidden) = (Some(Interest::Observed), Some(Interest::Hidden));
+    let cases = [
+        (1.0, None, hidden, "visible to"),
+        (1.0, observed, hidden, "visible to"),
+        (1.0, hidden, observed, "hidden from"),
+        (1.0, hidden, None, "hidden from"),
+        (90.0, observed, None, "visible to"),
+    ];
+    for (x, in_the_tick, afterwards, state) in cases {
+        let (rule, answer) = moody("moody");
+        let chain = InterestChain::standard().rule(rule).with_source(Source::all());
+        let (manager, mut resolver, _v) = with_v(builder().chain(chain));
+        manager.update_entity(E, on_x(x)).unwrap();
+        manager.update_entity(EntityId(11), on_x(0.0).child_of(E)).unwrap();
+        *answer.lock().unwrap() = in_the_tick;
+        resolver.tick();
+        *answer.lock().unwrap() = afterwards;
+
+        for id in [E, EntityId(11)] {
+            assert_eq!(
+                resolver.explain(V, id).to_string(),
+                format!(
+                    "{id} is {state} player 1: rule \"moody\" is not pure: an answer has changed \
+                     with no write (distance {x}, range 50)"
+                )
+            );
+        }
+    }
+}
+
+#[test]
+fn every_rule_that_could_have_changed_its_answer_is_named() {
+    let [(first, _), (second, answer), (unasked, _)] = ["first", "second", "unasked"].map(moody);
+    let chain = InterestChain::standard().rule(first).rule(second).rule(unasked);
+    let (manager, mut resolver, _v) = with_v(builder().chain(chain));
+    manager.update_entity(E, on_x(1.0)).unwrap();
+    resolver.tick();
+    *answer.lock().unwrap() = Some(Interest::Hidden);
+    let line = resolver.explain(V, E).to_string();
+    assert!(line.contains(": rule \"first\" or rule \"second\" is not pure"), "{line}");
+}
+
+#[test]
+fn a_source_whose_offers_changed_with_no_write_is_called_not_pure() {
+    let offered = Arc::new(Mutex::new(vec![E]));
+    let cell = offered.clone();
+    let source = source_fn(move |_, offers| offers.extend(cell.lock().unwrap().clone()));
+    let (manager, mut resolver, _v) =
+        with_v(builder().chain(InterestChain::new().with_source(source)));
+    manager.update_entity(E, on_x(1.0)).unwrap();
+    manager.update_entity(EntityId(11), on_x(1.0)).unwrap();
+    resolver.tick();
+    *offered.lock().unwrap() = vec![EntityId(11)];
+    for id in [E, EntityId(11)] {
+        let line = resolver.explain(V, id).to_string();
+        assert!(line.contains(": a source is not pure"), "{line}");
+    }
 }
