@@ -74,6 +74,7 @@ impl Layer {
 /// One sweep's working memory.
 #[derive(Default)]
 pub(super) struct BroadPhase {
+    level: VectorLevel,
     /// Around each actor, and its path if that matters.
     balls: Vec<(Position, f32)>,
     /// By kind, and then again by kind for a second list.
@@ -86,13 +87,14 @@ pub(super) struct BroadPhase {
 }
 
 impl BroadPhase {
-    pub fn begin(&mut self, actors: usize, groups: usize) {
+    pub fn begin(&mut self, level: VectorLevel, actors: usize, groups: usize) {
         // What a past peak left behind goes all at once.
         if self.balls.capacity() > 4 * actors + 1024
             || self.candidates.capacity() > 4 * self.candidates.len() + actors + 1024
         {
             *self = Self::default();
         }
+        self.level = level;
         self.balls.resize(actors, Default::default());
         self.groups.resize_with(groups, Vec::new);
         for layer in self.groups.iter_mut().flatten() {
@@ -159,13 +161,13 @@ impl BroadPhase {
             let layer = &mut self.groups[group][at];
             if !std::mem::replace(&mut layer.is_built, true) {
                 layer.members.trim();
-                layer.balls.rebuild(VectorLevel::best(), &self.balls, &layer.members, near.limit);
+                layer.balls.rebuild(self.level, &self.balls, &layer.members, near.limit);
             }
         }
         let (a, b) = (&self.groups[from.0][from.1], &self.groups[to.0][to.1]);
         let is_reversed = b.members.len() < a.members.len();
         let (few, many) = if is_reversed { (b, a) } else { (a, b) };
-        few.balls.join(&many.balls, VectorLevel::best(), near, &mut self.matches, |own, other| {
+        few.balls.join(&many.balls, self.level, near, &mut self.matches, |own, other| {
             let (i, j) = if is_reversed { (other.item, own.item) } else { (own.item, other.item) };
             for &rule in &link.near {
                 // The test is symmetric.

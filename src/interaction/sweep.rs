@@ -22,7 +22,7 @@ impl<A: Actor, C> Interactions<A, C> {
         let mut broad = taken.unwrap_or_default();
         let (split, offset) =
             cast.split().map_or((usize::MAX, 0), |split| (split, self.kinds.len()));
-        broad.begin(cast.len(), self.kinds.len() + offset);
+        broad.begin(self.level, cast.len(), self.kinds.len() + offset);
         let mut last_kind = None;
         for index in 0..cast.len() {
             let Some(actor) = cast.living(index) else { continue };

@@ -8,6 +8,7 @@ use super::cast::{Cast, Slices};
 use super::rule::Interaction;
 use crate::collections::HashMap;
 use crate::error::{Error, ErrorKind};
+use crate::spatial::VectorLevel;
 use crate::sync::{AtomicU64, Mutex, Ordering};
 
 type FaultHandler<C> = Box<dyn Fn(&Error, &mut C) + Send + Sync>;
@@ -55,6 +56,7 @@ pub struct Interactions<A: Actor, C = ()> {
     pub(super) links: Vec<Link>,
     /// Taken for the length of a sweep. A second sweep at the same time makes its own.
     pub(super) scratch: Mutex<Option<Box<BroadPhase>>>,
+    pub(super) level: VectorLevel,
     on_fault: Option<FaultHandler<C>>,
     faults: AtomicU64,
 }
@@ -68,6 +70,7 @@ impl<A: Actor, C> Interactions<A, C> {
             kinds,
             links,
             scratch: Mutex::new(None),
+            level: VectorLevel::best(),
             on_fault: None,
             faults: AtomicU64::new(0),
         }
@@ -115,7 +118,13 @@ impl<A: Actor, C> Interactions<A, C> {
         self
     }
 
-    /// How many such faults there have been, with or without a handler.
+    /// Sweeps with these vector instructions instead of the best.
+    pub fn vector_level(mut self, level: VectorLevel) -> Self {
+        self.level = level;
+        self
+    }
+
+    /// How many [faults](Self::on_fault) there have been, with or without a handler.
     pub fn faults(&self) -> u64 {
         self.faults.load(Ordering::Relaxed)
     }

@@ -94,7 +94,10 @@ fn double_loop(rows: &[Row], things: &mut [Thing], split: Option<usize>, game: &
     }
 }
 
-fn random_world(seed: u64) -> (Vec<Row>, Interactions<Thing, Game>, Vec<Thing>) {
+fn random_world(
+    seed: u64,
+    level: VectorLevel,
+) -> (Vec<Row>, Interactions<Thing, Game>, Vec<Thing>) {
     let mut rng = Rng::with_seed(seed);
     let row = |number| {
         let reach = [None, None, None, Some(0.0), Some(6.1), Some(f32::INFINITY)][rng.usize(..6)];
@@ -114,7 +117,7 @@ fn random_world(seed: u64) -> (Vec<Row>, Interactions<Thing, Game>, Vec<Thing>) 
         }
     };
     let rows: Vec<Row> = (0..1 + seed as usize % 7).map(row).collect();
-    let table = rows.iter().fold(Interactions::new(), |table, &row| {
+    let table = rows.iter().fold(Interactions::new().vector_level(level), |table, &row| {
         table.on(row.from, row.to, |mut rule| {
             rule = if let Some(reach) = row.reach { rule.reach(reach) } else { rule };
             rule = if row.swept { rule.swept() } else { rule };
@@ -155,24 +158,30 @@ fn random_world(seed: u64) -> (Vec<Row>, Interactions<Thing, Game>, Vec<Thing>) 
 }
 
 #[test]
-fn resolve_and_pair_fire_as_the_double_loop_does() {
+fn resolve_and_pair_fire_as_the_double_loop_does_at_every_vector_level() {
     let mut total = 0;
     for seed in seeds(112) {
-        let (rows, table, mut things) = random_world(seed);
+        let (rows, _, mut things) = random_world(seed, VectorLevel::best());
+        let tables =
+            VectorLevel::available().into_iter().map(|level| (level, random_world(seed, level).1));
+        let tables: Vec<_> = tables.collect();
         for split in [None, Some(things.len() / 3), None] {
-            let (mut expected_things, mut expected, mut game) =
-                (things.clone(), Game::default(), Game::default());
-            double_loop(&rows, &mut expected_things, split, &mut expected);
-            let fired = match split.map(|split| things.split_at_mut(split)) {
-                Some((from, to)) => table.pair(from, to, &mut game),
-                None => table.resolve(&mut things, &mut game),
-            };
-            assert_eq!(
-                (fired, &game, &things),
-                (expected.firings.len(), &expected, &expected_things)
-            );
-            things.extend(game.spawns.into_iter().take(100));
-            total += fired;
+            let (start, mut expected) = (things.clone(), Game::default());
+            double_loop(&rows, &mut things, split, &mut expected);
+            for (level, table) in &tables {
+                let (mut swept, mut game) = (start.clone(), Game::default());
+                let fired = match split.map(|split| swept.split_at_mut(split)) {
+                    Some((from, to)) => table.pair(from, to, &mut game),
+                    None => table.resolve(&mut swept, &mut game),
+                };
+                assert_eq!(
+                    (fired, &game, &swept),
+                    (expected.firings.len(), &expected, &things),
+                    "{level}"
+                );
+            }
+            total += expected.firings.len();
+            things.extend(expected.spawns.into_iter().take(100));
         }
     }
     assert!(total > 20_000, "{total}");
@@ -181,7 +190,10 @@ fn resolve_and_pair_fire_as_the_double_loop_does() {
 #[test]
 fn a_list_steps_as_the_double_loop_does_and_its_reports_mirror_it() {
     for seed in seeds(56) {
-        let (rows, table, mut spawns) = random_world(seed);
+        let levels = VectorLevel::available();
+        // The seed's remainder by 4 chooses the size, so each level must get every remainder.
+        let (rows, table, mut spawns) =
+            random_world(seed, levels[seed as usize / 4 % levels.len()]);
         let (list, mut sweeper) = ActorList::new(4096).unwrap();
         let (mut things, mut mirror, mut history) =
             (Vec::new(), std::collections::BTreeMap::new(), Vec::new());
