@@ -1,17 +1,19 @@
 //! Random worlds, checked against a brute-force model. `PURVIEW_SEEDS` sets how many.
 
+mod chains;
+mod events;
+mod explanations;
 pub mod model;
+pub mod scenario;
 pub mod writes;
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::sync::{Arc, Mutex};
+use std::collections::{BTreeMap, BTreeSet};
 
 use purview::*;
 
 use self::model::{Life, Model, Sight};
+use self::scenario::{Chains, Kind, Scenario};
 use self::writes::Run;
-
-pub const TICKS: u64 = 24;
 
 pub fn seeds(default: u64) -> impl Iterator<Item = u64> {
     let count = std::env::var("PURVIEW_SEEDS").map_or(default, |count| count.parse().unwrap());
@@ -79,10 +81,12 @@ impl Reader {
     }
 }
 
-fn check_views_and_deltas(mut run: Run) {
+fn check_views_and_deltas(scenario: Scenario) {
+    let ticks = scenario.ticks();
+    let mut run = Run::new(scenario);
     let (mut truths, mut readers) = (Vec::new(), BTreeMap::new());
-    for tick in 1..=TICKS {
-        let is_settling = tick > TICKS - 2;
+    for tick in 1..=ticks {
+        let is_settling = tick > ticks - 2;
         for viewer in if is_settling { Vec::new() } else { run.write() } {
             readers.insert(viewer.player().0, Reader { viewer, held: BTreeMap::new() });
         }
@@ -108,7 +112,7 @@ fn check_views_and_deltas(mut run: Run) {
             deltas.iter().for_each(|delta| {
                 reader.apply(delta, &truths[delta.tick() as usize - 1], roll == 1)
             });
-            if *player == 0 || tick == TICKS {
+            if *player == 0 || tick == ticks {
                 assert_eq!(reader.lives(), run.model.people[player].previous);
             }
         }
@@ -125,112 +129,53 @@ fn check_views_and_deltas(mut run: Run) {
     }
 }
 
+fn check_runs(kind: Kind, chains: Chains, count: u64) {
+    for seed in seeds(count) {
+        check_views_and_deltas(Scenario::new(seed, kind, chains));
+    }
+}
+
 #[test]
 fn views_and_deltas_match_at_every_vector_level_and_worker_count() {
     for seed in seeds(60) {
-        for (level, workers) in VectorLevel::available()
-            .into_iter()
-            .zip([1, 2, 3].into_iter().cycle().skip(seed as usize))
-        {
-            check_views_and_deltas(Run::new(seed, level, workers, Source::standard()));
+        let worker_counts = [1, 2, 3].into_iter().cycle().skip(seed as usize);
+        for (level, workers) in VectorLevel::available().into_iter().zip(worker_counts) {
+            let scenario = Scenario::new(seed, Kind::Busy, Chains::Usual);
+            check_views_and_deltas(Scenario { level, workers, ..scenario });
         }
     }
 }
 
 #[test]
 fn the_all_entities_source_gives_the_same_views() {
-    seeds(60).for_each(|seed| {
-        check_views_and_deltas(Run::new(seed, VectorLevel::best(), 1, Source::all()))
-    });
+    check_runs(Kind::Busy, Chains::AllEntities, 60);
 }
 
 #[test]
-fn explain_resolve_decide_and_observers_agree_for_every_pair() {
-    let mut reasons = HashSet::new();
-    for seed in seeds(60) {
-        let mut run = Run::new(seed, VectorLevel::best(), 1, Source::standard());
-        for _ in 0..TICKS {
-            run.write();
-            run.resolver.tick();
-            let (views, model) = (run.model.tick(), &run.model);
-            let (chain, world) = (run.resolver.chain(), run.resolver.world());
-            for (&player, view) in &views {
-                let ranked: Vec<_> =
-                    model.observed(player).iter().map(|sight| EntityId(sight.id)).collect();
-                let mut observed = Vec::new();
-                let counts = chain.resolve(world, PlayerId(player), &mut observed).unwrap();
-                assert!(observed.iter().eq(ranked.iter().collect::<BTreeSet<_>>()));
-                assert_eq!(counts.considered() - counts.hidden(), ranked.len());
-
-                for &id in model.things.keys() {
-                    let explanation = run.resolver.explain(PlayerId(player), EntityId(id));
-                    let (is_observed, cause) = model.verdict(player, id);
-                    let is_visible = view.iter().any(|sight| sight.id == id);
-                    let cause = if is_observed && !is_visible { Reason::Capped } else { cause };
-                    let rank =
-                        ranked.iter().position(|ranked| ranked.0 == id).map(|place| place + 1);
-                    assert_eq!(
-                        (explanation.is_visible(), explanation.reason(), explanation.rank()),
-                        (is_visible, &cause, rank)
-                    );
-                    assert_eq!(is_visible, rank.is_some_and(|rank| rank <= model.cap_of(player)));
-                    assert_eq!(
-                        chain.decide(world, PlayerId(player), EntityId(id)).unwrap()
-                            == Interest::Observed,
-                        is_observed
-                    );
-                    reasons.insert(std::mem::discriminant(&cause));
-                }
-            }
-            for &id in model.things.keys() {
-                let seeing =
-                    views.iter().filter(|(_, view)| view.iter().any(|sight| sight.id == id));
-                assert_eq!(
-                    run.manager.observers(EntityId(id)),
-                    seeing.map(|(&player, _)| PlayerId(player)).collect::<Vec<_>>()
-                );
-            }
-        }
-    }
-    assert_eq!(reasons.len(), 9, "the runs should reach every reason that the standard chain has");
+fn views_match_under_random_chains() {
+    check_runs(Kind::Busy, Chains::Random, 120);
 }
 
 #[test]
-fn entity_and_observer_events_are_the_net_change_between_ticks() {
-    for seed in seeds(40) {
-        let mut run = Run::new(seed, VectorLevel::best(), 2, Source::standard());
-        let heard = Arc::new(Mutex::new(Vec::new()));
-        for kind in [
-            EventKind::EntityRemoved,
-            EventKind::EntityAdded,
-            EventKind::LastObserver,
-            EventKind::FirstObserver,
-        ] {
-            let heard = heard.clone();
-            run.manager.on(kind, move |event| heard.lock().unwrap().push(event.clone())).detach();
-        }
-        let (mut live, mut watched) = (BTreeSet::new(), BTreeSet::new());
-        for _ in 0..TICKS {
-            run.write();
-            run.resolver.tick();
-            let views = run.model.tick();
-            let with_added = |id: u64| (EntityId(id), run.model.history[&id].1);
-            let live_now: BTreeSet<_> = run.model.things.keys().map(|&id| with_added(id)).collect();
-            let watched_now: BTreeSet<_> =
-                views.values().flatten().map(|sight| with_added(sight.id)).collect();
-            let expected: Vec<_> = (live
-                .difference(&live_now)
-                .map(|life: &(EntityId, u64)| Event::EntityRemoved(life.0)))
-            .chain(live_now.difference(&live).map(|life| Event::EntityAdded(life.0)))
-            .chain(
-                watched
-                    .difference(&watched_now)
-                    .map(|life: &(EntityId, u64)| Event::LastObserver(life.0)),
-            )
-            .chain(watched_now.difference(&watched).map(|life| Event::FirstObserver(life.0)))
-            .collect();
-            assert_eq!(std::mem::take(&mut *heard.lock().unwrap()), expected);
-            (live, watched) = (live_now, watched_now);
-        }
-    }
+fn views_match_when_several_workers_search_a_grid_of_many_cells() {
+    check_runs(Kind::Wide, Chains::Usual, 4);
+    check_runs(Kind::Wide, Chains::Random, 7);
+}
+
+#[test]
+fn views_match_in_worlds_that_are_mostly_still() {
+    check_runs(Kind::Still, Chains::Usual, 20);
+    check_runs(Kind::Still, Chains::Random, 20);
+}
+
+#[test]
+fn views_match_through_every_timed_upkeep() {
+    check_runs(Kind::Long, Chains::Usual, 2);
+    check_runs(Kind::Long, Chains::Random, 2);
+}
+
+#[test]
+fn views_match_at_extreme_settings() {
+    check_runs(Kind::Extreme, Chains::Usual, 120);
+    check_runs(Kind::Extreme, Chains::Random, 40);
 }

@@ -6,8 +6,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use purview::*;
 
 use crate::oracle::model::Life;
+use crate::oracle::scenario::{Chains, Kind, Scenario};
+use crate::oracle::seeds;
 use crate::oracle::writes::Run;
-use crate::oracle::{TICKS, seeds};
 use crate::support::*;
 
 /// Each entity with its life, its parent, the tick that added it, its position and its payload.
@@ -93,41 +94,56 @@ impl LossyClient {
     }
 }
 
+fn check_lossy_clients(scenario: Scenario) {
+    let ticks = scenario.ticks();
+    let (mut run, mut clients) = (Run::new(scenario), BTreeMap::new());
+    for tick in 0.. {
+        for viewer in if tick < 2 * ticks { run.write() } else { Vec::new() } {
+            let rate = ReplicationRate::bands([(10.0, 1), (30.0, run.rng.u32(1..7))]).unwrap();
+            let replicator = Replicator::new(viewer)
+                .with_rate(rate)
+                .with_max_enters([1, 4, usize::MAX][run.rng.usize(..3)]);
+            clients.insert(
+                replicator.player().0,
+                LossyClient { replicator, held: Holdings::new(), unreported: Vec::new() },
+            );
+        }
+        clients.retain(|player, _| run.model.people.contains_key(player));
+        run.resolver.tick();
+        if tick < 2 * ticks {
+            run.model.tick();
+        }
+        // A settled client has been checked against its view, and leaves.
+        clients.retain(|player, client| match run.rng.u8(..100) {
+            0 if tick < ticks => {
+                client.replicator.reset();
+                client.held.clear();
+                true
+            }
+            roll if roll < 25 || player % 3 == 1 && tick % 16 < 12 => true,
+            _ => client.receive(&mut run) || tick < 2 * ticks,
+        });
+        assert!(tick < 10_000, "a client never settled");
+        if tick >= 2 * ticks && clients.is_empty() {
+            break;
+        }
+    }
+}
+
+/// Consecutive seeds take turns at the vector levels.
 #[test]
-fn a_lossy_client_ends_with_exactly_its_view() {
+fn a_lossy_client_ends_with_exactly_its_view_at_every_vector_level() {
     for seed in seeds(80) {
-        let (mut run, mut clients) =
-            (Run::new(seed, VectorLevel::best(), 1, Source::standard()), BTreeMap::new());
-        for tick in 0.. {
-            for viewer in if tick < 2 * TICKS { run.write() } else { Vec::new() } {
-                let rate = ReplicationRate::bands([(10.0, 1), (30.0, run.rng.u32(1..7))]).unwrap();
-                let replicator = Replicator::new(viewer)
-                    .with_rate(rate)
-                    .with_max_enters([1, 4, usize::MAX][run.rng.usize(..3)]);
-                clients.insert(
-                    replicator.player().0,
-                    LossyClient { replicator, held: Holdings::new(), unreported: Vec::new() },
-                );
-            }
-            clients.retain(|player, _| run.model.people.contains_key(player));
-            run.resolver.tick();
-            if tick < 2 * TICKS {
-                run.model.tick();
-            }
-            // A settled client has been checked against its view, and leaves.
-            clients.retain(|player, client| match run.rng.u8(..100) {
-                0 if tick < TICKS => {
-                    client.replicator.reset();
-                    client.held.clear();
-                    true
-                }
-                roll if roll < 25 || player % 3 == 1 && tick % 16 < 12 => true,
-                _ => client.receive(&mut run) || tick < 2 * TICKS,
-            });
-            assert!(tick < 10_000, "a client never settled");
-            if tick >= 2 * TICKS && clients.is_empty() {
-                break;
-            }
+        check_lossy_clients(Scenario::new(seed, Kind::Busy, Chains::Usual));
+    }
+}
+
+#[test]
+fn a_lossy_client_ends_with_exactly_its_view_in_every_kind_of_world() {
+    for (kind, count) in [(Kind::Busy, 15), (Kind::Extreme, 15), (Kind::Still, 6), (Kind::Long, 1)]
+    {
+        for seed in seeds(count) {
+            check_lossy_clients(Scenario::new(seed, kind, Chains::Random));
         }
     }
 }

@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use purview::{EntityId, Reason};
+use purview::{EntityId, Interest, Reason};
+
+use super::chains::{Chain, Link, Logic, Players, is_picked};
 
 pub type Point = [f32; 3];
 
@@ -39,6 +41,10 @@ pub struct Person {
     pub overrides: BTreeMap<u64, bool>,
     /// The lives in its last view.
     pub previous: BTreeSet<Life>,
+    /// What it observed in the last tick, and had no room for.
+    pub cut: BTreeSet<u64>,
+    /// Tells it from earlier players with its id.
+    pub registration: u64,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -67,7 +73,7 @@ pub struct Model {
     pub decay: f32,
     pub top: f32,
     pub hysteresis: f32,
-    pub has_own_rule: bool,
+    pub chain: Chain,
     pub things: BTreeMap<u64, Thing>,
     pub people: BTreeMap<u64, Person>,
     pub zones: BTreeMap<String, (Area, bool)>,
@@ -76,11 +82,6 @@ pub struct Model {
     /// As of the last tick: each id's parent, the tick that added it, and its life's number.
     pub history: BTreeMap<u64, (Option<u64>, u64, u64)>,
     pub tick: u64,
-}
-
-/// The rule that runs add to the standard chain.
-pub fn own_rule_hides(player: u64, data: u32) -> bool {
-    (u64::from(data) + player).is_multiple_of(7)
 }
 
 fn distance(a: Point, b: Point) -> f32 {
@@ -155,55 +156,126 @@ impl Model {
         person.eyes.iter().any(|eye| matches!(eye, Eye::Following(followed) if *followed == id))
     }
 
-    /// Whether the entity is observed, before the cap, and why.
+    fn is_in_scene_of(&self, person: &Person, root: &Thing) -> bool {
+        let Some(scene) = root.scene else { return true };
+        let looks_into_it = |eye: &Eye| match *eye {
+            Eye::At(_) => false,
+            Eye::Following(id) => self.root(id).is_some_and(|from| from.scene == Some(scene)),
+        };
+        person.scenes.contains(&scene) || person.eyes.iter().any(looks_into_it)
+    }
+
+    fn is_in_range(&self, person: &Person, root: &Thing, distance: f32) -> bool {
+        distance.is_finite() && distance <= root.range.or(person.range).unwrap_or(self.range)
+    }
+
+    /// For a root.
+    fn is_in_range_with_hysteresis(&self, person: &Person, id: u64) -> bool {
+        let root = &self.things[&id];
+        self.is_in_range(person, root, self.effective(person, id, self.distance(person, root)))
+    }
+
+    fn is_revealed(&self, person: &Person, root: &Thing) -> bool {
+        root.always
+            || root.revealed_to.iter().any(|group| person.groups.contains(group))
+            || self.zones_with(person, root.at).any(|reveals| reveals)
+    }
+
+    /// Whether the source yields the root with this id.
+    fn is_candidate(&self, player: u64, id: u64) -> bool {
+        let (person, root) = (&self.people[&player], &self.things[&id]);
+        let is_standard = || {
+            self.is_in_range_with_hysteresis(person, id)
+                || Self::follows(person, id)
+                || root.owner == Some(player)
+                || person.overrides.get(&id) == Some(&true)
+                || self.is_revealed(person, root) && self.is_in_scene_of(person, root)
+        };
+        self.chain.has_all_source
+            || self.chain.has_standard_source && is_standard()
+            || Chain::offers_to(&self.chain.offers, player).any(|offer| offer == id)
+    }
+
+    /// One rule's answer, for an entity with this root. A rule that panics hides.
+    fn opinion(&self, link: &Link, player: u64, id: u64, root: &Thing) -> Option<Interest> {
+        let (person, thing) = (&self.people[&player], &self.things[&id]);
+        let applies = match link.players {
+            Players::All => true,
+            Players::WithEvenId => player.is_multiple_of(2),
+            Players::InGroup(group) => person.groups.contains(&group),
+        };
+        if !applies {
+            return None;
+        }
+        let data = u64::from(thing.data);
+        let hides_if = |holds: bool| holds.then_some(Interest::Hidden);
+        match link.logic {
+            Logic::Scene => hides_if(!self.is_in_scene_of(person, root)),
+            Logic::Override if *person.overrides.get(&id)? => Some(Interest::Observed),
+            Logic::Override => Some(Interest::Hidden),
+            Logic::Owner if thing.owner == Some(player) || Self::follows(person, id) => {
+                Some(Interest::Observed)
+            }
+            Logic::Owner => hides_if(thing.owner_only),
+            Logic::Audience => hides_if(
+                !thing.only_for.as_ref()?.iter().any(|group| person.groups.contains(group)),
+            ),
+            Logic::Range if thing.parent.is_some() || self.is_revealed(person, root) => None,
+            Logic::Range => hides_if(!self.is_in_range_with_hysteresis(person, id)),
+            Logic::ByPayload(one_in, answer) => is_picked(player, data, one_in).then_some(answer),
+            Logic::Beyond(distance, answer) => {
+                (self.distance(person, root) > distance).then_some(answer)
+            }
+            Logic::ByOtherEntity(other) => {
+                hides_if(is_picked(self.things.get(&other)?.data.into(), data, 3))
+            }
+            Logic::Panics(one_in) => hides_if(is_picked(0, data, one_in)),
+        }
+    }
+
+    /// Whether the rules and the fallback let the entity through, and why. Neither the source nor the
+    /// cap is consulted.
     pub fn verdict(&self, player: u64, id: u64) -> (bool, Reason) {
         let (person, thing) = (&self.people[&player], &self.things[&id]);
         let Some(root) = self.root(id) else { return (false, Reason::NoRoot) };
         if let Some(parent) = thing.parent.filter(|&parent| !self.verdict(player, parent).0) {
             return (false, Reason::ParentHidden(EntityId(parent)));
         }
-        let rule = |observed, name: &str| (observed, Reason::Rule(name.into()));
-        let looks_into = |scene| {
-            person.eyes.iter().any(|eye| matches!(eye, Eye::Following(id) if self.root(*id).is_some_and(|r| r.scene == Some(scene))))
-        };
-        let in_any = |groups: &[u64]| groups.iter().any(|group| person.groups.contains(group));
-        let distance = self.distance(person, root);
-        let in_range =
-            |d: f32| d.is_finite() && d <= thing.range.or(person.range).unwrap_or(self.range);
+        for link in &self.chain.links {
+            let Some(opinion) = self.opinion(link, player, id, root) else { continue };
+            let reason = match link.logic {
+                Logic::Range => Reason::OutOfRange,
+                Logic::Panics(_) => Reason::RulePanicked(link.name.clone()),
+                _ => Reason::Rule(link.name.clone()),
+            };
+            return (opinion == Interest::Observed, reason);
+        }
 
-        if root.scene.is_some_and(|scene| !person.scenes.contains(&scene) && !looks_into(scene)) {
-            rule(false, "scene")
-        } else if let Some(&shown) = person.overrides.get(&id) {
-            rule(shown, "override")
-        } else if thing.owner == Some(player) || Self::follows(person, id) {
-            rule(true, "owner")
-        } else if thing.owner_only {
-            rule(false, "owner")
-        } else if thing.only_for.as_ref().is_some_and(|groups| !in_any(groups)) {
-            rule(false, "audience")
-        } else if self.has_own_rule && own_rule_hides(player, thing.data) {
-            rule(false, "own")
+        if self.chain.fallback == Interest::Hidden {
+            (false, Reason::Fallback)
         } else if let Some(parent) = thing.parent {
             (true, Reason::WithParent(EntityId(parent)))
-        } else if in_range(distance) {
+        } else if self.is_in_range(person, root, self.distance(person, root)) {
             (true, Reason::InRange)
-        } else if thing.always
-            || in_any(&thing.revealed_to)
-            || self.zones_with(person, thing.at).any(|reveals| reveals)
-        {
+        } else if self.is_revealed(person, root) {
             (true, Reason::Revealed)
-        } else if in_range(self.effective(person, id, distance)) {
+        } else if self.is_in_range_with_hysteresis(person, id) {
             (true, Reason::Hysteresis)
         } else {
-            (false, Reason::OutOfRange)
+            (true, Reason::Fallback)
         }
     }
 
     /// All that the player observes, in the cap's order.
     pub fn observed(&self, player: u64) -> Vec<Sight> {
         let person = &self.people[&player];
-        let observed: Vec<u64> =
-            self.things.keys().copied().filter(|&id| self.verdict(player, id).0).collect();
+        let is_observed = |&id: &u64| {
+            let Some(&root) = self.ancestry(id).as_ref().and_then(|line| line.last()) else {
+                return false;
+            };
+            self.is_candidate(player, root) && self.verdict(player, id).0
+        };
+        let observed: Vec<u64> = self.things.keys().copied().filter(is_observed).collect();
         let mut tiers = BTreeMap::new();
         for &id in &observed {
             let thing = &self.things[&id];
@@ -271,7 +343,8 @@ impl Model {
         let mut views = BTreeMap::new();
         for player in self.people.keys().copied().collect::<Vec<_>>() {
             let mut view = self.observed(player);
-            view.truncate(self.cap_of(player));
+            let cut = view.split_off(self.cap_of(player).min(view.len()));
+            self.people.get_mut(&player).unwrap().cut = cut.iter().map(|sight| sight.id).collect();
             let key = |sight: &Sight| (-sight.priority, sight.distance, self.tie_break(sight.id));
             view.sort_by(|a, b| key(a).partial_cmp(&key(b)).unwrap());
             self.people.get_mut(&player).unwrap().previous =

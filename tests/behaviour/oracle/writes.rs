@@ -3,21 +3,19 @@
 use fastrand::Rng;
 use purview::*;
 
-use super::model::{Area, Eye, Model, Person, Point, Thing, own_rule_hides};
+use super::model::{Area, Eye, Model, Person, Point, Thing};
+use super::scenario::{EXTREME_DISTANCES, Kind, Scenario, Shape, pick, sparse};
+use crate::support::Watchdog;
 
 pub struct Run {
+    pub scenario: Scenario,
     pub rng: Rng,
     pub model: Model,
     pub manager: InterestManager<u32>,
     pub resolver: Resolver<u32>,
-    entities: u64,
-    players: u64,
-    /// How far points spread on each axis, and what they snap to, which makes exact ties.
-    spread: Point,
-    snap: f32,
-    has_islands: bool,
-    /// The chance of each trait.
-    pub richness: f32,
+    shape: Shape,
+    registrations: u64,
+    _watchdog: Watchdog,
 }
 
 /// Sends a write to the batch if there is one, and else straight to the manager.
@@ -31,73 +29,45 @@ macro_rules! send {
 }
 
 impl Run {
-    pub fn new(seed: u64, level: VectorLevel, workers: usize, source: Source<u32>) -> Self {
-        let mut rng = Rng::with_seed(seed);
-        let mut pick = |choices: &[f32]| choices[rng.usize(..choices.len())];
-        let model = Model {
-            range: pick(&[0.0, 8.0, 25.0, 25.0, 60.0, f32::INFINITY]),
-            cap: pick(&[1.0, 3.0, 8.0, 8.0, 20.0, f32::INFINITY]) as usize,
-            decay: pick(&[0.0, 1e-7, 0.1, 0.1, 0.1, 2.0]),
-            top: pick(&[0.0, 1.0, 10.0, 10.0, 10.0]),
-            hysteresis: pick(&[0.0, 0.0, 2.0, 9.0]),
-            has_own_rule: pick(&[0.0, 1.0]) > 0.0,
-            ..Model::default()
-        };
-        let (snap, richness) = (pick(&[0.001, 0.001, 1.0, 10.0]), pick(&[0.0, 0.02, 0.1, 0.25]));
-        let (entities, players) =
-            [(12, 4), (60, 6), (300, 8), (700, 5), (50, 280)][seed as usize % 5];
-        let spread = [[90.0, 90.0, 0.0], [90.0, 3.0, 90.0], [40.0, 40.0, 40.0], [0.0, 400.0, 0.0]]
-            [rng.usize(..4)];
-
-        let mut chain = InterestChain::<u32>::standard().with_source(source);
-        if model.has_own_rule {
-            chain = chain.rule(rule_fn("own", |player, entity| {
-                own_rule_hides(player.id().0, *entity.data()).then_some(Interest::Hidden)
-            }));
-        }
-        let settings = InterestManager::builder()
+    pub fn new(scenario: Scenario) -> Self {
+        let mut rng = Rng::with_seed(scenario.seed);
+        let shape = scenario.shape(&mut rng);
+        let model = scenario.model(&mut rng, shape);
+        // Shown only for a failed test, where the last lines describe the run.
+        println!("{scenario:?}\n{shape:?}\n{model:?}");
+        let (manager, resolver) = InterestManager::builder()
             .view_distance(model.range)
             .cap(model.cap)
-            .priority_decay(model.decay);
-        let settings =
-            settings.max_priority(model.top).hysteresis(model.hysteresis).delta_capacity(2);
-        let (manager, resolver) =
-            settings.workers(workers).vector_level(level).chain(chain).build().unwrap();
-        let has_islands = rng.u8(..4) == 0;
-        Self {
-            rng,
-            model,
-            manager,
-            resolver,
-            entities,
-            players,
-            spread,
-            snap,
-            has_islands,
-            richness,
-        }
+            .priority_decay(model.decay)
+            .max_priority(model.top)
+            .hysteresis(model.hysteresis)
+            .delta_capacity(2)
+            .workers(scenario.workers)
+            .vector_level(scenario.level)
+            .chain(model.chain.build())
+            .build()
+            .unwrap();
+        let _watchdog = Watchdog::start();
+        Self { scenario, rng, model, manager, resolver, shape, registrations: 0, _watchdog }
     }
 
     /// Makes one tick's writes, and returns the viewers of the players that they registered.
     pub fn write(&mut self) -> Vec<Viewer<u32>> {
-        let size = (self.entities + self.players) as usize;
-        let count = if self.model.tick == 0 {
-            4 * size
-        } else {
-            [0, 1, 3, size / 4, size][self.rng.usize(..5)]
-        };
+        let size = (self.shape.entities + self.shape.players) as usize;
+        let count =
+            if self.model.tick == 0 { 4 * size } else { self.scenario.writes(&mut self.rng, size) };
         let mut batch = self.rng.bool().then(Batch::new);
         let mut viewers = Vec::new();
         for _ in 0..count {
             let batch = batch.as_mut();
-            match self.rng.usize(..size) < self.entities as usize {
+            match self.rng.usize(..size) < self.shape.entities as usize {
                 true => self.write_entity(batch),
                 false => self.write_player(batch, &mut viewers),
             }
         }
         // A die-off makes the library pack its slots.
-        if self.rng.u8(..25) == 0 {
-            for id in (0..self.entities).filter(|id| id % 5 != 0).map(sparse) {
+        if self.scenario.has_die_offs() && self.rng.u8(..25) == 0 {
+            for id in (0..self.shape.entities).filter(|id| id % 5 != 0).map(sparse) {
                 self.remove_entity(id, batch.as_mut());
             }
         }
@@ -106,22 +76,44 @@ impl Run {
     }
 
     fn point(&mut self) -> Point {
-        let island = if self.has_islands { [-7e5, 0.0, 4096.0][self.rng.usize(..3)] } else { 0.0 };
-        self.spread.map(|spread| {
-            ((self.rng.f32() - 0.5) * spread / self.snap).round() * self.snap + island
+        let island =
+            if self.shape.has_islands { [-7e5, 0.0, 4096.0][self.rng.usize(..3)] } else { 0.0 };
+        let Shape { spread, snap, scale, .. } = self.shape;
+        spread.map(|spread| {
+            let snapped = ((self.rng.f32() - 0.5) * spread / snap).round() * snap;
+            within_bounds((snapped + island) * scale)
         })
     }
 
+    /// `ordinary`, or in an extreme world perhaps one of `extreme`.
+    fn or_extreme(&mut self, ordinary: f32, extreme: &[f32]) -> f32 {
+        if self.scenario.kind == Kind::Extreme && self.rng.bool() {
+            pick(&mut self.rng, extreme)
+        } else {
+            ordinary
+        }
+    }
+
     fn entity_id(&mut self) -> u64 {
-        sparse(self.rng.u64(..self.entities))
+        sparse(self.rng.u64(..self.shape.entities))
     }
 
     fn sometimes<V>(&mut self, make: impl FnOnce(&mut Self) -> V) -> Option<V> {
-        (self.rng.f32() < self.richness).then(|| make(self))
+        (self.rng.f32() < self.shape.richness).then(|| make(self))
     }
 
     fn groups(&mut self) -> Vec<u64> {
         (0..3).filter(|_| self.rng.bool()).collect()
+    }
+
+    fn range(&mut self) -> f32 {
+        let ordinary = pick(&mut self.rng, &[0.0, 4.0, 30.0, 1e4, f32::INFINITY]);
+        self.or_extreme(ordinary, &EXTREME_DISTANCES)
+    }
+
+    fn boost(&mut self) -> f32 {
+        let ordinary = self.rng.f32() * 12.0 - 6.0;
+        self.or_extreme(ordinary, &[f32::MIN, -1e-45, -0.0, 1e-45, 1e30, f32::MAX])
     }
 
     fn thing(&mut self) -> Thing {
@@ -130,13 +122,13 @@ impl Run {
             data: self.rng.u32(..1000),
             scene: self.sometimes(|run| run.rng.u64(..2)),
             parent: self.sometimes(Self::entity_id).or_else(|| self.sometimes(Self::entity_id)),
-            owner: self.sometimes(|run| run.rng.u64(..run.players)),
+            owner: self.sometimes(|run| run.rng.u64(..run.shape.players)),
             owner_only: self.sometimes(|run| run.rng.bool()) == Some(true),
             always: self.sometimes(|run| run.rng.u8(..4)) == Some(0),
             only_for: self.sometimes(Self::groups),
             revealed_to: self.sometimes(Self::groups).unwrap_or_default(),
-            range: self.sometimes(|run| [0.0, 4.0, 30.0, 1e4, f32::INFINITY][run.rng.usize(..5)]),
-            boost: self.sometimes(|run| run.rng.f32() * 12.0 - 6.0).unwrap_or(0.0),
+            range: self.sometimes(Self::range),
+            boost: self.sometimes(Self::boost).unwrap_or(0.0),
         }
     }
 
@@ -145,7 +137,9 @@ impl Run {
         let (roll, step, data) = (self.rng.u8(..20), self.rng.i8(-3..=3), self.rng.u32(..1000));
         match (self.model.things.get_mut(&id), roll) {
             (Some(thing), 0..14) => {
-                thing.at[usize::from(roll % 2)] += f32::from(step) * self.snap.max(0.37);
+                let coordinate = &mut thing.at[usize::from(roll % 2)];
+                let stride = self.shape.snap.max(0.37) * self.shape.scale;
+                *coordinate = within_bounds(*coordinate + f32::from(step) * stride);
                 send!(self, batch, move_entity(EntityId(id), thing.at));
             }
             (Some(thing), 14..16) => {
@@ -184,14 +178,17 @@ impl Run {
     }
 
     fn write_player(&mut self, batch: Option<&mut Batch<u32>>, viewers: &mut Vec<Viewer<u32>>) {
-        let (number, roll) = (self.rng.u64(..self.players), self.rng.u8(..24));
+        let (number, roll) = (self.rng.u64(..self.shape.players), self.rng.u8(..24));
         let (id, eyes, at, entity) =
             (PlayerId(number), self.eyes(), self.point(), self.entity_id());
         let (small, zone, size) =
             (self.rng.u64(..3), format!("zone {}", self.rng.u8(..3)), self.rng.f32() * 50.0);
+        let distance = self.or_extreme(size, &EXTREME_DISTANCES);
         let Some(person) = self.model.people.get_mut(&number).filter(|_| roll != 0) else {
             let player = eyes.iter().map(viewpoint).fold(Player::default(), Player::with_viewpoint);
-            self.model.people.insert(number, Person { eyes, ..Person::default() });
+            self.registrations += 1;
+            let registration = self.registrations;
+            self.model.people.insert(number, Person { eyes, registration, ..Person::default() });
             match batch {
                 Some(batch) => _ = batch.replace_player(id, player),
                 None => viewers.push(self.manager.replace_player(id, player).unwrap()),
@@ -212,7 +209,7 @@ impl Run {
                 person.eyes = eyes;
             }
             5 => {
-                person.range = (small > 0).then_some(size);
+                person.range = (small > 0).then_some(distance);
                 send!(self, batch, set_view_distance(id, person.range));
             }
             6 => {
@@ -258,9 +255,11 @@ impl Run {
             }
             22..24 => {
                 let depth = self.rng.bool().then_some(20.0);
-                let area =
-                    [Area::Ball(at, size), Area::Block(at, size, 40.0, depth), Area::LeftOf(at[0])]
-                        [small as usize];
+                let area = [
+                    Area::Ball(at, distance),
+                    Area::Block(at, distance, 40.0, depth),
+                    Area::LeftOf(at[0]),
+                ][small as usize];
                 let reveals = self.rng.u8(..4) == 0;
                 send!(self, batch, register_zone(&zone, self::zone(area, reveals)));
                 self.model.zones.insert(zone, (area, reveals));
@@ -270,8 +269,8 @@ impl Run {
     }
 }
 
-fn sparse(number: u64) -> u64 {
-    number.wrapping_mul(0x9E37_79B9_7F4A_7C15)
+fn within_bounds(coordinate: f32) -> f32 {
+    coordinate.clamp(-1e9, 1e9)
 }
 
 fn viewpoint(eye: &Eye) -> Viewpoint {

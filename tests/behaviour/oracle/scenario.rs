@@ -1,0 +1,156 @@
+//! The kinds of world that the oracle runs, and the settings that each draws.
+
+use fastrand::Rng;
+use purview::VectorLevel;
+
+use super::chains::Chain;
+use super::model::{Model, Point};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Kind {
+    /// Small and crowded, with up to a write for each thing in each tick.
+    Busy,
+    /// Several blocks of players over a grid of many cells, so that workers search side by side.
+    Wide,
+    /// Most ticks have one write or none, so nearly everything stands still.
+    Still,
+    /// As `Still`, for long enough that players are sorted and slots renumbered by the calendar,
+    /// which happens every 128 and every 1,024 ticks that have writes.
+    Long,
+    /// As `Busy`, with settings, sizes and coordinates at the ends of what is accepted.
+    Extreme,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Chains {
+    Usual,
+    /// The usual rules, asked about every entity.
+    AllEntities,
+    Random,
+}
+
+#[derive(Clone, Debug)]
+pub struct Scenario {
+    pub seed: u64,
+    pub kind: Kind,
+    pub chains: Chains,
+    pub level: VectorLevel,
+    pub workers: usize,
+}
+
+/// How a world is populated.
+#[derive(Clone, Copy, Debug)]
+pub struct Shape {
+    pub entities: u64,
+    pub players: u64,
+    /// How far points spread on each axis, and what they snap to, which makes exact ties.
+    pub spread: Point,
+    pub snap: f32,
+    pub has_islands: bool,
+    /// Every coordinate is multiplied by this.
+    pub scale: f32,
+    /// The chance of each trait.
+    pub richness: f32,
+}
+
+pub const EXTREME_DISTANCES: [f32; 9] =
+    [0.0, 1e-45, 1e-38, 1e-21, 1e-3, 1e9, 5e9, f32::MAX, f32::INFINITY];
+
+pub fn pick<V: Copy>(rng: &mut Rng, choices: &[V]) -> V {
+    choices[rng.usize(..choices.len())]
+}
+
+/// Spreads small numbers over all of `u64`.
+pub fn sparse(number: u64) -> u64 {
+    number.wrapping_mul(0x9E37_79B9_7F4A_7C15)
+}
+
+impl Scenario {
+    /// Consecutive seeds take turns at the vector levels and at the numbers of workers.
+    pub fn new(seed: u64, kind: Kind, chains: Chains) -> Self {
+        let levels = VectorLevel::available();
+        let level = levels[seed as usize % levels.len()];
+        let turn = seed as usize / levels.len();
+        let workers = if kind == Kind::Wide { 2 + turn % 3 } else { 1 + turn % 3 };
+        Self { seed, kind, chains, level, workers }
+    }
+
+    pub fn ticks(&self) -> u64 {
+        match self.kind {
+            Kind::Busy | Kind::Extreme => 24,
+            Kind::Wide => 8,
+            Kind::Still => 100,
+            Kind::Long => 2300,
+        }
+    }
+
+    /// How many writes one tick after the first has, in a world of `size` entities and players.
+    pub fn writes(&self, rng: &mut Rng, size: usize) -> usize {
+        match self.kind {
+            Kind::Busy | Kind::Wide | Kind::Extreme => pick(rng, &[0, 1, 3, size / 4, size]),
+            Kind::Still => pick(rng, &[0, 0, 1, 1, 1, 3]),
+            Kind::Long => pick(rng, &[1, 1, 2]),
+        }
+    }
+
+    /// A die-off renumbers the slots, which would keep the calendar from ever doing so.
+    pub fn has_die_offs(&self) -> bool {
+        !matches!(self.kind, Kind::Still | Kind::Long)
+    }
+
+    pub fn shape(&self, rng: &mut Rng) -> Shape {
+        let (entities, players) = match self.kind {
+            Kind::Busy | Kind::Extreme => {
+                [(12, 4), (60, 6), (300, 8), (700, 5), (50, 280)][self.seed as usize % 5]
+            }
+            Kind::Wide => (1200, 420),
+            Kind::Still => pick(rng, &[(40, 4), (400, 10)]),
+            Kind::Long => (220, 5),
+        };
+        let spreads = [[90.0, 90.0, 0.0], [90.0, 3.0, 90.0], [40.0, 40.0, 40.0], [0.0, 400.0, 0.0]];
+        let stretch = if self.kind == Kind::Wide { 6.0 } else { 1.0 };
+        let scales = [0.0, 1e-45, 1e-23, 1e-5, 1.0, 1.0, 2e7];
+        Shape {
+            entities,
+            players,
+            spread: pick(rng, &spreads).map(|spread| spread * stretch),
+            snap: pick(rng, &[0.001, 0.001, 1.0, 10.0]),
+            has_islands: rng.u8(..4) == 0,
+            scale: if self.kind == Kind::Extreme { pick(rng, &scales) } else { 1.0 },
+            richness: pick(rng, &[0.0, 0.02, 0.1, 0.25]),
+        }
+    }
+
+    /// An empty world, with its settings and its chain.
+    pub fn model(&self, rng: &mut Rng, shape: Shape) -> Model {
+        let chain = match self.chains {
+            Chains::Usual => Chain::usual(rng),
+            Chains::AllEntities => {
+                Chain { has_all_source: true, has_standard_source: false, ..Chain::usual(rng) }
+            }
+            Chains::Random => Chain::random(rng, |rng| sparse(rng.u64(..shape.entities))),
+        };
+        let mut model = Model {
+            range: pick(rng, &[0.0, 8.0, 25.0, 25.0, 60.0, f32::INFINITY]),
+            cap: pick(rng, &[1, 3, 8, 8, 20, usize::MAX]),
+            decay: pick(rng, &[0.0, 1e-7, 0.1, 0.1, 0.1, 2.0]),
+            top: pick(rng, &[0.0, 1.0, 10.0, 10.0, 10.0]),
+            hysteresis: pick(rng, &[0.0, 0.0, 2.0, 9.0]),
+            chain,
+            ..Model::default()
+        };
+        if self.kind == Kind::Extreme {
+            // Each setting may also stay ordinary, so that every mixture comes up.
+            let finite = [0.0, 1e-45, 1e-38, 1e-21, 1e9, 1e30, f32::MAX];
+            for setting in [&mut model.decay, &mut model.top, &mut model.hysteresis] {
+                if rng.bool() {
+                    *setting = pick(rng, &finite);
+                }
+            }
+            if rng.u8(..4) > 0 {
+                model.range = pick(rng, &EXTREME_DISTANCES);
+            }
+        }
+        model
+    }
+}
