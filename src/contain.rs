@@ -13,6 +13,8 @@ use crate::sync::{Arc, Mutex, lock};
 const MOST_KEPT: usize = 16;
 
 /// A panic in your code that Purview caught and carried on from.
+///
+/// With `panic = "abort"` nothing can be caught, and any panic ends the process.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Panic {
     origin: String,

@@ -69,6 +69,9 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
 
     /// The players who saw `entity` in the latest tick, in id order.
     ///
+    /// It goes by capped views and by every rule, so it is not everyone who is near: in a crowd, a
+    /// chat line sent to the speaker's observers misses players who stand within earshot.
+    ///
     /// The first call for a tick indexes all its views, on the calling thread, and calls made
     /// meanwhile wait for that. None waits for the resolver.
     pub fn observers(&self, entity: EntityId) -> Vec<PlayerId> {

@@ -85,6 +85,7 @@ impl Session {
                 self.apply(Batch::new().move_entity(self.avatar(), [x.parse()?, y.parse()?]))?;
             }
             ("say", text) => {
+                // These are the players who see the speaker. In a crowd, the cap leaves some out.
                 let listeners = self.game.manager.observers(self.avatar());
                 let ears = self.game.ears.lock().unwrap();
                 // A listener who is far behind misses the line, and delays nobody.

@@ -78,8 +78,8 @@ impl<T> InterestChain<T> {
         Self { source: Source::all(), rules: Vec::new(), fallback: Interest::Observed }
     }
 
-    /// The manager's default: [`Source::standard`], and the rules `scene`, `override`, `owner`,
-    /// `audience` and `range`.
+    /// The chain that a manager starts with: [`Source::standard`], and the rules `scene`, `override`,
+    /// `owner`, `audience` and `range`.
     pub fn standard() -> Self {
         Self::new().with_source(Source::standard()).with_rules(Rule::standard())
     }
@@ -221,7 +221,8 @@ impl<T> InterestChain<T> {
 }
 
 impl<T> Default for InterestChain<T> {
-    /// The same as [`new`](Self::new).
+    /// The same as [`new`](Self::new), which shows everything. The chain that a manager starts with
+    /// is [`standard`](Self::standard).
     fn default() -> Self {
         Self::new()
     }

@@ -85,7 +85,8 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
     }
 
     /// Shows an entity to the player at any range, pinned under the cap, unless it is in another
-    /// scene. The entity need not exist yet. The override goes when either of them is removed.
+    /// scene or is the child of a parent that the player does not see. The entity need not exist
+    /// yet. The override goes when either of them is removed.
     pub fn show(&self, player: PlayerId, entity: EntityId) -> Result<()> {
         self.write(Write::Override(player, entity, Some(Interest::Observed))).map(drop)
     }

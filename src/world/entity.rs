@@ -79,7 +79,8 @@ impl<T> Entity<T> {
         self.with_traits(|traits| traits.parent = parent.into())
     }
 
-    /// Shows it to `owner` at any range, pinned under the cap.
+    /// Shows it to `owner` at any range, pinned under the cap. A child is still seen only along with
+    /// its parent.
     pub fn owned_by(self, owner: impl Into<Option<PlayerId>>) -> Self {
         self.with_traits(|traits| traits.owner = owner.into())
     }
@@ -99,7 +100,8 @@ impl<T> Entity<T> {
         self.with_traits(|traits| traits.revealed_to = sorted_set(groups))
     }
 
-    /// Lets its whole scene see it at any range, pinned under the cap.
+    /// Lets its whole scene see it at any range, pinned under the cap. A child is still seen only
+    /// along with its parent.
     #[doc(alias("always_relevant", "global"))]
     pub fn always_visible(self) -> Self {
         self.with_traits(|traits| traits.always_visible = true)

@@ -18,7 +18,7 @@ pub enum Viewpoint {
     /// A bare position. It also measures the scenes that the player entered.
     At(Position),
     /// Wherever this entity is in the same tick. It also measures that entity's scene. While the
-    /// entity does not exist, it measures nothing.
+    /// entity does not exist, or is a child with no live root, it measures nothing.
     Following(EntityId),
 }
 
@@ -61,7 +61,8 @@ impl Player {
         Self { viewpoints: smallvec![Viewpoint::at(position)], ..Self::default() }
     }
 
-    /// A player who looks from an entity, and has it pinned in view.
+    /// A player who looks from an entity, and has it pinned in view. While that entity does not
+    /// exist or has no live root, the player sees nothing by distance, and not the entity either.
     pub fn following(entity: EntityId) -> Self {
         Self { viewpoints: smallvec![Viewpoint::Following(entity)], ..Self::default() }
     }

@@ -28,8 +28,8 @@ fn says(id: u64, interest: Interest) -> Rule {
 }
 
 #[test]
-fn the_empty_chain_shows_everything() {
-    let (resolver, v) = three_entities(InterestChain::new());
+fn the_default_chain_is_empty_and_shows_everything() {
+    let (resolver, v) = three_entities(InterestChain::default());
     let entries: Vec<_> = v
         .viewer
         .view()

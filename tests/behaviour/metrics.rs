@@ -95,3 +95,29 @@ fn the_thread_counts_the_ticks_that_it_skips() {
     });
     assert_eq!((values["tick_overruns_total"], values["ticks"]), (3.0, 2.0));
 }
+
+#[test]
+fn managers_keep_their_own_gauges_only_in_scopes_of_their_own() {
+    for (scopes, expected) in [(["arena", "lobby"], vec![1, 2]), (["game", "game"], vec![2])] {
+        let exporter = InMemoryMetricExporter::default();
+        let provider = SdkMeterProvider::builder().with_periodic_exporter(exporter.clone()).build();
+        for (scope, count) in scopes.into_iter().zip(1..) {
+            let (manager, mut resolver) = builder().meter(&provider.meter(scope)).build().unwrap();
+            (0..count).for_each(|id| manager.update_entity(EntityId(id), on_x(0.0)).unwrap());
+            resolver.tick();
+        }
+
+        provider.force_flush().unwrap();
+        let exports = exporter.get_finished_metrics().unwrap();
+        let mut counts = Vec::new();
+        for metric in exports.last().unwrap().scope_metrics().flat_map(|scope| scope.metrics()) {
+            if let AggregatedMetrics::U64(MetricData::Gauge(gauge)) = metric.data()
+                && metric.name() == "game_server.interest.entities"
+            {
+                counts.extend(gauge.data_points().map(|point| point.value()));
+            }
+        }
+        counts.sort_unstable();
+        assert_eq!(counts, expected);
+    }
+}

@@ -161,3 +161,34 @@ fn overrides_and_subscriptions_go_with_their_entity_or_player() {
     manager.unregister_player(V).unwrap();
     assert_eq!((manager.stats().overrides(), manager.stats().subscriptions()), (0, 0));
 }
+
+#[test]
+fn nothing_on_a_child_shows_it_without_its_parent() {
+    let (manager, mut resolver, v) = with_v(builder());
+    let child = || on_x(0.0).child_of(E);
+    manager.update_entity(E, on_x(500.0)).unwrap();
+    manager.update_entity(EntityId(1), child().owned_by(V)).unwrap();
+    manager.update_entity(EntityId(2), child().always_visible()).unwrap();
+    manager.update_entity(EntityId(3), child()).unwrap();
+    manager.show(V, EntityId(3)).unwrap();
+    resolver.tick();
+    assert_eq!(v.sees(), [0; 0]);
+
+    manager.show(V, E).unwrap();
+    resolver.tick();
+    assert_eq!(v.sees(), [E.0, 1, 2, 3]);
+}
+
+#[test]
+fn a_follower_of_an_entity_with_no_live_root_sees_nothing_by_distance() {
+    let (manager, mut resolver) = builder().build().unwrap();
+    let follower = manager.register_player(V, Player::following(EntityId(1))).unwrap();
+    manager.update_entity(EntityId(1), on_x(0.0).child_of(E)).unwrap();
+    manager.update_entity(EntityId(2), on_x(1.0)).unwrap();
+    resolver.tick();
+    assert!(follower.view().is_empty());
+
+    manager.update_entity(E, on_x(0.0)).unwrap();
+    resolver.tick();
+    assert_eq!(ids(&follower.view()), [E.0, 1, 2]);
+}
