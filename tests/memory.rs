@@ -1,5 +1,8 @@
 //! Memory follows what is live. One test in its own binary, since the count is the process's.
 
+#[path = "behaviour/watchdog.rs"]
+mod watchdog;
+
 use purview::*;
 
 #[global_allocator]
@@ -39,6 +42,7 @@ impl Game {
 
 #[test]
 fn memory_returns_to_where_it_began() {
+    let _watchdog = watchdog::Watchdog::start();
     let (manager, resolver) = InterestManager::builder().build().unwrap();
     let mut game = Game { manager, resolver };
     let stalled = game.manager.register_player(PlayerId(0), Player::at([0.0, 0.0])).unwrap();

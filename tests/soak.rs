@@ -1,6 +1,10 @@
 //! Everything at once, on real threads: 64 writers and 1,000 readers, reused ids, reconnects,
 //! stalls, panics, and a dispose under load. `PURVIEW_SOAK_SECONDS` sets how long it runs.
 
+#[path = "behaviour/watchdog.rs"]
+#[allow(dead_code, reason = "the soak sets its own time")]
+mod watchdog;
+
 use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::thread;
@@ -114,6 +118,7 @@ fn read(manager: &InterestManager<u32>, player: u64, totals: &Totals) -> Result<
 fn a_soak_ends_with_no_mismatch_no_hang_and_flat_memory() {
     let seconds =
         std::env::var("PURVIEW_SOAK_SECONDS").map_or(5, |seconds| seconds.parse().unwrap());
+    let _watchdog = watchdog::Watchdog::allowing(Duration::from_secs(seconds) + 3 * PATIENCE);
     let cursed = rule_fn(
         "cursed",
         |_, entity| if *entity.data() == CURSED { panic_quietly() } else { None },

@@ -43,6 +43,7 @@ fn a_clone_that_lost_nothing_keeps_working() {
 
 #[test]
 fn closing_the_channel_does_not_end_a_replicators_waits() {
+    let _watchdog = Watchdog::start();
     let (manager, mut resolver, v) = with_v(builder());
     manager.update_entity(E, on_x(1.0)).unwrap();
     resolver.tick();

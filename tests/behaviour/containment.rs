@@ -61,6 +61,7 @@ fn a_payload_that_panics_in_drop_does_not_end_the_tick() {
 
 #[test]
 fn a_payload_may_call_the_manager_wherever_it_is_dropped() {
+    let _watchdog = Watchdog::start();
     let (manager, mut resolver) = InterestManager::<OnDrop>::builder().build().unwrap();
     let (dropped, drops) = channel();
     let payload = || {
@@ -98,6 +99,7 @@ fn a_payload_may_call_the_manager_wherever_it_is_dropped() {
 
 #[test]
 fn the_resolvers_thread_refuses_to_wait_for_itself() {
+    let _watchdog = Watchdog::start();
     let (manager, resolver, v) = with_v(builder());
     let running = Arc::new(std::sync::Mutex::new(Some(
         resolver.spawn(std::time::Duration::from_millis(1)).unwrap(),

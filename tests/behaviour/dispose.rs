@@ -8,6 +8,7 @@ use crate::support::*;
 
 #[test]
 fn the_empty_view_of_a_dispose_has_a_number_of_its_own() {
+    let _watchdog = Watchdog::start();
     let (manager, mut resolver, v) = with_v(builder());
     let numbered = || (v.viewer.view().tick(), v.sees());
     manager.update_entity(E, on_x(1.0)).unwrap();
@@ -26,6 +27,7 @@ fn the_empty_view_of_a_dispose_has_a_number_of_its_own() {
 
 #[test]
 fn a_tick_that_a_dispose_overtakes_publishes_nothing() {
+    let _watchdog = Watchdog::start();
     let disposer = std::sync::Arc::new(std::sync::OnceLock::<InterestManager>::new());
     let armed = disposer.clone();
     let dispose_mid_tick = rule_fn("dispose", move |_, _| {

@@ -14,6 +14,7 @@ fn listen(manager: &InterestManager, kind: EventKind) -> (Subscription, Receiver
 
 #[test]
 fn a_listener_may_write_and_read() {
+    let _watchdog = Watchdog::start();
     let (manager, mut resolver, mut v) = with_v(builder());
     let (inner, (saw, seen)) = (manager.clone(), channel());
     let _subscription = manager.on(EventKind::VisibilityChanged, move |_| {

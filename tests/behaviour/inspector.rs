@@ -34,6 +34,7 @@ fn world(inspector: &Inspector, query: &str) -> Value {
 
 #[test]
 fn a_large_world_is_sent_as_its_viewport_or_as_density() {
+    let _watchdog = Watchdog::start();
     let (manager, resolver, _v) = with_v(builder());
     (0..100_000).for_each(|n| {
         manager
@@ -76,6 +77,7 @@ fn a_large_world_is_sent_as_its_viewport_or_as_density() {
 
 #[test]
 fn other_sites_are_refused_and_nothing_can_be_written() {
+    let _watchdog = Watchdog::start();
     let (_manager, resolver, _v) = with_v(builder());
     let running = resolver.spawn(PERIOD).unwrap();
     let inspector = running.inspect(InspectorOptions::default()).unwrap();
@@ -97,6 +99,7 @@ fn other_sites_are_refused_and_nothing_can_be_written() {
 
 #[test]
 fn any_other_address_needs_a_token_and_a_busy_one_is_named() {
+    let _watchdog = Watchdog::start();
     let (_manager, mut resolver, _v) = with_v(builder());
     let mut refusal = |options| resolver.inspect(options).unwrap_err().to_string();
     assert!(
@@ -131,6 +134,7 @@ fn any_other_address_needs_a_token_and_a_busy_one_is_named() {
 
 #[test]
 fn ticks_go_on_past_stalled_browsers_and_keep_no_history_unwatched() {
+    let _watchdog = Watchdog::start();
     let (_manager, mut resolver, _v) = with_v(builder());
     let inspector = resolver.inspect(InspectorOptions::default()).unwrap();
     (0..50).for_each(|_| _ = resolver.tick());

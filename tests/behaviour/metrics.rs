@@ -87,6 +87,7 @@ fn every_instrument_has_the_right_value() {
 
 #[test]
 fn the_thread_counts_the_ticks_that_it_skips() {
+    let _watchdog = Watchdog::start();
     let values = measure(35.0, |manager, resolver, v| {
         manager.update_entity(E, on_x(1.0)).unwrap();
         let running = resolver.spawn(Duration::from_millis(10)).unwrap();

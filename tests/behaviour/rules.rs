@@ -20,6 +20,7 @@ fn a_shown_entity_enters_from_far_away() {
 
 #[test]
 fn an_entity_hidden_before_it_spawns_is_never_seen() {
+    let _watchdog = Watchdog::start();
     let (manager, mut resolver, v) = with_v(builder());
     let w = manager.register_player(W, Player::at([0.0, 0.0])).unwrap();
     let done = AtomicBool::new(false);

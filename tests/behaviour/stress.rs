@@ -98,6 +98,7 @@ fn read_until_the_end(
 
 #[test]
 fn order_deltas_and_identity_hold_under_load() {
+    let _watchdog = Watchdog::start();
     let (manager, resolver) =
         InterestManager::<u64>::builder().delta_capacity(2).workers(2).build().unwrap();
     let register =

@@ -12,6 +12,7 @@ const HOUR: Duration = Duration::from_secs(3600);
 
 #[test]
 fn wait_reports_each_newer_tick_once() {
+    let _watchdog = Watchdog::start();
     let (manager, mut resolver, v) = with_v(builder());
     assert_eq!(v.viewer.wait(Duration::ZERO), Err(WaitError::TimedOut));
     (0..3).for_each(|_| _ = resolver.tick());
@@ -38,6 +39,7 @@ fn changed_is_cancel_safe_and_needs_no_runtime() {
 
 #[tokio::test]
 async fn a_task_is_woken_by_ticks_and_by_the_end() {
+    let _watchdog = Watchdog::start();
     let (manager, resolver, v) = with_v(builder());
     let _running = resolver.spawn(Duration::from_millis(1)).unwrap();
     let reader = tokio::spawn(async move {
@@ -53,6 +55,7 @@ async fn a_task_is_woken_by_ticks_and_by_the_end() {
 
 #[test]
 fn every_kind_of_end_wakes_a_waiter_and_closes_its_channel() {
+    let _watchdog = Watchdog::start();
     let ends: [fn(&InterestManager, &mut Option<Resolver>); 4] = [
         |manager, _| _ = manager.unregister_player(V),
         |manager, _| _ = manager.replace_player(V, Player::default()),
@@ -73,6 +76,7 @@ fn every_kind_of_end_wakes_a_waiter_and_closes_its_channel() {
 
 #[test]
 fn stop_applies_the_last_writes_and_gives_the_resolver_back() {
+    let _watchdog = Watchdog::start();
     let (manager, resolver, v) = with_v(builder());
     let refused = resolver.spawn(Duration::ZERO).unwrap_err();
     assert_eq!(refused.error().kind(), ErrorKind::InvalidConfig);
@@ -94,6 +98,7 @@ fn stop_applies_the_last_writes_and_gives_the_resolver_back() {
 
 #[test]
 fn dispose_empties_everything_ends_the_thread_and_refuses_writes() {
+    let _watchdog = Watchdog::start();
     let (manager, resolver, v) = with_v(builder());
     manager
         .apply(
@@ -124,6 +129,7 @@ fn dispose_empties_everything_ends_the_thread_and_refuses_writes() {
 
 #[test]
 fn a_player_who_joins_after_the_resolver_has_gone_is_told_so() {
+    let _watchdog = Watchdog::start();
     let (manager, _) = builder().build().unwrap();
     let viewer = manager.register_player(V, Player::default()).unwrap();
     assert_eq!(viewer.wait(PATIENCE), Err(WaitError::Ended));

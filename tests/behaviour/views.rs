@@ -154,6 +154,7 @@ fn leaving_and_then_being_removed_is_one_exit() {
 
 #[test]
 fn a_move_that_races_a_removal_never_revives() {
+    let _watchdog = Watchdog::start();
     let (manager, mut resolver, v) = with_v(builder());
     for _ in 0..300 {
         manager.update_entity(E, on_x(-1.0)).unwrap();
@@ -195,6 +196,7 @@ fn a_stalled_reader_delays_nobody_and_catches_up_exactly() {
 
 #[test]
 fn a_reconnect_starts_from_empty_and_is_safe_from_the_old_connection() {
+    let _watchdog = Watchdog::start();
     let (manager, mut resolver, old) = with_v(builder());
     manager.update_entity(E, on_x(1.0)).unwrap();
     resolver.tick();
@@ -245,6 +247,7 @@ fn a_held_view_never_changes_and_versions_follow_changes() {
 
 #[test]
 fn concurrent_modifications_and_moves_lose_nothing() {
+    let _watchdog = Watchdog::start();
     let (manager, _resolver) = InterestManager::builder().build().unwrap();
     manager.update_entity(E, Entity::new([0.0, 0.0], 0_u32)).unwrap();
     std::thread::scope(|scope| {

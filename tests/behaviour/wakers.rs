@@ -53,6 +53,7 @@ fn a_waker_that_panics_in_a_tick_is_counted_and_everyone_else_is_woken() {
 
 #[test]
 fn a_waker_that_panics_at_any_kind_of_end_is_counted() {
+    let _watchdog = Watchdog::start();
     let ends: [fn(&InterestManager, &mut Option<Resolver>); 4] = [
         |manager, _| _ = manager.unregister_player(V),
         |manager, _| _ = manager.replace_player(V, Player::default()),

@@ -7,6 +7,7 @@ use opentelemetry_proto::tonic::metrics::v1::{metric::Data, number_data_point};
 use prost::Message;
 use serde_json::Value;
 
+use crate::watchdog::Watchdog;
 use crate::{assert_refused, printed, purview};
 
 const SMALL: &str = "demo --bots 12 --entities 500 --json";
@@ -47,6 +48,7 @@ fn receive_export(listener: &TcpListener) -> ExportMetricsServiceRequest {
 
 #[test]
 fn the_otlp_export_has_both_instruments_with_the_right_counts() {
+    let _watchdog = Watchdog::start();
     let (listener, endpoint) = collector();
     let export = std::thread::spawn(move || receive_export(&listener));
     let output = purview(&format!("{SMALL} --seconds 1"))
@@ -80,6 +82,7 @@ fn the_otlp_export_has_both_instruments_with_the_right_counts() {
 
 #[test]
 fn a_collector_that_never_answers_stops_no_tick() {
+    let _watchdog = Watchdog::start();
     let (_silent, endpoint) = collector();
     let variables = [
         ("OTEL_EXPORTER_OTLP_ENDPOINT", &*endpoint),
@@ -94,6 +97,7 @@ fn a_collector_that_never_answers_stops_no_tick() {
 #[cfg(unix)]
 #[test]
 fn an_interrupt_ends_it_cleanly() {
+    let _watchdog = Watchdog::start();
     let mut child = purview(SMALL).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     let mut announcement = String::new();
     BufReader::new(child.stderr.as_mut().unwrap()).read_line(&mut announcement).unwrap();
@@ -110,6 +114,7 @@ fn an_interrupt_ends_it_cleanly() {
 
 #[test]
 fn what_it_cannot_do_gets_a_clear_message() {
+    let _watchdog = Watchdog::start();
     let (taken, _) = collector();
     assert_refused(
         &mut purview(&format!("{SMALL} --listen {}", taken.local_addr().unwrap())),

@@ -3,6 +3,8 @@
 
 mod demo;
 mod replay;
+#[path = "../behaviour/watchdog.rs"]
+mod watchdog;
 
 use std::process::{Command, Output};
 

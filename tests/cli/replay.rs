@@ -2,6 +2,7 @@ use std::process::Stdio;
 
 use serde_json::Value;
 
+use crate::watchdog::Watchdog;
 use crate::{assert_refused, printed, purview};
 
 const SAMPLE: &str = "replay examples/plaza.csv --view-distance 30";
@@ -28,6 +29,7 @@ fn replay(flags: &str) -> String {
 
 #[test]
 fn deltas_have_the_files_own_ids_and_ticks_from_one() {
+    let _watchdog = Watchdog::start();
     let expected = r#"{"tick": 1, "player": "ann", "entered": ["ann", 7], "exited": []}
 {"tick": 2, "player": "ann", "entered": [], "exited": [7]}
 {"tick": 3, "player": "ann", "entered": [7], "exited": []}
@@ -39,6 +41,7 @@ fn deltas_have_the_files_own_ids_and_ticks_from_one() {
 
 #[test]
 fn the_report_counts_flicker_and_hysteresis_removes_it() {
+    let _watchdog = Watchdog::start();
     let report = |flags| serde_json::from_str::<Value>(&replay(flags)).unwrap();
     let plain = report("--json");
     let figures = [
@@ -61,6 +64,7 @@ fn the_report_counts_flicker_and_hysteresis_removes_it() {
 
 #[test]
 fn the_number_of_writers_changes_nothing() {
+    let _watchdog = Watchdog::start();
     let [one, eight] = [1, 8].map(|threads| {
         printed(
             purview(&format!("{SAMPLE} --cap 5 --deltas - --threads {threads}")).output().unwrap(),
@@ -71,6 +75,7 @@ fn the_number_of_writers_changes_nothing() {
 
 #[test]
 fn a_closed_pipe_is_a_quiet_end() {
+    let _watchdog = Watchdog::start();
     let mut child = purview(&format!("{SAMPLE} --deltas -"))
         .stdout(Stdio::piped())
         .stderr(Stdio::piped())
@@ -83,6 +88,7 @@ fn a_closed_pipe_is_a_quiet_end() {
 
 #[test]
 fn bad_input_is_refused_with_its_cause_and_no_file_is_harmed() {
+    let _watchdog = Watchdog::start();
     assert_refused(&mut purview("replay missing.csv"), "missing.csv: ");
     assert_refused(&mut purview(&format!("{SAMPLE} --hysteresis -1")), "hysteresis is -1.0");
     assert_refused(

@@ -6,7 +6,7 @@ use purview::*;
 
 use super::Kind::{Rock, Ship, Shot};
 use super::{Hits, Thing, both_die, thing};
-use crate::support::{PATIENCE, V, builder, with_v};
+use crate::support::{PATIENCE, V, Watchdog, builder, with_v};
 
 fn list_of(things: impl IntoIterator<Item = Thing>) -> (ActorList<Thing>, Sweeper<Thing>) {
     let (list, sweeper) = ActorList::new(1 << 14).unwrap();
@@ -20,6 +20,7 @@ fn names(list: &ActorList<Thing>) -> Vec<u64> {
 
 #[test]
 fn no_snapshot_or_view_lacks_both_a_rock_and_its_pieces() {
+    let _watchdog = Watchdog::start();
     let split = Interactions::<Thing>::new().on(Shot, Rock, |rule| {
         rule.effect_in_list(|_, rock, _, meeting| {
             let (shot, hit) = meeting.ids();
@@ -65,6 +66,7 @@ fn no_snapshot_or_view_lacks_both_a_rock_and_its_pieces() {
 
 #[test]
 fn exactly_one_of_two_threads_steals_the_canister() {
+    let _watchdog = Watchdog::start();
     let rules = Interactions::<Thing>::new()
         .on(Ship, Rock, |rule| rule.verb("steal").effect(|_, canister, _| canister.alive = false));
     let (list, mut sweeper) = list_of([thing(1, Ship, 0.0), thing(2, Ship, 0.0)]);
@@ -193,6 +195,7 @@ fn a_respawn_reenters_views_and_a_bad_position_costs_no_other_write() {
 
 #[test]
 fn accepted_edits_outlive_a_panic_on_the_sweepers_thread() {
+    let _watchdog = Watchdog::start();
     let (list, sweeper) = list_of([thing(1, Rock, 0.0)]);
     let game = thread::spawn(move || {
         let _sweeper = sweeper;
