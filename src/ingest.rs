@@ -161,7 +161,7 @@ impl<T, C: Clone> Ingest<T, C> {
     }
 
     /// Ends the open epoch, unless nothing was written in it.
-    pub fn close(&self) -> Option<(Closed<'_>, Touched)> {
+    pub fn close(&self) -> Option<(Closed, Touched)> {
         self.handover.close(|registry| std::mem::take(&mut registry.touched))
     }
 

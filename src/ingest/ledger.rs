@@ -5,7 +5,7 @@
 use std::borrow::Borrow;
 use std::hash::Hash;
 
-use super::handover::{Closed, Epochs, Gate};
+use super::handover::{Closed, Epoch, Epochs, Gate};
 use super::status::{Changes, MOVED, REMOVED, REWRITTEN, Status, UNTAGGED};
 
 use crate::collections::is_peak_over;
@@ -49,19 +49,19 @@ impl<K: Eq + Hash + Clone, V: Clone, S: Copy> Editor<'_, K, V, S> {
 
     #[inline]
     pub fn change(&mut self, changes: Changes) -> &mut V {
-        self.ledger.note(self.epochs, self.key, self.entry, changes);
+        self.ledger.note(self.epochs.stamp(), self.key, self.entry, changes);
         self.entry.value.as_mut().expect("the entry is live")
     }
 
     /// Changes the value and the spot in one epoch.
     pub fn rewrite(&mut self) -> (&mut V, &mut S) {
-        self.ledger.note(self.epochs, self.key, self.entry, REWRITTEN);
+        self.ledger.note(self.epochs.stamp(), self.key, self.entry, REWRITTEN);
         (self.entry.value.as_mut().expect("the entry is live"), &mut self.entry.spot)
     }
 
     #[inline]
     pub fn move_to(&mut self, spot: S) {
-        self.ledger.note(self.epochs, self.key, self.entry, MOVED);
+        self.ledger.note(self.epochs.stamp(), self.key, self.entry, MOVED);
         self.entry.spot = spot;
     }
 }
@@ -73,8 +73,7 @@ impl<K: Eq + Hash + Clone, V: Clone, S: Copy> Ledger<K, V, S> {
 
     /// Call it before each change to an entry, and only once for a change.
     #[inline]
-    fn note(&self, epochs: &Epochs, key: &K, entry: &mut Entry<V, S>, changes: Changes) {
-        let open = epochs.stamp();
+    fn note(&self, open: Epoch, key: &K, entry: &mut Entry<V, S>, changes: Changes) {
         if entry.status.changes() != 0 && !entry.status.is_of(open) {
             self.set_aside(key, entry);
         }
@@ -126,7 +125,7 @@ impl<K: Eq + Hash + Clone, V: Clone, S: Copy> Ledger<K, V, S> {
     pub fn insert<G>(&self, gate: &Gate<'_, G>, key: K, value: V, spot: S) -> Option<V> {
         let vacant = || Entry { spot, status: Status::tagged(UNTAGGED), value: None };
         let mut entry = self.entries.entry(key.clone()).or_insert_with(vacant);
-        self.note(gate.epochs, &key, &mut entry, REWRITTEN);
+        self.note(gate.stamp(), &key, &mut entry, REWRITTEN);
         entry.spot = spot;
         entry.value.replace(value)
     }
@@ -135,7 +134,7 @@ impl<K: Eq + Hash + Clone, V: Clone, S: Copy> Ledger<K, V, S> {
         let mut removed = None;
         self.entries.remove_if_mut(key, |key, entry| {
             if entry.value.is_some() {
-                self.note(gate.epochs, key, entry, REMOVED);
+                self.note(gate.stamp(), key, entry, REMOVED);
                 removed = entry.value.take();
             }
             // What no drain has seen or is about to see needs no report, so it takes no memory.
@@ -149,10 +148,10 @@ impl<K: Eq + Hash + Clone, V: Clone, S: Copy> Ledger<K, V, S> {
     #[inline]
     pub fn drain(
         &self,
-        closed: &Closed<'_>,
+        closed: &Closed,
         mut visit: impl FnMut(&K, Option<&V>, S, Changes, &mut u32),
     ) {
-        let (mut spent, mut has_later_writes, mut kept) = (Vec::new(), false, 0);
+        let (mut spent, mut kept) = (Vec::new(), 0);
         self.entries.retain(|key, entry| {
             kept += usize::from(entry.value.is_some());
             let (changes, mut tag) = (entry.status.changes(), entry.status.tag());
@@ -164,7 +163,6 @@ impl<K: Eq + Hash + Clone, V: Clone, S: Copy> Ledger<K, V, S> {
                 entry.status = Status::tagged(tag);
                 return entry.value.is_some();
             }
-            has_later_writes = true;
             if entry.status.has_aside()
                 && let Some((_, (value, spot, changes))) = self.asides.remove(key)
             {
@@ -175,10 +173,6 @@ impl<K: Eq + Hash + Clone, V: Clone, S: Copy> Ledger<K, V, S> {
             }
             true
         });
-        if has_later_writes {
-            // Their writers may have seen the flag just before `close` cleared it.
-            closed.epochs.keep_pending();
-        }
         if trim(&self.entries, kept) || !spent.is_empty() {
             trim(&self.asides, spent.len());
         }

@@ -20,7 +20,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
     pub(super) fn drain(
         &mut self,
         ingest: &Writes<T>,
-        closed: &Closed<'_>,
+        closed: &Closed,
         touched: Touched,
         events: &mut Events,
     ) {
@@ -53,7 +53,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         }
     }
 
-    fn drain_entities(&mut self, ingest: &Writes<T>, closed: &Closed<'_>, events: &mut Events) {
+    fn drain_entities(&mut self, ingest: &Writes<T>, closed: &Closed, events: &mut Events) {
         let (mut removed, mut written) = (Vec::new(), Vec::new());
         let entities = &mut self.world.entities;
         ingest.entities.drain(
@@ -93,7 +93,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         }
     }
 
-    fn drain_players(&mut self, ingest: &Writes<T>, closed: &Closed<'_>, events: &mut Events) {
+    fn drain_players(&mut self, ingest: &Writes<T>, closed: &Closed, events: &mut Events) {
         let (players, mut written) = (&mut self.world.players, Vec::new());
         ingest.players.drain(closed, |&id, record, (), changes, tag| {
             *tag = HELD;
