@@ -42,6 +42,8 @@ impl<'a, T, C: Clone> Rehearsal<'a, T, C> {
     pub fn check(&self, write: &Write<T>) -> Result<()> {
         let (config, counts) = (&self.ingest.config, self.counts);
         match write {
+            // With room for one more, whether the id is new need not be looked up.
+            Write::UpdateEntity(..) if counts.entities < config.max_entities() => Ok(()),
             Write::UpdateEntity(id, _) if !self.has_entity(*id) => {
                 check_room(id, counts.entities, "max_entities", config.max_entities())
             }
