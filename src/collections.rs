@@ -2,7 +2,10 @@
 
 use std::hash::Hash;
 
-pub(crate) use foldhash::{HashMap, HashSet};
+use crate::sync::HashState;
+
+pub(crate) type HashMap<K, V> = std::collections::HashMap<K, V, HashState>;
+pub(crate) type HashSet<K> = std::collections::HashSet<K, HashState>;
 
 /// A collection that can give back the room left over from a past peak.
 pub(crate) trait Trim {

@@ -4,10 +4,9 @@ use std::any::Any;
 use std::cell::RefCell;
 use std::fmt;
 use std::ops::{Deref, DerefMut};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use crate::collections::set_member;
-use crate::sync::{Arc, Mutex, lock};
+use crate::sync::{Arc, Mutex, catch_unwind, has_model_failed, lock, thread_local};
 
 /// A rule that panics for every candidate must not fill memory with messages.
 const MOST_KEPT: usize = 16;
@@ -38,7 +37,7 @@ impl Panic {
         let text = text.or_else(|| payload.downcast_ref::<&str>().copied());
         let message = text.unwrap_or("(not text)").to_owned();
         // The payload is a user value too, and may panic as it is dropped.
-        if let Err(second) = catch_unwind(AssertUnwindSafe(|| drop(payload))) {
+        if let Err(second) = catch_unwind(|| drop(payload)) {
             std::mem::forget(second);
         }
         Self { origin: origin.to_string(), message }
@@ -64,20 +63,26 @@ struct Caught {
 
 thread_local! {
     /// A stack, because a listener may tick another resolver.
-    static WORKING_FOR: RefCell<Vec<Arc<PanicLog>>> = const { RefCell::new(Vec::new()) };
+    static WORKING_FOR: RefCell<Vec<Arc<PanicLog>>> = RefCell::default();
+}
+
+/// Lends the logs of the resolvers that this thread works for. `None` while the thread is ending.
+fn with_working_for<R>(lend: impl FnOnce(&mut Vec<Arc<PanicLog>>) -> R) -> Option<R> {
+    if has_model_failed() {
+        return None;
+    }
+    WORKING_FOR.try_with(|logs| lend(&mut logs.borrow_mut())).ok()
 }
 
 impl PanicLog {
     /// Counts this thread as one of the resolver's until the result is dropped.
     pub fn enter(self: &Arc<Self>) -> Entered {
-        WORKING_FOR.with_borrow_mut(|logs| logs.push(self.clone()));
+        with_working_for(|logs| logs.push(self.clone()));
         Entered(())
     }
 
     pub fn is_entered(self: &Arc<Self>) -> bool {
-        let is_here =
-            |logs: &RefCell<Vec<_>>| logs.borrow().iter().any(|log| Arc::ptr_eq(log, self));
-        WORKING_FOR.try_with(is_here).unwrap_or(false)
+        with_working_for(|logs| logs.iter().any(|log| Arc::ptr_eq(log, self))).unwrap_or(false)
     }
 
     /// Runs user code on any thread, and logs its panic here.
@@ -105,7 +110,7 @@ impl PanicLog {
     }
 
     fn current() -> Option<Arc<Self>> {
-        WORKING_FOR.try_with(|logs| logs.borrow().last().cloned()).ok().flatten()
+        with_working_for(|logs| logs.last().cloned()).flatten()
     }
 }
 
@@ -113,14 +118,14 @@ pub(crate) struct Entered(());
 
 impl Drop for Entered {
     fn drop(&mut self) {
-        WORKING_FOR.with_borrow_mut(Vec::pop);
+        with_working_for(Vec::pop);
     }
 }
 
 /// Runs user code and returns its panic, if any, as a value.
 #[inline]
 pub(crate) fn catch<R>(origin: impl fmt::Display, run: impl FnOnce() -> R) -> Result<R, Panic> {
-    catch_unwind(AssertUnwindSafe(run)).map_err(|payload| Panic::new(&origin, payload))
+    catch_unwind(run).map_err(|payload| Panic::new(&origin, payload))
 }
 
 /// As [`catch`], and logs the panic with the resolver that this thread works for.

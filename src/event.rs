@@ -4,7 +4,7 @@ use std::fmt;
 
 use crate::contain::{Contained, Panic, contain};
 use crate::id::{EntityId, PlayerId};
-use crate::sync::{Arc, AtomicBool, Mutex, Ordering, Weak, lock};
+use crate::sync::{Arc, AtomicBool, Mutex, Ordering, Weak, has_model_failed, lock};
 
 /// Something that a tick found, delivered on the resolver's thread after the tick is published.
 ///
@@ -192,6 +192,9 @@ impl Subscription {
 
 impl Drop for Subscription {
     fn drop(&mut self) {
+        if has_model_failed() {
+            return;
+        }
         if let (Some(listeners), Some(listener)) =
             (self.listeners.upgrade(), self.listener.upgrade())
         {

@@ -57,8 +57,12 @@ mod resolver;
 
 mod manager;
 
-#[cfg(feature = "inspector")]
+#[cfg(all(feature = "inspector", not(loom)))]
 mod inspector;
+#[cfg(all(feature = "inspector", loom))]
+compile_error!(
+    "Purview's features `inspector` and `cli` need real sockets and threads: turn them off under `--cfg loom`"
+);
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]
@@ -76,7 +80,7 @@ pub use error::{Error, ErrorKind, Refused, Result};
 pub use event::{Event, EventKind, Subscription};
 pub use geometry::Position;
 pub use id::{EntityId, GroupId, PlayerId, Registration, SceneId};
-#[cfg(feature = "inspector")]
+#[cfg(all(feature = "inspector", not(loom)))]
 pub use inspector::{Inspector, InspectorOptions};
 pub use interaction::{
     Actor, ActorList, Draft, Interaction, Interactions, Meeting, Press, PressOutcome,

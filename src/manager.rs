@@ -18,7 +18,8 @@ use crate::event::{Event, EventKind, Subscription};
 use crate::id::{EntityId, PlayerId, Registration};
 use crate::ingest::{Counts, Write};
 use crate::resolver::Service;
-use crate::sync::{Arc, AtomicU64, Ordering};
+use crate::sync::unordered::AtomicU64;
+use crate::sync::{Arc, Ordering};
 use crate::view::{Inbox, Lookout, Mailbox, View, Viewer};
 
 /// Where any thread writes entities, players and zones. `T` is your payload.

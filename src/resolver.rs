@@ -29,7 +29,7 @@ use crate::event::{Event, EventKind, Events};
 use crate::interest::InterestChain;
 use crate::metrics::{Metrics, TickReport};
 use crate::spatial::VectorLevel;
-use crate::sync::Arc;
+use crate::sync::{Arc, has_model_failed, with_stack};
 use crate::view::Frame;
 use crate::world::{Stamp, Views, World};
 
@@ -87,6 +87,10 @@ impl<T: Send + Sync + 'static> Resolver<T> {
     /// On a thread of a rayon pool, it runs none of that pool's other jobs. With several
     /// [`workers`](crate::Builder::workers), that costs it up to two short-lived threads.
     pub fn tick(&mut self) -> TickReport {
+        with_stack(|| self.run_tick())
+    }
+
+    fn run_tick(&mut self) -> TickReport {
         let service = self.service.clone();
         let _entered = service.panics.enter();
         let mut events = service.listeners.begin();
@@ -229,6 +233,9 @@ impl Stopwatch {
 
 impl<T> Drop for Resolver<T> {
     fn drop(&mut self) {
+        if has_model_failed() {
+            return;
+        }
         let mut connections = Vec::new();
         self.service.board.end();
         self.service

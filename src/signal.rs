@@ -9,10 +9,9 @@
 
 use std::pin::Pin;
 use std::task::{Context, Poll, Waker};
-use std::time::{Duration, Instant};
 
 use crate::contain::PanicLog;
-use crate::sync::{Arc, Condvar, Mutex, lock};
+use crate::sync::{Arc, Condvar, Deadline, Mutex, has_model_failed, lock};
 
 #[derive(Default)]
 pub(crate) struct Signal {
@@ -38,22 +37,12 @@ pub(crate) struct Listener {
     has_waker: bool,
 }
 
-/// When a wait gives up. `None` is never, and stands for a timeout too long for the clock.
-#[derive(Clone, Copy)]
-pub(crate) struct Deadline(Option<Instant>);
-
-impl Deadline {
-    pub fn after(timeout: Duration) -> Self {
-        Self(Instant::now().checked_add(timeout))
-    }
-}
-
 impl Signal {
-    pub fn listen(this: &Arc<Self>) -> Listener {
-        let mut state = lock(&this.state);
+    pub fn listen(self: &Arc<Self>) -> Listener {
+        let mut state = lock(&self.state);
         state.next_key += 1;
         Listener {
-            signal: this.clone(),
+            signal: self.clone(),
             notifications_before: state.notifications,
             key: state.next_key,
             has_waker: false,
@@ -92,7 +81,7 @@ impl Listener {
         let mut has_timed_out = false;
         while state.notifications == self.notifications_before && !has_timed_out {
             state.blocked_threads += 1;
-            (state, has_timed_out) = self.signal.notified.wait(state, deadline.0);
+            (state, has_timed_out) = self.signal.notified.wait(state, deadline);
             state.blocked_threads -= 1;
         }
         state.notifications != self.notifications_before
@@ -122,7 +111,7 @@ impl Future for Listener {
 
 impl Drop for Listener {
     fn drop(&mut self) {
-        if self.has_waker {
+        if self.has_waker && !has_model_failed() {
             let waker = lock(&self.signal.state).take_waker(self.key);
             drop(waker);
         }

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
-use crate::sync::{Mutex, lock, thread};
+use crate::sync::{Mutex, lock};
 
 const LONGEST_WAIT: Duration = Duration::from_millis(20);
 
@@ -64,7 +64,7 @@ impl Playback {
                 (controls.steps.saturating_sub(1), Some(Instant::now()));
         }
         drop(guard);
-        thread::sleep(left.min(LONGEST_WAIT));
+        std::thread::sleep(left.min(LONGEST_WAIT));
         left.is_zero()
     }
 }

@@ -17,7 +17,7 @@ use super::map::Query;
 use super::playback::{Command, Playback};
 use super::tap::{Answer, Question};
 use crate::error::{Error, ErrorKind, Result};
-use crate::sync::{Arc, Sender, thread};
+use crate::sync::{Arc, Sender, spawn_thread};
 
 const JAVASCRIPT: &str = "text/javascript; charset=utf-8";
 const FILES: [(&str, &str, &str); 6] = [
@@ -33,7 +33,7 @@ const LONGEST_WAIT_FOR_A_TICK: Duration = Duration::from_secs(5);
 pub(super) struct Server {
     pub address: SocketAddr,
     /// Dropping the sender ends the thread.
-    running: Option<(oneshot::Sender<()>, thread::JoinHandle<()>)>,
+    running: Option<(oneshot::Sender<()>, std::thread::JoinHandle<()>)>,
 }
 
 struct Site {
@@ -66,7 +66,7 @@ impl Server {
             let _context = runtime.enter();
             tokio::net::TcpListener::from_std(listener)?
         };
-        let thread = thread::Builder::new().name("purview-inspector".into()).spawn(move || {
+        let thread = spawn_thread("purview-inspector", move || {
             runtime.spawn(axum::serve(listener, routes).into_future());
             let _ = runtime.block_on(stopped);
         })?;

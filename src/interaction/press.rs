@@ -7,8 +7,8 @@ use std::time::Duration;
 
 use crate::contain::PanicLog;
 use crate::id::EntityId;
-use crate::signal::{Deadline, Listener, Signal};
-use crate::sync::{Arc, Mutex, lock};
+use crate::signal::{Listener, Signal};
+use crate::sync::{Arc, Deadline, Mutex, has_model_failed, lock};
 
 /// What came of a [`Press`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -80,7 +80,7 @@ impl Press {
 
     fn outcome_or_listener(&self) -> Result<PressOutcome, Listener> {
         // Listening comes first: an answer given after the look below then wakes us.
-        let listener = Signal::listen(&self.slot.filled);
+        let listener = self.slot.filled.listen();
         self.outcome().ok_or(listener)
     }
 }
@@ -104,6 +104,9 @@ impl Future for Press {
 
 impl Drop for Answer {
     fn drop(&mut self) {
+        if has_model_failed() {
+            return;
+        }
         *lock(&self.slot.outcome) = Some(self.outcome);
         self.slot.filled.notify(&self.panics);
     }

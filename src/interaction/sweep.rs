@@ -5,7 +5,7 @@ use super::broad::{BroadPhase, Candidate};
 use super::cast::Cast;
 use super::table::Interactions;
 use crate::error::Error;
-use crate::sync::lock;
+use crate::sync::{lock, with_stack};
 
 /// How many candidates early the other actor is asked for, since it can be anywhere in the list.
 const LOOK_AHEAD: usize = 12;
@@ -40,9 +40,8 @@ impl<A: Actor, C> Interactions<A, C> {
                 broad.add(index, number + if index < split { 0 } else { offset }, shape, is_swept);
             }
         }
-        broad.find(&self.links, offset, |index| {
-            cast.living(index as usize).map(Shape::of).unwrap_or_default()
-        });
+        let shape = |index: u32| cast.living(index as usize).map(Shape::of).unwrap_or_default();
+        with_stack(|| broad.find(&self.links, offset, shape));
         let fired = self.fire_all(&broad, offset, cast, context);
         *lock(&self.scratch) = Some(broad);
         fired

@@ -14,7 +14,7 @@ use super::table::Interactions;
 use crate::contain::{PanicLog, catch};
 use crate::error::{Check, ErrorKind, Result};
 use crate::id::EntityId;
-use crate::sync::{Arc, ArcSwap, Receiver, RwLock, bounded};
+use crate::sync::{Arc, ArcSwap, Receiver, RwLock, bounded, has_model_failed};
 
 /// Every place in the queue is allocated at once.
 const MOST_QUEUED: usize = 1 << 24;
@@ -198,6 +198,9 @@ impl<A: Actor + Clone> Sweeper<A> {
 
 impl<A: Actor + Clone> Drop for Sweeper<A> {
     fn drop(&mut self) {
+        if has_model_failed() {
+            return;
+        }
         self.list.close();
         if !self.queue.is_empty() {
             let mut log = Log::default();

@@ -9,7 +9,8 @@ use super::rule::Interaction;
 use crate::collections::HashMap;
 use crate::error::{Error, ErrorKind};
 use crate::spatial::VectorLevel;
-use crate::sync::{AtomicU64, Mutex, Ordering};
+use crate::sync::unordered::AtomicU64;
+use crate::sync::{Mutex, Ordering};
 
 type FaultHandler<C> = Box<dyn Fn(&Error, &mut C) + Send + Sync>;
 

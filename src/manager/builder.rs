@@ -12,7 +12,7 @@ use crate::interest::InterestChain;
 use crate::metrics::Metrics;
 use crate::resolver::{Resolver, Service};
 use crate::spatial::VectorLevel;
-use crate::sync::Arc;
+use crate::sync::{Arc, with_stack};
 
 /// Sets up an [`InterestManager`] and its [`Resolver`].
 #[must_use]
@@ -85,13 +85,17 @@ impl<T: Send + Sync + 'static> Builder<T> {
     /// Makes the manager, which any thread writes to, and its one resolver.
     ///
     /// # Errors
-    /// If a setting is invalid, or the system refuses the workers' threads.
+    /// If a setting is invalid, or the system refuses the workers' threads, as a loom model always
+    /// does.
     pub fn build(self) -> Result<(InterestManager<T>, Resolver<T>)> {
         self.config.validate()?;
-        let service = Arc::new(Service::new(self.config));
-        let metrics = self.meter.as_ref().map(Metrics::new);
-        let resolver = Resolver::new(service.clone(), self.chain, self.level, self.clock, metrics)?;
-        Ok((InterestManager { service }, resolver))
+        with_stack(|| {
+            let service = Arc::new(Service::new(self.config));
+            let metrics = self.meter.as_ref().map(Metrics::new);
+            let resolver =
+                Resolver::new(service.clone(), self.chain, self.level, self.clock, metrics)?;
+            Ok((InterestManager { service }, resolver))
+        })
     }
 }
 

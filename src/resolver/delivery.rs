@@ -5,7 +5,8 @@ use super::changes::Change;
 use crate::cache::prefetch;
 use crate::collections::HashSet;
 use crate::interest::SearchHint;
-use crate::sync::{AtomicU64, Ordering};
+use crate::sync::Ordering;
+use crate::sync::unordered::AtomicU64;
 use crate::view::{Connection, Delta, Entries, Exit, Outbox};
 use crate::world::{BLOCK_PLAYERS, Views, World};
 

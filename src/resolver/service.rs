@@ -1,10 +1,12 @@
 //! What a manager and its resolver share.
 
+use crossbeam_channel::Receiver;
+
 use crate::config::Config;
 use crate::contain::PanicLog;
 use crate::event::Listeners;
 use crate::ingest::Ingest;
-use crate::sync::{Arc, Mutex, Receiver, lock};
+use crate::sync::{Arc, Mutex, lock};
 use crate::view::{Board, Connection, Frame};
 
 pub(crate) struct Service<T> {

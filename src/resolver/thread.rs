@@ -1,14 +1,18 @@
 //! The resolver on a thread of its own.
 
 use std::fmt;
+use std::thread::JoinHandle;
 use std::time::Duration;
+
+// A loom model cannot start this thread, so its channels need no stand-ins.
+use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded, unbounded};
 
 use super::Resolver;
 use super::schedule::Schedule;
 use super::service::ThreadLink;
 use crate::contain::{Contained, PanicLog, contain};
 use crate::error::{Error, ErrorKind, Refused, Result};
-use crate::sync::{Arc, Receiver, RecvTimeoutError, Sender, bounded, lock, thread, unbounded};
+use crate::sync::{Arc, lock, spawn_thread};
 
 type Call<T> = Box<dyn FnOnce(&mut Resolver<T>) + Send>;
 
@@ -37,7 +41,8 @@ impl<T: Send + Sync + 'static> Resolver<T> {
     /// ```
     ///
     /// # Errors
-    /// If `period` is zero or the system refuses a thread. The error hands the resolver back.
+    /// If `period` is zero or the system refuses a thread, as a loom model always does. The error
+    /// hands the resolver back.
     pub fn spawn(self, period: Duration) -> Result<ResolverHandle<T>, Refused<Self>> {
         if period.is_zero() {
             return Err(Refused::new(
@@ -48,7 +53,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         let (commands, queue) = unbounded();
         let (hand_over, arrival) = bounded::<Self>(1);
         let ((running, done), (hand_back, departure)) = (bounded::<()>(0), bounded(0));
-        let spawned = thread::Builder::new().name("purview-resolver".into()).spawn(move || {
+        let spawned = spawn_thread("purview-resolver", move || {
             let mut resolver = arrival.recv().expect("it is sent once the thread exists");
             // It also covers dropping the resolver here, if the handle has gone.
             let _entered = resolver.service.panics.enter();
@@ -100,7 +105,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
 #[must_use = "dropping it stops the resolver's thread"]
 pub struct ResolverHandle<T = ()> {
     caller: Caller<T>,
-    thread: Option<(thread::JoinHandle<()>, Receiver<Resolver<T>>)>,
+    thread: Option<(JoinHandle<()>, Receiver<Resolver<T>>)>,
 }
 
 impl<T: Send + Sync + 'static> ResolverHandle<T> {

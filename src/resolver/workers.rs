@@ -7,14 +7,14 @@ use crate::error::{Error, ErrorKind, Result};
 
 use crate::interest::{Candidates, InterestChain};
 use crate::metrics::Tally;
-use crate::sync::{Arc, Mutex, ThreadPool, ThreadPoolBuilder, is_on_a_pool, lock, thread};
+use crate::sync::{Arc, Mutex, Pool, lock};
 
 use crate::world::{BLOCK_PLAYERS, Block, Spares, Views, World, unpublished};
 
 pub(super) struct Workers {
     /// The first is the ticking thread's own.
     workers: Vec<Worker>,
-    pool: Option<ThreadPool>,
+    pool: Option<Pool>,
     panics: Arc<PanicLog>,
     spare_blocks: Spares<Block>,
 }
@@ -44,10 +44,7 @@ struct Job<'a, T> {
 
 impl Workers {
     pub fn new(count: usize, panics: Arc<PanicLog>) -> Result<Self> {
-        let threads = ThreadPoolBuilder::new()
-            .num_threads(count - 1)
-            .thread_name(|n| format!("purview-worker-{n}"));
-        let pool = (count > 1).then(|| threads.build()).transpose();
+        let pool = (count > 1).then(|| Pool::new(count - 1)).transpose();
         let pool = pool.map_err(|error| {
             Error::new(ErrorKind::System, format!("cannot start {count} workers: {error}"))
         })?;
@@ -93,9 +90,7 @@ impl Workers {
             std::iter::from_fn(next_part).for_each(|part| work(worker, part));
         };
         match (&self.pool, &mut self.workers[..busy]) {
-            (Some(pool), [own, others @ ..]) if !others.is_empty() => {
-                work_together(pool, own, others, &work)
-            }
+            (Some(pool), [own, others @ ..]) if !others.is_empty() => pool.run(own, others, &work),
             (_, workers) => workers.iter_mut().for_each(work),
         }
     }
@@ -113,33 +108,6 @@ impl Workers {
     pub fn forget_scratch(&mut self) {
         self.workers.fill_with(Worker::default);
     }
-}
-
-/// Runs `work` on this thread with `own`, and on the pool with each of `others`, until all are done.
-fn work_together(
-    pool: &ThreadPool,
-    own: &mut Worker,
-    others: &mut [Worker],
-    work: &(dyn Fn(&mut Worker) + Sync),
-) {
-    let with_others = |meanwhile: &mut dyn FnMut()| {
-        pool.in_place_scope(|scope| {
-            for worker in others {
-                scope.spawn(|_| work(worker));
-            }
-            meanwhile();
-        })
-    };
-    if !is_on_a_pool() {
-        return with_others(&mut || work(own));
-    }
-    // A thread of the user's own rayon pool would wait for ours by running that pool's other jobs,
-    // in the middle of the tick. So a plain thread does the waiting.
-    thread::scope(|scope| {
-        // If the system refuses the thread, `own` does all the work.
-        let _ = thread::Builder::new().spawn_scoped(scope, || with_others(&mut || ()));
-        work(own);
-    });
 }
 
 impl Worker {

@@ -210,7 +210,7 @@ fn resize<T: Copy + Default>(column: &mut Vec<T>, len: usize) -> &mut [T] {
     column
 }
 
-#[cfg(test)]
+#[cfg(all(test, not(loom)))]
 mod tests {
     use super::*;
 

@@ -81,7 +81,10 @@ impl fmt::Debug for VectorLevel {
 /// depend on the user's types, or every user's crate compiles the kernel again for each level.
 macro_rules! vectorized {
     ($level:expr, $simd:pat => $kernel:expr) => {
-        fearless_simd::dispatch!($level.level, $simd => $kernel)
+        $crate::sync::with_stack(
+            #[inline(always)]
+            || fearless_simd::dispatch!($level.level, $simd => $kernel),
+        )
     };
 }
 pub(crate) use vectorized;

@@ -2,7 +2,7 @@
 
 use super::board::Bell;
 use crate::contain::PanicLog;
-use crate::sync::{Arc, Mutex, Receiver, Sender, TrySendError, bounded, lock};
+use crate::sync::{Arc, Mutex, Receiver, Sender, TrySendError, bounded, has_model_failed, lock};
 
 /// The sending side of a channel of `D`, which any thread can close.
 pub(crate) struct Mailbox<D> {
@@ -51,7 +51,7 @@ pub(crate) struct Inbox<D> {
 /// are queued are therefore discarded here.
 impl<D> Drop for Inbox<D> {
     fn drop(&mut self) {
-        if self.receiver.is_empty() {
+        if has_model_failed() || self.receiver.is_empty() {
             return;
         }
         // A clone of the receiver must get no delta that follows a discarded one.

@@ -9,7 +9,7 @@ use super::seen::Seen;
 use crate::cache::{prefetch_all, prefetch_at};
 use crate::id::EntityId;
 use crate::spatial::{Contest, Ranking, VectorLevel};
-use crate::sync::Arc;
+use crate::sync::{Arc, with_stack};
 use crate::world::{Columns, Extent, Location, Page, Views};
 
 /// What one player saw in one tick. Immutable, and cheap to clone and send.
@@ -32,7 +32,8 @@ impl<T> View<T> {
     #[inline]
     pub(crate) fn new(tick: u64, views: &Views<T>, found: Option<Location<'_, T>>) -> Self {
         let Some((page, extent)) = found else {
-            let page = Arc::new(Page { table: views.table.clone(), block: Arc::default() });
+            let page =
+                Arc::new(Page { table: views.table.clone(), block: with_stack(Arc::default) });
             return Self { tick, page, extent: Extent::default() };
         };
         Self { tick, page: page.clone(), extent }

@@ -8,8 +8,8 @@ use super::delta::Delta;
 use super::mailbox::{Inbox, Mailbox};
 use super::ranked::View;
 use crate::id::{PlayerId, Registration};
-use crate::signal::Deadline;
-use crate::sync::{Arc, AtomicU32, Receiver};
+use crate::sync::unordered::AtomicU32;
+use crate::sync::{Arc, Deadline, Receiver};
 use crate::world::Views;
 
 /// The resolver's and the manager's handle to a viewer.

@@ -4,7 +4,8 @@ use super::block::{BLOCK_PLAYERS, Block, Extent};
 use super::table::{NOWHERE, Table};
 use crate::collections::HashMap;
 use crate::id::{EntityId, PlayerId, Registration};
-use crate::sync::{Arc, AtomicU32, OnceLock, Ordering};
+use crate::sync::unordered::AtomicU32;
+use crate::sync::{Arc, OnceLock, Ordering};
 
 /// Each player's index among the players, and so among the views.
 pub(crate) type Roster = HashMap<PlayerId, u32>;

@@ -3,20 +3,22 @@
 use std::time::Duration;
 
 use loom::cell::Cell;
-use loom::thread::{JoinHandle, spawn};
+use purview::*;
 
-use super::explore;
-use crate::geometry::Position;
-use crate::id::EntityId;
-use crate::interaction::{Actor, ActorList, Interactions, PressOutcome, Sweeper};
+use crate::support::{FOREVER, explore, on_thread};
 
 const IDS: [EntityId; 3] = [EntityId(0), EntityId(1), EntityId(2)];
 
 /// Loom reports any access to its count that is not ordered with a write.
-struct Counter(Cell<u32>);
+#[derive(Default)]
+pub struct Counter(Cell<u32>);
 
 impl Counter {
-    fn add(&mut self, amount: u32) {
+    pub fn get(&self) -> u32 {
+        self.0.get()
+    }
+
+    pub fn add(&mut self, amount: u32) {
         self.0.set(self.0.get() + amount);
     }
 }
@@ -47,22 +49,14 @@ fn rules() -> Interactions<Counter> {
 fn list(capacity: usize) -> (ActorList<Counter>, Sweeper<Counter>) {
     let (list, mut sweeper) = ActorList::new(capacity).unwrap();
     for id in IDS {
-        list.spawn(id, Counter(Cell::new(0))).unwrap();
+        list.spawn(id, Counter::default()).unwrap();
         sweeper.step(&rules(), &mut ());
     }
     (list, sweeper)
 }
 
-fn on_thread<R: 'static>(
-    list: &ActorList<Counter>,
-    run: impl FnOnce(&ActorList<Counter>) -> R + 'static,
-) -> JoinHandle<R> {
-    let list = list.clone();
-    spawn(move || run(&list))
-}
-
 fn counts(list: &ActorList<Counter>) -> Vec<u32> {
-    list.snapshot().iter().map(|(_, counter)| counter.0.get()).collect()
+    list.snapshot().iter().map(|(_, counter)| counter.get()).collect()
 }
 
 /// Returns how much was accepted.
@@ -115,7 +109,7 @@ fn a_held_snapshot_is_never_written_to() {
         let (list, mut sweeper) = list(1);
         let reader = on_thread(&list, |list| {
             let snapshot = list.snapshot();
-            let count = snapshot.iter().map(|(_, counter)| counter.0.get()).max().unwrap();
+            let count = snapshot.iter().map(|(_, counter)| counter.get()).max().unwrap();
             assert_eq!(u64::from(count) + 3, snapshot.step());
             count
         });
@@ -147,15 +141,25 @@ fn a_press_is_answered_after_its_step_is_published() {
             let (list, mut sweeper) = list(1);
             let press = list.press(IDS[0], "steal").unwrap();
             let presser = on_thread(&list, move |list| {
-                let outcome = if awaits {
-                    Some(loom::future::block_on(press))
-                } else {
-                    press.wait(Duration::MAX)
-                };
+                let outcome =
+                    if awaits { Some(loom::future::block_on(press)) } else { press.wait(FOREVER) };
                 (outcome, list.snapshot().len())
             });
             sweeper.step(&rules(), &mut ());
             presser.join().unwrap()
         });
     }
+}
+
+#[test]
+fn a_press_whose_wait_timed_out_is_still_answered() {
+    let performed = Some(PressOutcome::Performed(IDS[1]));
+    explore([None, performed], move || {
+        let (list, mut sweeper) = list(1);
+        let press = std::sync::Arc::new(list.press(IDS[0], "steal").unwrap());
+        let presser = on_thread(&press, |press| press.wait(Duration::from_secs(1)));
+        sweeper.step(&rules(), &mut ());
+        assert_eq!(press.outcome(), performed);
+        presser.join().unwrap()
+    });
 }

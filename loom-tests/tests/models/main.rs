@@ -1,0 +1,8 @@
+//! Loom models of the real manager, resolver and actor list, through the API that users have.
+
+extern crate purview_under_loom as purview;
+
+mod actor_list;
+mod intake;
+mod publishing;
+mod support;

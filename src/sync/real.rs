@@ -1,0 +1,88 @@
+//! The primitives of an ordinary build.
+
+mod pool;
+
+use std::io;
+use std::panic::AssertUnwindSafe;
+use std::sync::PoisonError;
+use std::thread::JoinHandle;
+use std::time::{Duration, Instant};
+
+pub(crate) use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, fence};
+pub(crate) use std::sync::{Mutex, MutexGuard, RwLock, RwLockReadGuard, RwLockWriteGuard};
+pub(crate) use std::thread_local;
+
+pub(crate) use arc_swap::ArcSwap;
+pub(crate) use crossbeam_channel::{Receiver, Sender, bounded};
+pub(crate) use crossbeam_queue::SegQueue;
+pub(crate) use foldhash::fast::RandomState as HashState;
+pub(crate) use pool::Pool;
+
+pub(crate) type ShardedMap<K, V> = dashmap::DashMap<K, V, HashState>;
+
+/// The shard count is fixed and high, because a drain holds one shard at a time and a writer waits
+/// for at most that shard's scan.
+pub(crate) fn sharded_map<K: Eq + std::hash::Hash, V>() -> ShardedMap<K, V> {
+    ShardedMap::with_hasher_and_shard_amount(Default::default(), 128)
+}
+
+/// When a wait gives up. `None` is never, and stands for a timeout too long for the clock.
+#[derive(Clone, Copy)]
+pub(crate) struct Deadline(Option<Instant>);
+
+impl Deadline {
+    pub fn after(timeout: Duration) -> Self {
+        Self(Instant::now().checked_add(timeout))
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Condvar(std::sync::Condvar);
+
+impl Condvar {
+    /// Also returns whether the deadline has passed. It may return early for no reason.
+    pub fn wait<'a, T>(
+        &self,
+        guard: MutexGuard<'a, T>,
+        deadline: Deadline,
+    ) -> (MutexGuard<'a, T>, bool) {
+        let Deadline(Some(deadline)) = deadline else {
+            return (self.0.wait(guard).unwrap_or_else(PoisonError::into_inner), false);
+        };
+        let time_left = deadline.saturating_duration_since(Instant::now());
+        if time_left.is_zero() {
+            return (guard, true);
+        }
+        let waited = self.0.wait_timeout(guard, time_left);
+        let (guard, result) = waited.unwrap_or_else(PoisonError::into_inner);
+        (guard, result.timed_out())
+    }
+
+    pub fn notify_all(&self) {
+        self.0.notify_all();
+    }
+}
+
+pub(crate) fn spawn_thread(
+    name: &str,
+    run: impl FnOnce() + Send + 'static,
+) -> io::Result<JoinHandle<()>> {
+    std::thread::Builder::new().name(name.into()).spawn(run)
+}
+
+#[inline]
+pub(crate) fn catch_unwind<R>(run: impl FnOnce() -> R) -> std::thread::Result<R> {
+    std::panic::catch_unwind(AssertUnwindSafe(run))
+}
+
+/// Never true outside a loom model.
+#[inline(always)]
+pub(crate) fn has_model_failed() -> bool {
+    false
+}
+
+/// Marks a call that needs more stack than a loom model's thread has. A real thread has enough.
+#[inline(always)]
+pub(crate) fn with_stack<R>(run: impl FnOnce() -> R) -> R {
+    run()
+}
