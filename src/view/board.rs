@@ -98,6 +98,7 @@ impl<F> Board<F> {
 
     /// Ends every wait, now and later.
     pub fn end(&self) {
+        // Release: pairs with the Acquire in `has_ended`, so that a reader sees all that led to the end.
         self.ended.store(true, Ordering::Release);
         self.wake_waiting();
     }
@@ -125,12 +126,12 @@ impl<F> Board<F> {
     /// Reports each tick at most once per bell. Dropping `News::Later` loses nothing.
     pub fn news(&self, bell: &Arc<Bell>) -> News {
         self.poll(bell).unwrap_or_else(|| {
-            let listener = Signal::listen(&bell.signal);
-            // AcqRel: see `Bell::ring`.
-            if !bell.is_queued.swap(true, Ordering::AcqRel) {
+            let listener = bell.signal.listen();
+            // Relaxed: see `Bell::ring`.
+            if !bell.is_queued.swap(true, Ordering::Relaxed) {
                 self.waiting.push(bell.clone());
             }
-            // Pairs with the fences in `wake_waiting` and `Bell::close`.
+            // Pairs with the fence in `wake_waiting`: it sees our bell, or we see its store.
             fence(Ordering::SeqCst);
             self.poll(bell).unwrap_or(News::Later(listener))
         })
@@ -160,20 +161,24 @@ impl Bell {
 
     /// Call it before publishing the first tick that includes this reader.
     pub fn admit(&self, tick: u64) {
-        self.next_tick.store(tick, Ordering::Relaxed);
+        // A store would do, but loom does not order a store with the racing `fetch_max` in `poll`.
+        self.next_tick.swap(tick, Ordering::Relaxed);
     }
 
     /// For a bell that was just taken from the queue.
     fn ring(&self) {
-        // AcqRel: a reader that found the flag still set had begun to listen, and is woken below.
-        self.is_queued.swap(false, Ordering::AcqRel);
+        // Relaxed: the signal's lock orders this with a reader, who listens and then sets the flag.
+        // - If it listens before we notify, it is woken.
+        // - If it listens after, it finds the flag cleared, and queues the bell again.
+        // A store would do, but loom does not order a store with a racing swap.
+        self.is_queued.swap(false, Ordering::Relaxed);
         self.signal.notify(&self.panics);
     }
 
     pub fn close(&self) {
+        // Release: a reader that sees this without waiting also sees all that led to it. One that
+        // waits is ordered by the signal's lock.
         self.is_closed.store(true, Ordering::Release);
-        // Pairs with the fence in `Board::news`: we see its listener, or it sees the flag.
-        fence(Ordering::SeqCst);
         self.signal.notify(&self.panics);
     }
 }

@@ -6,3 +6,4 @@ mod actor_list;
 mod intake;
 mod publishing;
 mod support;
+mod waits;
