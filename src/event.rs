@@ -159,6 +159,10 @@ impl Events {
         }
     }
 
+    pub fn discard(&mut self) {
+        self.queued.clear();
+    }
+
     pub fn deliver(&mut self) {
         // Hash order and the number of workers must not show.
         self.queued.sort_unstable();

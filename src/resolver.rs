@@ -102,6 +102,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         let has_work = self.take_in(&mut events);
         stopwatch.end_phase(0, self.now());
         // Writes drained during a dispose may be a mixture of before and after, so none is shown.
+        let mut is_published = false;
         if !service.ingest.is_disposed() {
             let (previous, changes) = if has_work {
                 self.resolve(&mut events, &mut report, &mut stopwatch)
@@ -109,9 +110,13 @@ impl<T: Send + Sync + 'static> Resolver<T> {
                 (self.rest(), Vec::new())
             };
             let frame = Frame { tick: report.tick, views: self.world.views.clone() };
-            service.board.publish(report.tick, frame, || {
+            is_published = service.board.publish(report.tick, frame, || {
                 report.coalesced = self.deliver(&previous, changes)
             });
+        }
+        if !is_published {
+            // They would tell of a view that nobody was given, under the number of the empty one.
+            events.discard();
         }
         if service.ingest.is_disposed() {
             self.release();

@@ -63,11 +63,11 @@ impl<F> Board<F> {
 
     /// Whoever gets a delta finds its frame or a later one, and whoever is woken finds the delta.
     ///
-    /// It does nothing if [`clear`](Self::clear) has taken this tick's number.
-    pub fn publish(&self, tick: u64, frame: F, send_deltas: impl FnOnce()) {
+    /// Returns false, and does nothing, if [`clear`](Self::clear) has taken this tick's number.
+    pub fn publish(&self, tick: u64, frame: F, send_deltas: impl FnOnce()) -> bool {
         let mut latest = lock(&self.latest);
         if tick <= latest.tick {
-            return;
+            return false;
         }
         latest.tick = tick;
         self.replace_frame(frame, latest);
@@ -75,6 +75,7 @@ impl<F> Board<F> {
         // Release: pairs with the Acquire in `poll`, and covers the frame and the deltas.
         self.announced.store(tick, Ordering::Release);
         self.wake_waiting();
+        true
     }
 
     /// Publishes an empty frame, once. It takes the next tick's number, so that no number ever

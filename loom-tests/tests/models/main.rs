@@ -3,6 +3,7 @@
 extern crate purview_under_loom as purview;
 
 mod actor_list;
+mod ends;
 mod intake;
 mod publishing;
 mod support;
