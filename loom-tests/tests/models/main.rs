@@ -7,4 +7,5 @@ mod ends;
 mod intake;
 mod publishing;
 mod support;
+mod users;
 mod waits;
