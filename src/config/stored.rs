@@ -120,13 +120,16 @@ impl<'de> Visitor<'de> for DistanceVisitor {
         text.trim().parse().map_err(|_| E::invalid_value(Unexpected::Str(text), &self))
     }
 
-    /// XML gives an element as a map that holds its text.
-    fn visit_map<A: MapAccess<'de>>(self, mut element: A) -> Result<f32, A::Error> {
-        let first = element.next_entry::<String, String>()?;
-        let second = element.next_key::<String>()?;
-        match (first, second) {
-            (Some((key, text)), None) if key == "$text" => self.visit_str(&text),
-            _ => Err(Error::invalid_type(Unexpected::Map, &self)),
+    /// Some readers wrap the text in a map, under a reserved key: those of XML, beside an element's
+    /// attributes, and serde_json with its feature `arbitrary_precision`.
+    fn visit_map<A: MapAccess<'de>>(self, mut wrapper: A) -> Result<f32, A::Error> {
+        let mut text = None;
+        while let Some((key, value)) = wrapper.next_entry::<String, String>()? {
+            if key.starts_with(['$', '#']) {
+                text = Some(value);
+            }
         }
+        let text = text.ok_or_else(|| Error::invalid_type(Unexpected::Map, &self))?;
+        self.visit_str(&text)
     }
 }
