@@ -85,6 +85,12 @@ impl<A> Chunks<A> {
         (0..self.len).filter_map(|index| self.get(index))
     }
 
+    pub fn is_written(&self, index: usize) -> bool {
+        let (chunk, _, bit) = locate(index);
+        let marks = self.chunks[chunk].marks;
+        marks.step == self.step && marks.changed & bit != 0
+    }
+
     /// The indexes that this step wrote to, each with whether it spawned there.
     pub fn written(&self) -> impl Iterator<Item = (usize, bool)> {
         let chunks =

@@ -19,6 +19,8 @@ pub struct Draft<A> {
     pub(super) chunks: Chunks<A>,
     index: HashMap<EntityId, usize>,
     readers_index: LazyIndex,
+    /// Actors whose `alive` panicked at the end of a step. They are kept, and asked again in the next.
+    undecided: Vec<EntityId>,
     pub(super) meeting: Meeting<A>,
 }
 
@@ -64,6 +66,7 @@ impl<A: Actor + Clone> Draft<A> {
             chunks: Chunks::new(0, panics),
             index: HashMap::default(),
             readers_index: Arc::new(OnceLock::new()),
+            undecided: Vec::new(),
             meeting: Meeting::new(),
         }
     }
@@ -74,14 +77,13 @@ impl<A: Actor + Clone> Draft<A> {
     }
 
     /// Begins a step. A panic only puts off packing the list, which the next step tries again.
-    pub(super) fn begin(&mut self) -> Result<(), Panic> {
+    pub(super) fn begin(&mut self, panics: &mut Vec<Panic>) {
         self.chunks.bytes_copied = 0;
         // It takes as many deaths to get here as there are actors to copy.
-        let is_mostly_holes = self.chunks.len > 2 * self.index.len() + 64;
-        let packed =
-            if is_mostly_holes { catch("packing the list", || self.pack()) } else { Ok(()) };
+        if self.chunks.len > 2 * self.index.len() + 64 {
+            panics.extend(catch("packing the list", || self.pack()).err());
+        }
         self.chunks.step += 1;
-        packed
     }
 
     fn pack(&mut self) {
@@ -107,10 +109,12 @@ impl<A: Actor + Clone> Draft<A> {
     fn spawn(&mut self, id: EntityId, mut actor: Guarded<A>) {
         if let Some(index) = self.index_of(id) {
             std::mem::swap(self.chunks.get_mut(index), &mut actor);
-        } else {
-            let index = self.chunks.push(id, || actor.into_inner());
-            self.index.insert(id, index);
+            return;
         }
+        // The id's dead actor may still be here, and nothing could reach it once the id has moved on.
+        self.kill(id);
+        let index = self.chunks.push(id, || actor.into_inner());
+        self.index.insert(id, index);
     }
 
     /// Returns whether the actor was found.
@@ -161,9 +165,16 @@ impl<A: Actor + Clone> Draft<A> {
 
     /// Drops the dead, and returns what is to be published.
     pub(super) fn end(&mut self, panics: &mut Vec<Panic>) -> (Published<A>, Changes<A>) {
+        self.ask_undecided_again(panics);
         let (mut spawned, mut changed, mut dead) = (Vec::new(), Vec::new(), Vec::new());
         for (index, is_new) in self.chunks.written() {
-            if !self.survives(index, panics) {
+            let is_alive = self.chunks.get(index).is_some_and(|(id, actor)| {
+                ask_alive(id, || actor.alive(), panics).unwrap_or_else(|| {
+                    self.undecided.push(id);
+                    true
+                })
+            });
+            if !is_alive {
                 dead.push(index);
             } else if is_new {
                 spawned.push(index);
@@ -193,16 +204,29 @@ impl<A: Actor + Clone> Draft<A> {
         (published, Changes { spawned, changed, died })
     }
 
-    /// An actor whose `alive` panics is kept, since dropping it could not be undone.
-    fn survives(&self, index: usize, panics: &mut Vec<Panic>) -> bool {
-        let Some((id, actor)) = self.chunks.get(index) else { return false };
-        let is_alive = catch(format_args!("`alive` of {id}"), || actor.alive());
-        is_alive.unwrap_or_else(|panic| {
-            panics.push(panic);
-            // A later spawn took it for dead if its id has moved on.
-            self.index.get(&id) == Some(&index)
-        })
+    /// Kills those that turn out to be dead. One that this step wrote to is asked with the others.
+    fn ask_undecided_again(&mut self, panics: &mut Vec<Panic>) {
+        for id in std::mem::take(&mut self.undecided) {
+            let Some(&index) = self.index.get(&id) else { continue };
+            if self.chunks.is_written(index) {
+                continue;
+            }
+            let kill_if_dead = || {
+                if self.living(index).is_none() {
+                    self.chunks.kill(index);
+                }
+            };
+            if ask_alive(id, kill_if_dead, panics).is_none() {
+                self.undecided.push(id);
+            }
+        }
     }
+}
+
+/// Runs code that asks whether an actor is alive. `None` if that panicked.
+#[inline]
+fn ask_alive<R>(id: EntityId, ask: impl FnOnce() -> R, panics: &mut Vec<Panic>) -> Option<R> {
+    catch(format_args!("`alive` of {id}"), ask).map_err(|panic| panics.push(panic)).ok()
 }
 
 impl<A: Actor + Clone> Cast<A> for Draft<A> {

@@ -97,7 +97,7 @@ impl<A: Actor + Clone> Sweeper<A> {
         log: &mut Log,
         mut press: impl FnMut(&mut Self, &Pressed, &mut Log) -> PressOutcome,
     ) -> Vec<Answer> {
-        log.panics.extend(self.draft.begin().err());
+        self.draft.begin(&mut log.panics);
         let mut answers = Vec::new();
         for _ in 0..self.queue.len() {
             match self.queue.try_recv() {

@@ -77,7 +77,7 @@ impl Actor for Mine {
 
     fn alive(&self) -> bool {
         self.trap.check(ALIVE);
-        true
+        self.coins > 0
     }
 }
 
@@ -174,6 +174,25 @@ fn an_actor_whose_methods_panic_is_kept_and_can_be_killed() {
 }
 
 #[test]
+fn an_actor_that_died_while_its_alive_panicked_is_dropped_in_the_next_step() {
+    for respawns in [false, true] {
+        let mut game = Game::new(1);
+        game.list.update(EntityId(0), |mine| mine.coins = 0).unwrap();
+        // The edit itself asks once.
+        game.trap.arm(ALIVE, 1);
+        assert_eq!(game.step().died().len(), 0);
+
+        game.trap.arm(0, 0);
+        if respawns {
+            game.spawn(0, 7);
+        }
+        let report = game.step();
+        let coins: Vec<_> = report.snapshot().iter().map(|(_, mine)| mine.coins).collect();
+        assert_eq!((report.died().len(), coins), (1, if respawns { vec![7] } else { vec![] }));
+    }
+}
+
+#[test]
 fn a_drop_that_panics_outside_a_step_is_in_the_next_report() {
     let mut game = Game::new(3);
     let snapshot = game.list.snapshot();
@@ -223,10 +242,11 @@ fn no_panic_escapes_a_step_or_goes_unreported_and_reports_stay_true() {
         for step in 0..10 {
             for _ in 0..rng.usize(..12) {
                 let id = EntityId(rng.u64(..220));
-                match rng.u8(..4) {
+                match rng.u8(..5) {
                     0 => game.spawn(id.0, rng.u32(1..3)),
                     1 => game.list.update(id, |mine| mine.coins += 1).unwrap(),
                     2 => game.list.kill(id).unwrap(),
+                    3 => game.list.update(id, |mine| mine.coins = 0).unwrap(),
                     _ => drop(game.list.press(id, "pay").unwrap()),
                 }
             }
@@ -251,6 +271,8 @@ fn no_panic_escapes_a_step_or_goes_unreported_and_reports_stay_true() {
                 report.spawned().chain(report.changed()).map(|(id, mine)| (id.0, mine.coins)),
             );
             assert_eq!((game.coins(), report.snapshot().len()), (mirror.clone(), mirror.len()));
+            assert_eq!(report.snapshot().iter().count(), mirror.len(), "an id is there twice");
+            assert!(has_sprung || mirror.values().all(|&coins| coins > 0), "a dead actor was kept");
         }
         // Dropping the game applies this edit and drops every actor, and must not panic either.
         game.spawn(0, 1);
