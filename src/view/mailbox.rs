@@ -6,7 +6,7 @@ use crate::sync::{Arc, Mutex, Receiver, Sender, TrySendError, bounded, has_model
 
 /// The sending side of a channel of `D`, which any thread can close.
 pub(crate) struct Mailbox<D> {
-    /// Readers never take this lock: only a send and a close meet here.
+    /// No read takes this lock: only a send and a disconnect meet here.
     sender: Mutex<Option<Sender<D>>>,
     pub bell: Arc<Bell>,
 }
