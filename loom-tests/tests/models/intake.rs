@@ -152,6 +152,11 @@ fn two_writers_and_a_tick_lose_nothing() {
         adder.join().unwrap().unwrap();
         resolver.tick();
         assert_eq!(a_and_c(&viewer.view()), (1, Some(1)));
+
+        // The race must leave the epochs fit for the next write.
+        manager.move_entity(A, at(2)).unwrap();
+        resolver.tick();
+        assert_eq!(x_of(&viewer.view(), A), Some(2));
         shown
     });
 }

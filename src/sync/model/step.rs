@@ -15,8 +15,13 @@ pub(super) struct Point(AtomicUsize);
 impl Point {
     /// An `Acquire` step follows every earlier `Release` step here. A `Relaxed` one orders nothing.
     pub fn step(&self, ordering: Ordering) {
-        // Loom skips some orders of plain loads, and none of those of a read-modify-write.
-        self.0.fetch_add(1, ordering);
+        if matches!(ordering, Ordering::Release | Ordering::AcqRel) {
+            self.0.fetch_add(1, ordering);
+        } else {
+            // This exchange always fails. Loom would skip some orders of a plain load, and a write
+            // would let the threads' fences order what the real type leaves unordered.
+            let _ = self.0.compare_exchange(usize::MAX, 0, Ordering::Relaxed, ordering);
+        }
     }
 }
 

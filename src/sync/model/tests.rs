@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use loom::cell::Cell;
 
@@ -58,6 +59,20 @@ fn a_queue_orders_only_a_push_before_its_own_pop() {
     assert!(!is_ordered(make, push, |queue| queue.pop() == Some(0)));
     assert!(!is_ordered(make, push, |queue| queue.len() == 2));
     assert!(!is_ordered(make, |queue| _ = queue.pop(), |queue| queue.pop().is_none()));
+}
+
+#[test]
+fn a_look_orders_nothing_even_between_fences() {
+    let lead = |queue: &SegQueue<u8>| {
+        fence(Ordering::Release);
+        queue.len();
+    };
+    let follow = |queue: &SegQueue<u8>| {
+        queue.push(0);
+        fence(Ordering::Acquire);
+        true
+    };
+    assert!(!is_ordered(SegQueue::new, lead, follow));
 }
 
 #[test]
