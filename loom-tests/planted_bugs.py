@@ -1,0 +1,307 @@
+"""The bugs that `plant-bugs` plants, each with the model that must catch it.
+
+An edit replaces a piece of code that stands once in its file, whatever the comments and the spacing.
+In the replacement, `BUG` is true only while that bug is switched on.
+"""
+
+from typing import NamedTuple
+
+
+class Bug(NamedTuple):
+    name: str
+    model: str
+    file: str
+    edits: dict[str, str]
+
+
+def skip(statement: str) -> dict[str, str]:
+    return {statement: f"if !BUG {{ {statement} }}"}
+
+
+def always(condition: str) -> dict[str, str]:
+    return {condition: f"(BUG || {condition})"}
+
+
+def never(condition: str) -> dict[str, str]:
+    return {condition: f"(!BUG && {condition})"}
+
+
+def before(statement: str, faulty: str) -> dict[str, str]:
+    return {statement: f"if BUG {{ {faulty} }} {statement}"}
+
+
+def instead(code: str, faulty: str) -> dict[str, str]:
+    return {code: f"if BUG {{ {faulty} }} else {{ {code} }}"}
+
+
+INTAKE = [
+    Bug(
+        "a drain takes writes of the open epoch",
+        "a_tick_that_sees_a_write_sees_the_one_before",
+        "ingest/ledger.rs",
+        always("entry.status.is_of(closed.epoch)"),
+    ),
+    Bug(
+        "a drain takes a spawn of the open epoch, and misses its hide",
+        "an_entity_that_is_hidden_and_then_spawned_is_never_shown",
+        "ingest/ledger.rs",
+        {"entry.status.is_of(closed.epoch)": "(BUG && tag == UNTAGGED || entry.status.is_of(closed.epoch))"},
+    ),
+    Bug(
+        "a writer overwrites an undrained value",
+        "a_value_that_is_overwritten_before_its_drain_is_still_seen",
+        "ingest/ledger.rs",
+        skip("self.set_aside(key, entry);"),
+    ),
+    Bug(
+        "a removal deletes a value that was set aside",
+        "a_new_entity_is_seen_though_it_is_removed_before_its_drain",
+        "ingest/ledger.rs",
+        always("!entry.status.has_aside()"),
+    ),
+    Bug(
+        "renumbering wipes a write that is waiting",
+        "renumbering_keeps_a_write_that_is_waiting",
+        "ingest/ledger.rs",
+        before(
+            "entry.status.retag(new_tag(entry.status.tag()));", "entry.status = Status::tagged(entry.status.tag());"
+        ),
+    ),
+    Bug(
+        "renumbering leaves a write with its old slot",
+        "renumbering_keeps_a_write_that_is_waiting",
+        "ingest/ledger.rs",
+        {
+            "if entry.status.tag() != UNTAGGED {": "if entry.status.tag() != UNTAGGED && !(BUG && entry.status.changes() != 0) {"
+        },
+    ),
+    Bug(
+        "a move does not mark its epoch",
+        "a_write_that_races_an_idle_tick_is_in_the_next",
+        "ingest/handover.rs",
+        never("word & WRITTEN == 0"),
+    ),
+    Bug(
+        "a move marks its epoch by overwriting the word, which can undo a close",
+        "two_writers_and_a_tick_lose_nothing",
+        "ingest/handover.rs",
+        instead(
+            "word = self.0.fetch_or(WRITTEN, Ordering::Relaxed);", "self.0.swap(word | WRITTEN, Ordering::Relaxed);"
+        ),
+    ),
+    Bug(
+        "adding again erases the removal",
+        "an_entity_that_is_removed_and_added_again_exits_and_enters",
+        "ingest/status.rs",
+        before("self.0 = self.0 & !EPOCH | epoch | changes;", "self.0 &= !CHANGES;"),
+    ),
+    Bug(
+        "a batch lets go of the gate after its first write",
+        "a_tick_sees_all_of_a_batch_or_none",
+        "ingest.rs",
+        before(
+            "writes.drain(..).for_each(",
+            "commit.make(writes.remove(0), &mut connect); drop(commit);"
+            "commit = Commit { ingest: self, gate: self.handover.enter(), outcome: &mut outcome };",
+        ),
+    ),
+    Bug(
+        "a registration is checked before the gate",
+        "a_late_write_never_reaches_the_next_connection",
+        "ingest.rs",
+        before("let mut outcome = Outcome::default();", "for each in only_if { self.check_current(each)?; }")
+        | skip("only_if.iter().try_for_each(|registration| self.check_current(registration))?;"),
+    ),
+    Bug(
+        "a read gives up without taking the gate",
+        "an_entity_that_one_batch_replaces_is_never_found_missing",
+        "ingest.rs",
+        before("let _gate = self.handover.enter();", "return None;"),
+    ),
+    Bug(
+        "a modification does not check that it had the latest entity",
+        "modify_entity_loses_no_update",
+        "ingest.rs",
+        always("expected.is_none_or(is_live)"),
+    ),
+]
+
+PUBLISHING = [
+    Bug(
+        "deltas go out before the view",
+        "a_view_is_published_before_its_delta",
+        "view/board.rs",
+        instead(
+            "self.replace_frame(frame, latest); send_deltas();", "send_deltas(); self.replace_frame(frame, latest);"
+        ),
+    ),
+    Bug(
+        "a delta that does not fit is dropped",
+        "a_full_channel_loses_nothing",
+        "view/mailbox.rs",
+        instead("self.state = State::Behind(previous())", ""),
+    ),
+    Bug(
+        "a dropped viewer discards its deltas and leaves the channel open",
+        "a_clone_of_a_dropped_viewers_channel_gets_no_exit_without_its_enter",
+        "view/mailbox.rs",
+        instead(
+            "self.mailbox.disconnect(); self.receiver.try_iter().for_each(drop);",
+            "self.receiver.try_iter().for_each(drop);",
+        ),
+    ),
+    Bug(
+        "a delta that races the drop of its receiver stays in the channel",
+        "a_receiver_that_is_dropped_during_a_send_keeps_no_payload_and_delays_no_tick",
+        "view/mailbox.rs",
+        instead("self.mailbox.disconnect(); self.state = State::Unread;", "self.state = State::Unread;"),
+    ),
+    Bug(
+        "a buffer is reused while a view holds it",
+        "a_held_view_never_changes_though_buffers_are_reused",
+        "world/spares.rs",
+        always("Arc::get_mut(&mut buffer).is_some()")
+        | before("Arc::get_mut(buffer).expect(", "return unsafe { &mut *Arc::as_ptr(buffer).cast_mut() };"),
+    ),
+]
+
+WAITS = [
+    Bug(
+        "a waiter does not look again after it begins to listen",
+        "a_waiter_is_woken_and_finds_the_delta",
+        "view/board.rs",
+        before("self.poll(bell).unwrap_or(News::Later(listener))", "return News::Later(listener);"),
+    ),
+    Bug(
+        "a woken reader is never queued again",
+        "a_waiter_that_waits_again_misses_no_tick",
+        "view/board.rs",
+        {"self.is_queued.swap(false,": "self.is_queued.swap(BUG,"},
+    ),
+    Bug(
+        "a tick wakes only one waiter",
+        "one_tick_wakes_two_waiters",
+        "view/board.rs",
+        {"bell.ring(); }": "bell.ring(); if BUG { break; } }"},
+    ),
+    Bug(
+        "pruning drops a waiter without waking it",
+        "a_waiter_that_is_pruned_still_gets_the_tick",
+        "view/board.rs",
+        {"|bell| bell.ring()": "|bell| if !BUG { bell.ring() }"},
+    ),
+    Bug(
+        "a signal does not wake its threads when there are two",
+        "the_end_wakes_both_waiters_on_one_viewer",
+        "signal.rs",
+        instead("state.blocked_threads > 0", "state.blocked_threads == 1"),
+    ),
+    Bug(
+        "a wait that times out swallows a tick that has just come",
+        "a_timeout_that_races_a_wake_loses_no_tick_and_repeats_none",
+        "view/viewer.rs",
+        before("return Err(WaitError::TimedOut);", "self.board.news(&self.bell);"),
+    ),
+]
+
+ENDS = [
+    Bug(
+        "a dispose publishes under the last tick's number",
+        "a_dispose_against_a_tick_leaves_one_view_for_each_number",
+        "view/board.rs",
+        skip("latest.tick += 1;"),
+    ),
+    Bug(
+        "a tick publishes over a dispose",
+        "a_dispose_against_a_tick_leaves_one_view_for_each_number",
+        "view/board.rs",
+        never("tick <= latest.tick"),
+    ),
+    Bug(
+        "a tick that a dispose overtook tells its listeners",
+        "a_dispose_against_a_tick_leaves_one_view_for_each_number",
+        "resolver.rs",
+        skip("events.discard();"),
+    ),
+    Bug(
+        "a write asks about a dispose before the gate",
+        "a_dispose_against_a_tick_and_a_write_shows_no_part_and_leaves_nothing",
+        "ingest.rs",
+        {
+            "let gate = self.handover.enter(); if self.is_disposed() {": (
+                "let early = BUG.then(|| self.is_disposed()); let gate = self.handover.enter();"
+                "if early.unwrap_or_else(|| self.is_disposed()) {"
+            )
+        },
+    ),
+    Bug(
+        "a dispose ends the waits before it empties the views",
+        "a_reader_that_is_told_of_a_dispose_finds_its_view_empty",
+        "resolver/service.rs",
+        before("self.board.clear(Frame::empty);", "self.board.end();"),
+    ),
+    Bug(
+        "a player who joins as the resolver goes is left connected",
+        "a_player_who_joins_as_the_resolver_is_dropped_is_disconnected",
+        "manager.rs",
+        never("service.board.has_ended()"),
+    ),
+]
+
+ACTOR_LIST = [
+    Bug(
+        "a push lets go of the lock before it sends",
+        "no_accepted_edit_is_lost_to_a_close",
+        "interaction/list.rs",
+        {
+            "let sent = match &*read(&self.0.sender) {": (
+                "let guard = read(&self.0.sender); let sender = guard.clone(); let _guard = (!BUG).then_some(guard);"
+                "let sent = match &sender {"
+            )
+        },
+    ),
+    Bug(
+        "a step takes one request more than it applies",
+        "each_accepted_edit_applies_once",
+        "interaction/sweeper.rs",
+        before("answers }", "let _ = self.queue.try_recv();"),
+    ),
+    Bug(
+        "a step publishes its edits before it has moved",
+        "a_snapshot_has_all_of_a_step_or_none",
+        "interaction/sweeper.rs",
+        before("answers }", "self.publish(Log::default());"),
+    ),
+    Bug(
+        "a step writes to a chunk that a snapshot holds",
+        "a_held_snapshot_is_never_written_to",
+        "interaction/chunks.rs",
+        never("Arc::get_mut(chunk).is_none()")
+        | instead(
+            'Arc::get_mut(chunk).expect("it has one owner now")', "unsafe { &mut *Arc::as_ptr(chunk).cast_mut() }"
+        ),
+    ),
+    Bug(
+        "a press does not use its target up before the next",
+        "one_of_two_racing_presses_wins_and_both_are_answered",
+        "interaction/sweeper.rs",
+        skip("self.apply_effects_edits(log);"),
+    ),
+    Bug(
+        "a press is answered before its step is published",
+        "a_press_is_answered_after_its_step_is_published",
+        "interaction/sweeper.rs",
+        instead("answers.push(answer);", "drop(answer);"),
+    ),
+    Bug(
+        "a press looks for its answer before it listens",
+        "a_press_is_answered_after_its_step_is_published",
+        "interaction/press.rs",
+        before(
+            "let listener = self.slot.filled.listen();",
+            "return self.outcome().ok_or_else(|| self.slot.filled.listen());",
+        ),
+    ),
+]
+
+BUGS = INTAKE + PUBLISHING + WAITS + ENDS + ACTOR_LIST
