@@ -24,7 +24,8 @@
 //! ```
 //!
 //! The feature `serde` loads [`Config`], `inspector` adds a live page through `Resolver::inspect`, and
-//! `cli` builds the `purview` command. The README and the pages in `docs/` are the manual.
+//! `cli` builds the `purview` command. With `--cfg loom` the crate is built on loom's types, so that
+//! your own models can check your use of it. The README and the pages in `docs/` are the manual.
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
