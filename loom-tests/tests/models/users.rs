@@ -62,6 +62,20 @@ fn a_loop_that_waits_again_after_each_timeout_ends() {
 }
 
 #[test]
+fn three_timeouts_in_a_row_can_all_come_before_another_threads_next_step() {
+    explore([0, 7], || {
+        let (manager, _resolver, viewer) = world_with([A]);
+        let writer = on_thread(&manager, |manager| manager.move_entity(A, at(7)).unwrap());
+        for _ in 0..3 {
+            assert!(viewer.deltas().recv_timeout(Duration::from_millis(5)).is_err());
+        }
+        let x = manager.entity(A).unwrap().position().x() as u8;
+        writer.join().unwrap();
+        x
+    });
+}
+
+#[test]
 fn only_the_thread_that_ticks_is_refused_a_wait() {
     explore([true], || {
         let (manager, mut resolver, viewer) = world();

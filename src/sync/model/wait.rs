@@ -10,27 +10,36 @@ use std::time::{Duration, Instant};
 
 use loom::sync::MutexGuard;
 
+/// After this many timeouts in a row, a thread lets another take a step before it waits again. A loop
+/// that retries for ever would otherwise never end. Each one more multiplies that loop's orders.
+const FREE_TIMEOUTS: u32 = 3;
+
 loom::thread_local! {
-    static HAS_TIMED_OUT: Cell<bool> = Cell::new(false);
+    /// Taken at the start of each wait, and put back only if that times out.
+    static TIMEOUTS_IN_A_ROW: Cell<u32> = Cell::new(0);
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Deadline {
     is_finite: bool,
+    timeouts_before: u32,
 }
 
 impl Deadline {
     pub fn after(timeout: Duration) -> Self {
-        // A loop that tries again after a timeout would otherwise never let another thread run.
-        if HAS_TIMED_OUT.with(Cell::take) {
+        let is_finite = Instant::now().checked_add(timeout).is_some();
+        let timeouts_before = TIMEOUTS_IN_A_ROW.with(Cell::take);
+        if is_finite && timeouts_before >= FREE_TIMEOUTS {
             loom::thread::yield_now();
         }
-        Self { is_finite: Instant::now().checked_add(timeout).is_some() }
+        Self { is_finite, timeouts_before }
     }
 
     /// Ask it instead of blocking.
     pub(super) fn expires(self) -> bool {
-        HAS_TIMED_OUT.with(|has_timed_out| has_timed_out.set(self.is_finite));
+        if self.is_finite {
+            TIMEOUTS_IN_A_ROW.with(|timeouts| timeouts.set(self.timeouts_before + 1));
+        }
         self.is_finite
     }
 }
