@@ -14,7 +14,7 @@ use super::table::Interactions;
 use crate::contain::{PanicLog, catch};
 use crate::error::{Check, ErrorKind, Result};
 use crate::id::EntityId;
-use crate::sync::{Arc, ArcSwap, Receiver, RwLock, bounded, has_model_failed};
+use crate::sync::{Arc, ArcSwap, Receiver, RwLock, bounded, has_model_failed, with_stack};
 
 /// Every place in the queue is allocated at once.
 const MOST_QUEUED: usize = 1 << 24;
@@ -65,6 +65,15 @@ impl<A: Actor + Clone> Sweeper<A> {
     /// the step stands. `context` is not rolled back. No panic in an actor's own code escapes
     /// either: see [`StepReport::panics`].
     pub fn step_with<C>(
+        &mut self,
+        rules: &Interactions<A, C>,
+        context: &mut C,
+        advance: impl FnOnce(&mut Draft<A>, &mut C),
+    ) -> StepReport<A> {
+        with_stack(|| self.run_step(rules, context, advance))
+    }
+
+    fn run_step<C>(
         &mut self,
         rules: &Interactions<A, C>,
         context: &mut C,
