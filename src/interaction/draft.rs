@@ -169,7 +169,7 @@ impl<A: Actor + Clone> Draft<A> {
         let (mut spawned, mut changed, mut dead) = (Vec::new(), Vec::new(), Vec::new());
         for (index, is_new) in self.chunks.written() {
             let is_alive = self.chunks.get(index).is_some_and(|(id, actor)| {
-                ask_alive(id, || actor.alive(), panics).unwrap_or_else(|| {
+                ask_alive(id, actor, panics).unwrap_or_else(|| {
                     self.undecided.push(id);
                     true
                 })
@@ -208,25 +208,34 @@ impl<A: Actor + Clone> Draft<A> {
     fn ask_undecided_again(&mut self, panics: &mut Vec<Panic>) {
         for id in std::mem::take(&mut self.undecided) {
             let Some(&index) = self.index.get(&id) else { continue };
+            let Some((_, actor)) = self.chunks.get(index) else { continue };
             if self.chunks.is_written(index) {
                 continue;
             }
-            let kill_if_dead = || {
-                if self.living(index).is_none() {
-                    self.chunks.kill(index);
+            match ask_alive(id, actor, panics) {
+                Some(true) => {}
+                Some(false) => {
+                    if let Err(panic) = self.apply(Edit::Kill(id)) {
+                        panics.push(panic);
+                        self.undecided.push(id);
+                    }
                 }
-            };
-            if ask_alive(id, kill_if_dead, panics).is_none() {
-                self.undecided.push(id);
+                None => self.undecided.push(id),
             }
         }
     }
 }
 
-/// Runs code that asks whether an actor is alive. `None` if that panicked.
+/// `None` if the actor panicked instead of answering.
 #[inline]
-fn ask_alive<R>(id: EntityId, ask: impl FnOnce() -> R, panics: &mut Vec<Panic>) -> Option<R> {
-    catch(format_args!("`alive` of {id}"), ask).map_err(|panic| panics.push(panic)).ok()
+fn ask_alive(id: EntityId, actor: &impl Actor, panics: &mut Vec<Panic>) -> Option<bool> {
+    match catch(format_args!("`alive` of {id}"), || actor.alive()) {
+        Ok(is_alive) => Some(is_alive),
+        Err(panic) => {
+            panics.push(panic);
+            None
+        }
+    }
 }
 
 impl<A: Actor + Clone> Cast<A> for Draft<A> {
