@@ -17,8 +17,8 @@ const OPEN: u32 = 1;
 /// The bit of [`Epochs`] that says that the open epoch has a write that was made without the gate.
 const WRITTEN: u32 = 1 << 1;
 
-/// The one word that writes outside the gate touch, on a cache line that the gate's mutexes do not disturb.
-/// Because the two bits change together, a write always marks the very epoch that it is stamped with.
+/// The one word that writes outside the gate touch, on a cache line that the gate's mutexes do not
+/// disturb. Its two bits change together, so a write always marks the epoch that it is stamped with.
 #[repr(align(128))]
 pub(crate) struct Epochs(AtomicU32);
 
