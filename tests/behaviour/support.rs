@@ -13,6 +13,14 @@ pub const E: EntityId = EntityId(10);
 /// A wait that only a hang outlasts.
 pub const PATIENCE: Duration = Duration::from_secs(120);
 
+/// Every way in which V's viewer can come to its end.
+pub const ENDS_OF_V: [fn(&InterestManager, &mut Option<Resolver>); 4] = [
+    |manager, _| _ = manager.unregister_player(V),
+    |manager, _| _ = manager.replace_player(V, Player::default()),
+    |manager, _| manager.dispose(),
+    |_, resolver| *resolver = None,
+];
+
 pub fn builder() -> Builder {
     InterestManager::builder().view_distance(50.0)
 }

@@ -56,13 +56,7 @@ async fn a_task_is_woken_by_ticks_and_by_the_end() {
 #[test]
 fn every_kind_of_end_wakes_a_waiter_and_closes_its_channel() {
     let _watchdog = Watchdog::start();
-    let ends: [fn(&InterestManager, &mut Option<Resolver>); 4] = [
-        |manager, _| _ = manager.unregister_player(V),
-        |manager, _| _ = manager.replace_player(V, Player::default()),
-        |manager, _| manager.dispose(),
-        |_, resolver| *resolver = None,
-    ];
-    for end in ends {
+    for end in ENDS_OF_V {
         let (manager, resolver, v) = with_v(builder());
         let mut resolver = Some(resolver);
         std::thread::scope(|scope| {

@@ -54,13 +54,7 @@ fn a_waker_that_panics_in_a_tick_is_counted_and_everyone_else_is_woken() {
 #[test]
 fn a_waker_that_panics_at_any_kind_of_end_is_counted() {
     let _watchdog = Watchdog::start();
-    let ends: [fn(&InterestManager, &mut Option<Resolver>); 4] = [
-        |manager, _| _ = manager.unregister_player(V),
-        |manager, _| _ = manager.replace_player(V, Player::default()),
-        |manager, _| manager.dispose(),
-        |_, resolver| *resolver = None,
-    ];
-    for end in ends {
+    for end in ENDS_OF_V {
         let (manager, resolver, v) = with_v(builder());
         let bad = waker(|| panic!("no wake"));
         let mut changed = pin!(v.viewer.changed());
