@@ -59,10 +59,7 @@ fn deliver_block<T>(
     for (Seat { outbox, .. }, player) in seats.iter_mut().zip(first..) {
         let catch_up = |held: &Vec<Exit>| catch_up(world, player, held);
         if let Some(change) = changes.next_if(|change| change.player == player) {
-            let held = || {
-                let slots = previous.slots(change.previous_view);
-                slots.iter().map(|&slot| Exit::of(&previous.table, slot)).collect()
-            };
+            let held = || Exit::of_view(&previous.table, previous.slots(change.previous_view));
             outbox.deliver(change.delta.take(), held, catch_up);
             held_back += u64::from(outbox.is_behind());
         } else if outbox.is_behind() {

@@ -136,7 +136,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         // This tick's writes may have given the slots to other entities, so read the published table.
         let table = &self.world.views.table;
         let slots = self.world.player_at(index).latest_view();
-        let mut exits: Vec<Exit> = slots.iter().map(|&slot| Exit::of(table, slot)).collect();
+        let mut exits = Exit::of_view(table, slots);
         Exit::sort(&mut exits);
         exits.iter().map(Exit::id).collect()
     }

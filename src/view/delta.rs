@@ -45,6 +45,11 @@ impl Exit {
         }
     }
 
+    /// The exits that would empty a view, in the view's order.
+    pub(crate) fn of_view<T>(table: &Table<T>, slots: &[u32]) -> Vec<Self> {
+        slots.iter().map(|&slot| Self::of(table, slot)).collect()
+    }
+
     #[inline]
     pub(crate) fn removed_unless(self, still_exists: bool) -> Self {
         Self { reason: if still_exists { ExitReason::Hidden } else { ExitReason::Removed }, ..self }
