@@ -101,8 +101,8 @@ impl<T: Send + Sync + 'static> Resolver<T> {
 
         let has_work = self.take_in(&mut events);
         stopwatch.end_phase(0, self.now());
-        // Writes drained during a dispose may be a mixture of before and after, so none is shown.
         let mut is_published = false;
+        // Writes drained during a dispose may be a mixture of before and after, so none is shown.
         if !service.ingest.is_disposed() {
             let (previous, changes) = if has_work {
                 self.resolve(&mut events, &mut report, &mut stopwatch)
@@ -115,7 +115,8 @@ impl<T: Send + Sync + 'static> Resolver<T> {
             });
         }
         if !is_published {
-            // They would tell of a view that nobody was given, under the number of the empty one.
+            // This tick's events would tell of views that nobody was given, under the tick number
+            // that the dispose gave to the empty ones.
             events.discard();
         }
         if service.ingest.is_disposed() {

@@ -16,9 +16,10 @@ pub(crate) use model::*;
 #[cfg(not(loom))]
 pub(crate) use real::*;
 
+pub(crate) use std::sync::atomic::Ordering;
+
 // Loom's `Arc` has no `Weak` and holds no `dyn`, and each of its drops multiplies a model's orders.
 // No promise rests on a reference count. No `OnceLock` is filled by code that takes a step.
-pub(crate) use std::sync::atomic::Ordering;
 pub(crate) use std::sync::{Arc, OnceLock, Weak};
 
 pub(crate) use crossbeam_channel::TrySendError;
