@@ -94,12 +94,12 @@ fn a_distance_may_be_written_as_an_integer_or_an_option() {
 
 #[test]
 fn a_distance_may_come_wrapped_in_a_map() {
-    let thirty = Config::default().with_view_distance(30.5);
+    let expected = Config::default().with_view_distance(30.5);
     let xml = r#"<Config><view_distance unit="m">30.5</view_distance></Config>"#;
-    assert_eq!(quick_xml::de::from_str::<Config>(xml).unwrap(), thirty);
+    assert_eq!(quick_xml::de::from_str::<Config>(xml).unwrap(), expected);
     // This is how serde_json hands over any fraction once some crate turns on `arbitrary_precision`.
     let json = r#"{"view_distance": {"$serde_json::private::Number": "30.5"}}"#;
-    assert_eq!(serde_json::from_str::<Config>(json).unwrap(), thirty);
+    assert_eq!(serde_json::from_str::<Config>(json).unwrap(), expected);
 }
 
 #[test]
