@@ -41,6 +41,9 @@ mod id;
 mod signal;
 mod sync;
 
+mod simd;
+
+mod ranking;
 mod spatial;
 
 mod world;
@@ -92,6 +95,6 @@ pub use manager::{Batch, Builder, InterestManager, Stats};
 pub use metrics::TickReport;
 pub use replication::{Packet, PacketId, ReplicationRate, Replicator, Sending};
 pub use resolver::{Caller, Explanation, Reason, Resolver, ResolverHandle};
-pub use spatial::VectorLevel;
+pub use simd::VectorLevel;
 pub use view::{Delta, Exit, ExitReason, Seen, SeenIter, View, ViewIter, Viewer, WaitError};
 pub use world::{Entity, EntityRef, Interest, Player, PlayerRef, Viewpoint, World, Zone};

@@ -28,7 +28,7 @@ use crate::error::Result;
 use crate::event::{Event, EventKind, Events};
 use crate::interest::InterestChain;
 use crate::metrics::{Metrics, TickReport};
-use crate::spatial::VectorLevel;
+use crate::simd::VectorLevel;
 use crate::sync::{Arc, has_model_failed, with_stack};
 use crate::view::Frame;
 use crate::world::{Stamp, Views, World};

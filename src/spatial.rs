@@ -1,18 +1,18 @@
-//! The grid and the vector kernels, shared by views and sweeps.
+//! Finds points that are near a place, or near each other. Views and sweeps both use it.
+//!
+//! It knows only positions and the numbers that its callers give them. A search may return a few
+//! points too many and never misses one, so callers repeat the exact test on what it finds.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `layout` | Cuts space into cells |
+//! | `grid` | Sorts points by cell, and searches around a place |
+//! | `join` | Finds the near pairs between two grids |
 
 mod grid;
 mod join;
-mod lanes;
 mod layout;
-mod level;
-mod rank;
-mod select;
 
 pub(crate) use grid::{Grid, Hits, Point};
 pub(crate) use join::{Balls, Matches, Nearness};
-pub(crate) use lanes::{count, grow, is_before, load, store};
 pub(crate) use layout::RowHeight;
-pub use level::VectorLevel;
-pub(crate) use level::vectorized;
-pub(crate) use rank::{Contest, Judge, Ranking, exact_key};
-pub(crate) use select::{CoarseKey, coarse_keys, kth_key};

@@ -43,7 +43,7 @@ use self::players::Players;
 use self::zones::Zones;
 use crate::config::Config;
 use crate::id::{EntityId, PlayerId};
-use crate::spatial::VectorLevel;
+use crate::simd::VectorLevel;
 use crate::sync::Arc;
 
 /// Everything that one tick saw. [`Resolver::world`](crate::Resolver::world) lends it, and rules

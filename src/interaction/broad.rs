@@ -6,7 +6,8 @@
 use super::actor::{Contact, Shape};
 use crate::collections::Trim;
 use crate::geometry::Position;
-use crate::spatial::{Balls, Matches, Nearness, VectorLevel};
+use crate::simd::VectorLevel;
+use crate::spatial::{Balls, Matches, Nearness};
 
 /// The rules from one kind to another that fire in a sweep.
 #[derive(Default)]

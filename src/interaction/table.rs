@@ -8,7 +8,7 @@ use super::cast::{Cast, Slices};
 use super::rule::Interaction;
 use crate::collections::HashMap;
 use crate::error::{Error, ErrorKind};
-use crate::spatial::VectorLevel;
+use crate::simd::VectorLevel;
 use crate::sync::unordered::AtomicU64;
 use crate::sync::{Mutex, Ordering};
 

@@ -6,7 +6,8 @@ use super::facts::Facts;
 use super::marks::{HELD_BITS, Marks, OFFERED};
 use super::priority::Scale;
 use crate::cache::{prefetch_all, prefetch_at};
-use crate::spatial::{Hits, VectorLevel, count, grow, is_before, load, store, vectorized};
+use crate::simd::{VectorLevel, count, grow, is_before, load, store, vectorized};
+use crate::spatial::Hits;
 use crate::world::flags::{self, Flags};
 use crate::world::{NOWHERE, PlayerRef, World};
 

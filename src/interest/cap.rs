@@ -5,7 +5,8 @@ use std::cmp::Ordering;
 use fearless_simd::prelude::*;
 
 use super::candidates::{Candidates, note};
-use crate::spatial::{coarse_keys, is_before, kth_key, load, store, vectorized};
+use crate::ranking::{coarse_keys, kth_key};
+use crate::simd::{is_before, load, store, vectorized};
 use crate::world::Table;
 
 /// The key of a candidate that is not kept.

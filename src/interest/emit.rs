@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 
 use super::candidates::{Candidates, note};
-use crate::spatial::{is_before, load, store, vectorized};
+use crate::simd::{is_before, load, store, vectorized};
 use crate::world::Block;
 
 impl Candidates {

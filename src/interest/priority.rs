@@ -3,7 +3,7 @@
 use fearless_simd::prelude::*;
 
 use crate::config::Config;
-use crate::spatial::CoarseKey;
+use crate::ranking::CoarseKey;
 
 /// What each shared zone adds.
 pub(super) const ZONE_BONUS: f32 = 0.5;

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::interest::InterestChain;
 use crate::metrics::Metrics;
 use crate::resolver::{Resolver, Service};
-use crate::spatial::VectorLevel;
+use crate::simd::VectorLevel;
 use crate::sync::{Arc, with_stack};
 
 /// Sets up an [`InterestManager`] and its [`Resolver`].

@@ -8,7 +8,8 @@ use super::rate::ReplicationRate;
 use super::tracker::{Directory, Holding, Tracked, Tracker};
 use crate::cache::prefetch_at;
 use crate::collections::is_peak_over;
-use crate::spatial::{Contest, Judge, Ranking, grow};
+use crate::ranking::{Compare, RankInput, Ranking};
+use crate::simd::grow;
 use crate::view::{Entries, Seen, View};
 use crate::world::Stamp;
 
@@ -28,7 +29,7 @@ struct Urgency<'a, T> {
     entries: Entries<'a, T>,
 }
 
-impl<T> Judge for Urgency<'_, T> {
+impl<T> Compare for Urgency<'_, T> {
     fn compare(&self, a: usize, b: usize) -> Ordering {
         let Owed { records, scores, distances, .. } = self.owed;
         let at = |place: usize| self.records[records[place] as usize].at as usize;
@@ -147,7 +148,7 @@ impl Client {
 
     fn rank<T>(&self, view: &View<T>, Scratch { owed, ranking, .. }: &mut Scratch) {
         let contest =
-            Contest { priorities: &owed.scores, distances: &owed.distances, len: owed.len };
+            RankInput { priorities: &owed.scores, distances: &owed.distances, len: owed.len };
         let judge = Urgency { owed, records: &self.tracker.records, entries: view.entries() };
         contest.rank(view.level(), ranking, &judge);
     }

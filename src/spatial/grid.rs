@@ -4,12 +4,11 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-use super::lanes::{PADDING, count, grow, is_before, store};
 use super::layout::{Layout, RowHeight};
-use super::level::{VectorLevel, vectorized};
 use crate::cache::prefetch_at;
 use crate::collections::Trim;
 use crate::geometry::Position;
+use crate::simd::{PADDING, VectorLevel, count, grow, is_before, store, vectorized};
 
 /// How far past the end of a run a search asks the cache for points.
 const AHEAD: usize = 32;

@@ -3,11 +3,10 @@
 use fearless_simd::prelude::*;
 
 use super::grid::{Grid, Point, padded};
-use super::lanes::{PADDING, grow, is_before, load};
 use super::layout::RowHeight;
-use super::level::{VectorLevel, vectorized};
 use crate::collections::Trim;
 use crate::geometry::Position;
+use crate::simd::{PADDING, VectorLevel, grow, is_before, load, vectorized};
 
 /// Neighbours share one search while they are within this many row heights of the first.
 const WIDEST_GROUP: f32 = 4.0;

@@ -6,8 +6,8 @@
 
 use fearless_simd::prelude::*;
 
-use super::lanes::{load, store};
 use crate::geometry::{MAX_COORDINATE, Position};
+use crate::simd::{load, store};
 
 /// Cells are this much narrower than rows, so that a search trims each row closely and still reads
 /// it as one contiguous run.

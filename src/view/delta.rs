@@ -10,7 +10,7 @@ use super::entries::Entries;
 use super::seen::{Record, SeenIter};
 use crate::collections::HashMap;
 use crate::id::EntityId;
-use crate::spatial::Judge;
+use crate::ranking::Compare;
 use crate::world::{Life, Table};
 
 /// Why an entity left a view.

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::seen::{Record, Seen};
 use crate::cache::prefetch_at;
-use crate::spatial::{Judge, exact_key};
+use crate::ranking::{Compare, exact_key};
 use crate::world::{Columns, Table};
 
 /// A view's columns, with the table that its slots refer to.
@@ -49,7 +49,7 @@ impl<'a, T> Entries<'a, T> {
 }
 
 /// The order of a view.
-impl<T> Judge for Entries<'_, T> {
+impl<T> Compare for Entries<'_, T> {
     #[inline]
     fn compare(&self, a: usize, b: usize) -> Ordering {
         let Columns { slots, distances, priorities } = self.columns;

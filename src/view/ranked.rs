@@ -8,7 +8,8 @@ use super::entries::Entries;
 use super::seen::Seen;
 use crate::cache::{prefetch_all, prefetch_at};
 use crate::id::EntityId;
-use crate::spatial::{Contest, Ranking, VectorLevel};
+use crate::ranking::{RankInput, Ranking};
+use crate::simd::VectorLevel;
 use crate::sync::{Arc, with_stack};
 use crate::world::{Columns, Extent, Location, Page, Views};
 
@@ -80,7 +81,7 @@ impl<T> View<T> {
         slots.iter().for_each(|&slot| prefetch_at(&entries.table.ids, slot as usize));
 
         let mut ranking = Ranking::default();
-        Contest { priorities, distances, len }.rank(self.level(), &mut ranking, &entries);
+        RankInput { priorities, distances, len }.rank(self.level(), &mut ranking, &entries);
         ViewIter { entries: entries.trimmed(), ranking, ranks: 0..len }
     }
 

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::spatial::{VectorLevel, grow};
+use crate::simd::{VectorLevel, grow};
 
 /// How many players' views share one allocation, and so how many a held view pins.
 pub(crate) const BLOCK_PLAYERS: usize = 128;

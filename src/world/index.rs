@@ -7,7 +7,8 @@ use super::flags::{ALWAYS_VISIBLE, BOOSTED, CHILD, LIVE, ORPHAN, OWN_RANGE, OWNE
 use super::table::Motion;
 use crate::collections::{HashMap, Trim};
 use crate::id::{GroupId, PlayerId, SceneId};
-use crate::spatial::{Grid, RowHeight, VectorLevel};
+use crate::simd::VectorLevel;
+use crate::spatial::{Grid, RowHeight};
 
 /// Roots that are searched together. Every root is in exactly one layer.
 #[derive(Default)]

@@ -1,6 +1,4 @@
 //! Reading and writing columns a vector at a time.
-//!
-//! A column is a `Vec` that is longer than its contents, so that no loop needs a scalar tail.
 
 use std::ops::Range;
 

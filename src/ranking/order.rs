@@ -5,8 +5,7 @@ use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
-use super::lanes::{PADDING, is_before, load, store};
-use super::level::{VectorLevel, vectorized};
+use crate::simd::{PADDING, VectorLevel, is_before, load, store, vectorized};
 
 /// Ranking by counting is quadratic, and loses to sorting above this.
 const MOST_COUNTED: usize = 256;
@@ -57,7 +56,7 @@ impl Ranking {
 }
 
 /// Knows the true order of a contest's places, which must never go against [`exact_key`].
-pub(crate) trait Judge {
+pub(crate) trait Compare {
     fn compare(&self, a: usize, b: usize) -> Ordering;
 
     /// Starts loading what a comparison of `place` needs.
@@ -67,14 +66,14 @@ pub(crate) trait Judge {
 /// Two padded columns, of which the first `len` places are to be ranked. They hold the bits of
 /// floats, none of them negative.
 #[derive(Clone, Copy)]
-pub(crate) struct Contest<'a> {
+pub(crate) struct RankInput<'a> {
     pub priorities: &'a [u32],
     pub distances: &'a [u32],
     pub len: usize,
 }
 
-impl Contest<'_> {
-    pub fn rank(self, level: VectorLevel, ranking: &mut Ranking, judge: &dyn Judge) {
+impl RankInput<'_> {
+    pub fn rank(self, level: VectorLevel, ranking: &mut Ranking, judge: &dyn Compare) {
         ranking.sorted.clear();
         let order = &mut ranking.counted;
         if self.len > MOST_COUNTED
@@ -87,7 +86,7 @@ impl Contest<'_> {
 
     /// Gives up, and returns false, if so many tie that sorting is quicker.
     #[inline(always)]
-    fn rank_by_counting<S: Simd>(self, simd: S, order: &mut Order, judge: &dyn Judge) -> bool {
+    fn rank_by_counting<S: Simd>(self, simd: S, order: &mut Order, judge: &dyn Compare) -> bool {
         let (mut keys, mut ranks) = ([0; _], [0; _]);
         self.write_rough_keys(simd, &mut keys);
         let (mut at, mut sum) = (0, S::i16s::splat(simd, 0));
@@ -187,7 +186,7 @@ fn count_below<S: Simd, const VECTORS: usize>(
 }
 
 /// Those that tie share a rank, and leave the next ones vacant for an insertion sort.
-fn place_with_ties(ranks: &[i16], order: &mut Order, judge: &dyn Judge) {
+fn place_with_ties(ranks: &[i16], order: &mut Order, judge: &dyn Compare) {
     /// The last place has this number too, but nothing is placed after it.
     const VACANT: u8 = u8::MAX;
     order.fill(VACANT);
