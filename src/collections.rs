@@ -1,4 +1,4 @@
-//! Hash maps with the crate's hasher, and helpers that keep memory in step with what is live.
+//! Hash maps with the crate's hasher, sorted sets, and the one policy for giving memory back.
 
 use std::hash::Hash;
 
@@ -13,18 +13,26 @@ pub(crate) trait Trim {
     fn trim(&mut self);
 }
 
-fn is_oversized(len: usize, capacity: usize) -> bool {
-    capacity > 4 * len + 32
+/// Memory is given back only when less than one part in this many is in use. Growing doubles a
+/// collection, so one that swings in size is never shrunk and grown in turn.
+const WASTE_FACTOR: usize = 4;
+/// The spare places that any collection may keep. There can be one for each player, so it is small.
+const COLLECTION_SLACK: usize = 32;
+/// The spare places that a reused buffer may keep, so that ordinary use never reallocates it.
+const BUFFER_SLACK: usize = 1024;
+
+fn is_oversized(capacity: usize, needed: usize) -> bool {
+    capacity > WASTE_FACTOR * needed + COLLECTION_SLACK
 }
 
-/// As for [`Trim`], but slower to say so, for buffers that ordinary use must never reallocate.
-pub(crate) fn is_peak_over(capacity: usize, len: usize) -> bool {
-    capacity > 4 * len + 1024
+/// Whether a buffer that is filled again and again should give back the room from a past peak.
+pub(crate) fn is_buffer_oversized(capacity: usize, needed: usize) -> bool {
+    capacity > WASTE_FACTOR * needed + BUFFER_SLACK
 }
 
 impl<T> Trim for Vec<T> {
     fn trim(&mut self) {
-        if is_oversized(self.len(), self.capacity()) {
+        if is_oversized(self.capacity(), self.len()) {
             self.shrink_to_fit();
         }
     }
@@ -32,7 +40,7 @@ impl<T> Trim for Vec<T> {
 
 impl<K: Eq + Hash, V> Trim for HashMap<K, V> {
     fn trim(&mut self) {
-        if is_oversized(self.len(), self.capacity()) {
+        if is_oversized(self.capacity(), self.len()) {
             self.shrink_to_fit();
         }
     }
@@ -40,7 +48,7 @@ impl<K: Eq + Hash, V> Trim for HashMap<K, V> {
 
 impl<K: Eq + Hash> Trim for HashSet<K> {
     fn trim(&mut self) {
-        if is_oversized(self.len(), self.capacity()) {
+        if is_oversized(self.capacity(), self.len()) {
             self.shrink_to_fit();
         }
     }

@@ -8,7 +8,7 @@ use std::hash::Hash;
 use super::handover::{Closed, Epoch, Epochs, Gate};
 use super::status::{Changes, MOVED, REMOVED, REWRITTEN, Status, UNTAGGED};
 
-use crate::collections::is_peak_over;
+use crate::collections::is_buffer_oversized;
 use crate::sync::{ShardedMap, sharded_map};
 
 /// An entity's position is a spot, apart from its value, so that the status fills the gap between
@@ -206,5 +206,5 @@ impl<K: Eq + Hash + Clone, V: Clone, S: Copy> Ledger<K, V, S> {
 
 /// Returns whether it shrank the map.
 fn trim<K: Eq + Hash, V>(map: &ShardedMap<K, V>, needed: usize) -> bool {
-    is_peak_over(map.capacity(), needed).then(|| map.shrink_to_fit()).is_some()
+    is_buffer_oversized(map.capacity(), needed).then(|| map.shrink_to_fit()).is_some()
 }

@@ -4,7 +4,7 @@
 //! joined. A huge actor so has a layer of its own, and widens no other search.
 
 use super::actor::{Contact, Shape};
-use crate::collections::Trim;
+use crate::collections::{Trim, is_buffer_oversized};
 use crate::geometry::Position;
 use crate::simd::VectorLevel;
 use crate::spatial::{Balls, Matches, Nearness};
@@ -89,9 +89,10 @@ pub(super) struct BroadPhase {
 
 impl BroadPhase {
     pub fn begin(&mut self, level: VectorLevel, actors: usize, groups: usize) {
-        // What a past peak left behind goes all at once.
-        if self.balls.capacity() > 4 * actors + 1024
-            || self.candidates.capacity() > 4 * self.candidates.len() + actors + 1024
+        // The next sweep's candidates are not known yet, so allow for the last one's and more.
+        let likely_candidates = self.candidates.len() + actors / 4;
+        if is_buffer_oversized(self.balls.capacity(), actors)
+            || is_buffer_oversized(self.candidates.capacity(), likely_candidates)
         {
             *self = Self::default();
         }

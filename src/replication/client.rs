@@ -7,7 +7,7 @@ use super::packet::{Contents, PacketId, Sending};
 use super::rate::ReplicationRate;
 use super::tracker::{Directory, Holding, Tracked, Tracker};
 use crate::cache::prefetch_at;
-use crate::collections::is_peak_over;
+use crate::collections::is_buffer_oversized;
 use crate::ranking::{Compare, RankInput, Ranking};
 use crate::simd::grow;
 use crate::view::{Entries, Seen, View};
@@ -88,7 +88,7 @@ impl Client {
         }
         let most = self.tracker.records.len().max(view.len());
         self.contents.reset(most);
-        let scratch = SCRATCH.take().filter(|old| !is_peak_over(old.directory.room(), most));
+        let scratch = SCRATCH.take().filter(|old| !is_buffer_oversized(old.directory.room(), most));
         let mut scratch = scratch.unwrap_or_default();
         let Entries { table, columns } = view.entries();
         columns.slots.iter().for_each(|&slot| prefetch_at(&table.motions, slot as usize));

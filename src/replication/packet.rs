@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::collections::is_peak_over;
+use crate::collections::is_buffer_oversized;
 use crate::view::{Exit, Seen, View};
 
 /// Numbers one [`Replicator`](crate::Replicator)'s packets, counting from 1.
@@ -39,7 +39,7 @@ pub(super) struct Contents {
 impl Contents {
     /// Makes room for the worst case now, so that no later record allocates.
     pub fn reset(&mut self, entities: usize) {
-        if is_peak_over(self.exits.capacity(), entities) {
+        if is_buffer_oversized(self.exits.capacity(), entities) {
             *self = Self::default();
         }
         self.exits.clear();

@@ -1,6 +1,6 @@
 //! Keeps a record for each entity in one client's view, from one packet to the next.
 
-use crate::collections::is_peak_over;
+use crate::collections::is_buffer_oversized;
 use crate::view::Exit;
 use crate::world::{Editions, NOWHERE, Stamp, Table};
 
@@ -82,7 +82,7 @@ impl Tracker {
     /// Begins a packet whose view has `len` entries and refers to `table`.
     pub fn begin<T>(&mut self, table: &Table<T>, len: usize, directory: &mut Directory) {
         let most = self.records.len().max(len);
-        if is_peak_over(self.records.capacity(), most) {
+        if is_buffer_oversized(self.records.capacity(), most) {
             self.records.shrink_to_fit();
             self.exits.shrink_to_fit();
         }

@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use crate::collections::is_buffer_oversized;
 use crate::simd::{VectorLevel, grow};
 
 /// How many players' views share one allocation, and so how many a held view pins.
@@ -54,7 +55,7 @@ impl Block {
     }
 
     pub fn trim(&mut self) {
-        if self.words.len() > 4 * self.used + 1024 {
+        if is_buffer_oversized(self.words.len(), self.used) {
             self.words = self.words[..self.used].to_vec();
         }
     }
