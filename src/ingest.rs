@@ -24,10 +24,10 @@ use crate::config::Config;
 use crate::error::{Check, Error, ErrorKind, Result};
 use crate::geometry::Position;
 use crate::id::{EntityId, PlayerId, Registration};
+use crate::model::{Entity, EntityData, Interest, Zone};
 use crate::sync::{Arc, AtomicBool, Ordering};
-use crate::world::{Body, Entity, Interest, Zone};
 
-type EntityEditor<'a, T> = Editor<'a, EntityId, Arc<Body<T>>, Position>;
+type EntityEditor<'a, T> = Editor<'a, EntityId, Arc<EntityData<T>>, Position>;
 
 /// The latest of everything written. `C` is the handle to a player's reader.
 ///
@@ -35,7 +35,7 @@ type EntityEditor<'a, T> = Editor<'a, EntityId, Arc<Body<T>>, Position>;
 /// caller goes through [`apply`](Self::apply): the entry may be in the middle of being replaced.
 pub(crate) struct Ingest<T, C> {
     pub config: Config,
-    pub entities: Ledger<EntityId, Arc<Body<T>>, Position>,
+    pub entities: Ledger<EntityId, Arc<EntityData<T>>, Position>,
     pub players: Ledger<PlayerId, PlayerRecord<C>>,
     pub zones: Ledger<Arc<str>, Zone>,
     pub overrides: Ledger<(PlayerId, EntityId), Interest>,
@@ -67,9 +67,10 @@ impl<T, C: Clone> Ingest<T, C> {
         position.is_valid() && self.entities.edit(&self.handover.epochs, &id, edit).is_some()
     }
 
-    /// See [`Body::swap_data`].
-    pub fn try_swap_data(&self, id: EntityId, body: &mut Arc<Body<T>>) -> bool {
-        let swap = |mut live: EntityEditor<'_, T>| Body::swap_data(live.change(REWRITTEN), body);
+    /// See [`EntityData::swap_payload`].
+    pub fn try_swap_payload(&self, id: EntityId, data: &mut Arc<EntityData<T>>) -> bool {
+        let swap =
+            |mut live: EntityEditor<'_, T>| EntityData::swap_payload(live.change(REWRITTEN), data);
         self.entities.edit(&self.handover.epochs, &id, swap).is_some()
     }
 
@@ -82,12 +83,12 @@ impl<T, C: Clone> Ingest<T, C> {
     ) -> bool {
         let swapped = self.entities.edit(&self.handover.epochs, &id, |mut live| {
             let is_live = |entity: &Entity<T>| {
-                entity.position == live.spot() && Arc::ptr_eq(&entity.body, live.get())
+                entity.position == live.spot() && Arc::ptr_eq(&entity.data, live.get())
             };
             let swaps = expected.is_none_or(is_live);
             if swaps && !is_live(entity) {
-                let (body, position) = live.rewrite();
-                std::mem::swap(body, &mut entity.body);
+                let (data, position) = live.rewrite();
+                std::mem::swap(data, &mut entity.data);
                 std::mem::swap(position, &mut entity.position);
             }
             swaps
@@ -103,7 +104,7 @@ impl<T, C: Clone> Ingest<T, C> {
     /// A live entity, never caught in the middle of being replaced.
     pub fn entity(&self, id: EntityId) -> Option<Entity<T>> {
         let read =
-            || self.entities.read(&id, |body, position| Entity { position, body: body.clone() });
+            || self.entities.read(&id, |data, position| Entity { position, data: data.clone() });
         read().or_else(|| {
             let _gate = self.handover.enter();
             read()

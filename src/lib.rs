@@ -46,6 +46,8 @@ mod simd;
 mod ranking;
 mod spatial;
 
+mod model;
+
 mod world;
 
 mod ingest;
@@ -93,8 +95,9 @@ pub use interaction::{Snapshot, StepReport, Sweeper, conditions};
 pub use interest::{InterestChain, Offers, Resolution, Rule, Source, rule_fn, source_fn};
 pub use manager::{Batch, Builder, InterestManager, Stats};
 pub use metrics::TickReport;
+pub use model::{Entity, Interest, Player, Viewpoint, Zone};
 pub use replication::{Packet, PacketId, ReplicationRate, Replicator, Sending};
 pub use resolver::{Caller, Explanation, Reason, Resolver, ResolverHandle};
 pub use simd::VectorLevel;
 pub use view::{Delta, Exit, ExitReason, Seen, SeenIter, View, ViewIter, Viewer, WaitError};
-pub use world::{Entity, EntityRef, Interest, Player, PlayerRef, Viewpoint, World, Zone};
+pub use world::{EntityRef, PlayerRef, World};

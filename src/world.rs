@@ -1,40 +1,30 @@
 //! Entities, players and zones: the state that one tick sees.
 
 mod block;
-mod body;
 mod brief;
 mod entities;
-mod entity;
 mod family;
 pub(crate) mod flags;
 mod index;
 mod moves;
 mod overrides;
-mod player;
 mod players;
 mod refs;
 mod spares;
 mod table;
 mod views;
-mod zone;
 mod zone_sets;
 mod zones;
 
 use std::fmt;
 
 pub(crate) use block::{BLOCK_PLAYERS, Block, Columns, Extent};
-pub(crate) use body::Body;
-pub use entity::Entity;
 pub(crate) use family::MAX_DEPTH;
 pub(crate) use index::Reach;
-pub use overrides::Interest;
-pub use player::{Player, Viewpoint};
-pub(crate) use player::{Viewpoints, check_cap, check_view_distance, check_viewpoints};
 pub use refs::{EntityRef, PlayerRef};
 pub(crate) use spares::{Spares, unpublished};
 pub(crate) use table::{Editions, Life, Motion, NOWHERE, Stamp, Table};
 pub(crate) use views::{Location, Page, Views};
-pub use zone::Zone;
 
 use self::entities::Entities;
 use self::index::Index;

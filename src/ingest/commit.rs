@@ -8,8 +8,8 @@ use super::status::REWRITTEN;
 use super::write::{PlayerRecord, Write};
 use crate::collections::set_member;
 use crate::id::{EntityId, PlayerId, Registration};
+use crate::model::{EntityData, Interest, Player, Zone};
 use crate::sync::Arc;
-use crate::world::{Body, Interest, Player, Zone};
 
 /// What writes did. It owns the user values that they replaced, so drop it outside the gate.
 pub(crate) struct Outcome<T, C> {
@@ -18,7 +18,7 @@ pub(crate) struct Outcome<T, C> {
     /// The connections of players who were unregistered or replaced.
     pub ended: Vec<C>,
 
-    pub(super) bodies: Vec<Arc<Body<T>>>,
+    pub(super) bodies: Vec<Arc<EntityData<T>>>,
     pub(super) zones: Vec<Zone>,
 }
 
@@ -41,15 +41,15 @@ impl<T, C: Clone> Commit<'_, T, C> {
         let ingest = self.ingest;
         self.outcome.changed = match write {
             Write::UpdateEntity(id, entity) => {
-                let old = ingest.entities.insert(&self.gate, id, entity.body, entity.position);
+                let old = ingest.entities.insert(&self.gate, id, entity.data, entity.position);
                 self.gate.counts.entities += usize::from(old.is_none());
                 self.outcome.bodies.extend(old);
                 true
             }
             Write::MoveEntity(id, position) => ingest.try_move(id, position),
-            Write::SetEntityData(id, mut body) => {
-                let swapped = ingest.try_swap_data(id, &mut body);
-                self.outcome.bodies.push(body);
+            Write::SetEntityData(id, mut data) => {
+                let swapped = ingest.try_swap_payload(id, &mut data);
+                self.outcome.bodies.push(data);
                 swapped
             }
             Write::RemoveEntity(id) => self.remove_entity(id),

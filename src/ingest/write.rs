@@ -6,15 +6,17 @@ use crate::collections::set_member;
 use crate::error::{Check, ErrorKind, Result};
 use crate::geometry::Position;
 use crate::id::{EntityId, GroupId, PlayerId, SceneId};
+use crate::model::{
+    Entity, EntityData, Interest, Player, Viewpoint, Viewpoints, Zone, check_cap,
+    check_view_distance, check_viewpoints,
+};
 use crate::sync::Arc;
-use crate::world::{Body, Entity, Interest, Player, Viewpoint, Viewpoints, Zone};
-use crate::world::{check_cap, check_view_distance, check_viewpoints};
 
 /// The large and rare are boxed, to keep a batch of moves small.
 pub(crate) enum Write<T> {
     UpdateEntity(EntityId, Entity<T>),
     MoveEntity(EntityId, Position),
-    SetEntityData(EntityId, Arc<Body<T>>),
+    SetEntityData(EntityId, Arc<EntityData<T>>),
     RemoveEntity(EntityId),
     RegisterPlayer {
         id: PlayerId,

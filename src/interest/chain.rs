@@ -8,8 +8,9 @@ use super::rule::Rule;
 use super::source::Source;
 use crate::error::{Error, Result};
 use crate::id::{EntityId, PlayerId};
+use crate::model::Interest;
 use crate::world::flags::{FRESH, Flags, ORPHAN};
-use crate::world::{Interest, PlayerRef, World};
+use crate::world::{PlayerRef, World};
 
 /// Decides which entities a player observes, before the cap.
 ///
@@ -168,7 +169,7 @@ impl<T> InterestChain<T> {
         if world.entities.has(slot, ORPHAN) {
             return (Interest::Hidden, Decider::NoRoot);
         }
-        if let Some(parent) = world.entities.traits(slot).parent.and_then(|id| world.entity(id))
+        if let Some(parent) = world.entities.attributes(slot).parent.and_then(|id| world.entity(id))
             && self.decide_slot(player, parent.slot).0 == Interest::Hidden
         {
             return (Interest::Hidden, Decider::HiddenParent(parent.id()));

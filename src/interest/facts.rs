@@ -36,7 +36,7 @@ pub(super) fn of<T>(player: &PlayerRef<'_, T>, slot: u32, flags: Flags, effectiv
 
     fact(ALWAYS_VISIBLE, has(flags::ALWAYS_VISIBLE))
         | fact(SHOWN, overrides.shown.binary_search(&slot).is_ok())
-        | fact(OWNED, has(flags::OWNED) && entities.traits(slot).owner == Some(player.id()))
+        | fact(OWNED, has(flags::OWNED) && entities.attributes(slot).owner == Some(player.id()))
         | fact(FOLLOWED, player.follows(slot))
         | fact(IN_OTHER_SCENE, has(flags::IN_SCENE) && is_elsewhere())
         | fact(HIDDEN, overrides.hidden.binary_search(&slot).is_ok())

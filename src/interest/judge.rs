@@ -6,8 +6,9 @@ use super::facts::{self, Facts};
 use super::priority::ZONE_BONUS;
 use super::rule::{BuiltIn, Logic, record};
 
+use crate::model::Interest;
 use crate::world::flags::{BOOSTED, PARENT};
-use crate::world::{Interest, NOWHERE, PlayerRef};
+use crate::world::{NOWHERE, PlayerRef};
 
 impl<T> InterestChain<T> {
     /// Judges the gathered roots, then the children of those observed, and so on down.

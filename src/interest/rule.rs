@@ -8,7 +8,8 @@ use super::facts::{self, Facts};
 use crate::contain::{Contained, Panic, contain};
 use crate::sync::Arc;
 
-use crate::world::{EntityRef, Interest, PlayerRef};
+use crate::model::Interest;
+use crate::world::{EntityRef, PlayerRef};
 
 /// One link of an [`InterestChain`](crate::InterestChain): it says observed, hidden, or nothing.
 ///

@@ -6,7 +6,7 @@ use crate::geometry::Position;
 use crate::id::{EntityId, GroupId, PlayerId, Registration, SceneId};
 use crate::ingest::{PlayerEdit, Write};
 use crate::interaction::StepReport;
-use crate::world::{Body, Entity, Interest, Player, Viewpoint, Zone};
+use crate::model::{Entity, EntityData, Interest, Player, Viewpoint, Zone};
 
 /// Writes that one tick sees together, or that are refused together.
 ///
@@ -66,7 +66,7 @@ impl<T> Batch<T> {
 
     /// See [`InterestManager::set_entity_data`](super::InterestManager::set_entity_data).
     pub fn set_entity_data(&mut self, id: EntityId, data: T) -> &mut Self {
-        self.push(Write::SetEntityData(id, Body::new(data)))
+        self.push(Write::SetEntityData(id, EntityData::new(data)))
     }
 
     /// See [`InterestManager::remove_entity`](super::InterestManager::remove_entity).

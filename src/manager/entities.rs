@@ -5,7 +5,7 @@ use crate::error::{Error, Result};
 use crate::geometry::Position;
 use crate::id::EntityId;
 use crate::ingest::Write;
-use crate::world::{Body, Entity};
+use crate::model::{Entity, EntityData};
 
 /// Entities.
 impl<T: Send + Sync + 'static> InterestManager<T> {
@@ -36,9 +36,9 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
     /// # Errors
     /// If it does not exist.
     pub fn set_entity_data(&self, id: EntityId, data: T) -> Result<()> {
-        let mut body = Body::new(data);
-        if !self.service.ingest.try_swap_data(id, &mut body) {
-            self.write(Write::SetEntityData(id, body))?;
+        let mut data = EntityData::new(data);
+        if !self.service.ingest.try_swap_payload(id, &mut data) {
+            self.write(Write::SetEntityData(id, data))?;
         }
         Ok(())
     }

@@ -5,8 +5,8 @@ use crate::error::Result;
 use crate::geometry::Position;
 use crate::id::{EntityId, GroupId, PlayerId, SceneId};
 use crate::ingest::{PlayerEdit, Write};
+use crate::model::{Interest, Player, Viewpoint};
 use crate::view::Viewer;
-use crate::world::{Interest, Player, Viewpoint};
 
 /// Players. A call that sets something up is an error for a player who is not registered. A call
 /// that undoes something returns whether it was there, and is false for such a player.

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::geometry::Position;
 use crate::id::PlayerId;
 use crate::ingest::Write;
-use crate::world::Zone;
+use crate::model::Zone;
 
 /// Zones.
 impl<T: Send + Sync + 'static> InterestManager<T> {

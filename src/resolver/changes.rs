@@ -94,7 +94,7 @@ impl Changes {
         let (before, now) = (&*world.views.table, &*world.entities.table);
         for Found { player, enters, .. } in &self.found {
             let slots = block.columns_of(*player).slots;
-            self.entered[enters.clone()].iter().for_each(|&at| prefetch(&**now.body(slots[at])));
+            self.entered[enters.clone()].iter().for_each(|&at| prefetch(&**now.data(slots[at])));
         }
         let has_same_lives = now.has_same_lives(before.editions);
         let exit = |&slot: &u32| {

@@ -5,7 +5,8 @@ use std::fmt;
 use super::Resolver;
 use crate::id::{EntityId, PlayerId};
 use crate::interest::Decider;
-use crate::world::{Interest, MAX_DEPTH, PlayerRef};
+use crate::model::Interest;
+use crate::world::{MAX_DEPTH, PlayerRef};
 
 /// Whether a player saw an entity in the latest tick, and why. It prints as one line.
 #[derive(Clone, Debug, PartialEq)]
@@ -131,7 +132,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         let (interest, decider) = self.chain.decide_slot(&viewer, slot);
         let rank =
             (interest == Interest::Observed).then(|| self.chain.rank(&viewer, slot)).flatten();
-        let parent = self.world.entities.traits(slot).parent;
+        let parent = self.world.entities.attributes(slot).parent;
         let fits = rank.is_some_and(|rank| rank <= viewer.cap());
         let is_pure = fits == is_visible;
         let reason = match decider {

@@ -7,9 +7,9 @@ use super::delivery::Seat;
 use crate::event::{Event, EventKind, Events};
 use crate::id::{EntityId, PlayerId, Registration};
 use crate::ingest::{Closed, Ingest, MOVED, REMOVED, Touched, UNTAGGED};
+use crate::model::{Entity, Player};
 use crate::sync::Arc;
 use crate::view::{Connection, Exit};
-use crate::world::{Entity, Player};
 
 type Writes<T> = Ingest<T, Connection<T>>;
 
@@ -59,14 +59,14 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         ingest.entities.drain(
             closed,
             #[inline(always)]
-            |&id, body, position, changes, slot| match body {
+            |&id, data, position, changes, slot| match data {
                 Some(_) if changes == MOVED => entities.move_to(*slot, position),
-                Some(body) => {
+                Some(data) => {
                     let was_held = *slot != UNTAGGED;
                     if !was_held {
                         *slot = entities.reserve_slot();
                     }
-                    let entity = Entity { position, body: body.clone() };
+                    let entity = Entity { position, data: data.clone() };
                     written.push((id, *slot, entity, was_held, changes & REMOVED != 0));
                 }
                 None if *slot != UNTAGGED => removed.push((id, *slot)),

@@ -5,8 +5,9 @@ use std::iter::FusedIterator;
 
 use crate::geometry::Position;
 use crate::id::EntityId;
+use crate::model::EntityData;
 use crate::sync::Arc;
-use crate::world::{Body, Life, Motion, Table};
+use crate::world::{Life, Motion, Table};
 
 /// One entity as one player saw it in one tick: an entry of a [`View`](crate::View), a
 /// [`Delta`](crate::Delta) or a [`Packet`](crate::Packet).
@@ -27,7 +28,7 @@ pub(crate) struct Record<T> {
     id: EntityId,
     motion: Motion,
     pub life: Life,
-    body: Arc<Body<T>>,
+    data: Arc<EntityData<T>>,
     distance: f32,
     priority: f32,
 }
@@ -37,7 +38,7 @@ impl<T> Record<T> {
     pub fn new(table: &Table<T>, slot: u32, distance: f32, priority: f32) -> Self {
         let at = slot as usize;
         let (id, motion, life) = (table.ids[at], table.motions[at], table.lineages[at].life);
-        Self { id, motion, life, body: table.body(slot).clone(), distance, priority }
+        Self { id, motion, life, data: table.data(slot).clone(), distance, priority }
     }
 
     #[inline]
@@ -82,19 +83,19 @@ impl<'a, T> Seen<'a, T> {
     /// See [`Entity::with_kind`](crate::Entity::with_kind).
     #[inline]
     pub fn kind(&self) -> &'a str {
-        &self.body().label.kind
+        self.entity_data().kind()
     }
 
     /// Your payload.
     #[inline]
     pub fn data(&self) -> &'a T {
-        self.body().data()
+        self.entity_data().payload()
     }
 
     /// See [`Entity::child_of`](crate::Entity::child_of).
     #[inline]
     pub fn parent(&self) -> Option<EntityId> {
-        self.body().traits().parent
+        self.entity_data().attributes().parent
     }
 
     /// A number that changes when the entity or its root does. Compare it only for equality.
@@ -112,10 +113,10 @@ impl<'a, T> Seen<'a, T> {
     }
 
     #[inline]
-    fn body(&self) -> &'a Body<T> {
+    fn entity_data(&self) -> &'a EntityData<T> {
         match self.place {
-            Place::Slot(table, slot) => table.body(slot),
-            Place::Record(record) => &record.body,
+            Place::Slot(table, slot) => table.data(slot),
+            Place::Record(record) => &record.data,
         }
     }
 }
@@ -155,7 +156,7 @@ impl<T> Clone for SeenIter<'_, T> {
 
 impl<T> Clone for Record<T> {
     fn clone(&self) -> Self {
-        Self { body: self.body.clone(), ..*self }
+        Self { data: self.data.clone(), ..*self }
     }
 }
 

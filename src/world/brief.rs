@@ -1,7 +1,7 @@
-//! The traits that are read most, copied into slot order to spare two cache misses each.
+//! The attributes that are read most, copied into slot order to spare two cache misses each.
 
-use super::body::Traits;
 use crate::id::{GroupId, SceneId};
+use crate::model::Attributes;
 
 /// A slot's flags say which of these count.
 #[derive(Clone, Copy, Default)]
@@ -13,12 +13,12 @@ pub(super) struct Brief {
 }
 
 impl Brief {
-    pub fn of(traits: &Traits) -> Self {
+    pub fn of(attributes: &Attributes) -> Self {
         Self {
-            scene: traits.scene.unwrap_or_default(),
-            only_group: traits.only_for.iter().flatten().next().copied().unwrap_or_default(),
-            range: traits.range.unwrap_or_default(),
-            boost: traits.boost,
+            scene: attributes.scene.unwrap_or_default(),
+            only_group: attributes.only_for.iter().flatten().next().copied().unwrap_or_default(),
+            range: attributes.range.unwrap_or_default(),
+            boost: attributes.boost,
         }
     }
 }

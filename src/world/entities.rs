@@ -1,8 +1,6 @@
 //! The entities of one tick: their slots, and the table that is published.
 
-use super::body::Traits;
 use super::brief::Brief;
-use super::entity::Entity;
 use super::family::Families;
 use super::flags::{
     self, FOR_ONE_GROUP, FRESH, Flags, HIDDEN_FROM_SOME, IN_SCENE, LIVE, OWN_RANGE, PARENT,
@@ -10,6 +8,7 @@ use super::flags::{
 use super::moves::Moves;
 use super::spares::{Spares, unpublished};
 use super::table::{Editions, Life, Lineage, Motion, NOWHERE, Stamp, Table};
+use crate::model::{Attributes, Entity};
 
 use crate::collections::HashMap;
 use crate::geometry::Position;
@@ -109,13 +108,13 @@ impl<T> Entities<T> {
     pub fn audience(&self, slot: u32) -> &[GroupId] {
         match self.has(slot, FOR_ONE_GROUP) {
             true => std::slice::from_ref(&self.briefs[slot as usize].only_group),
-            false => self.traits(slot).only_for.as_deref().unwrap_or_default(),
+            false => self.attributes(slot).only_for.as_deref().unwrap_or_default(),
         }
     }
 
     #[inline]
-    pub fn traits(&self, slot: u32) -> &Traits {
-        self.table.body(slot).traits()
+    pub fn attributes(&self, slot: u32) -> &Attributes {
+        self.table.data(slot).attributes()
     }
 
     pub fn live_slots(&self) -> impl Iterator<Item = u32> {
@@ -177,16 +176,16 @@ impl<T> Entities<T> {
     }
 
     pub fn update(&mut self, slot: u32, entity: Entity<T>) {
-        let is_reparented = self.traits(slot).parent != entity.parent();
+        let is_reparented = self.attributes(slot).parent != entity.parent();
         self.describe(slot, entity, is_reparented);
     }
 
     fn describe(&mut self, slot: u32, entity: Entity<T>, is_fresh: bool) {
-        let (at, traits) = (slot as usize, entity.body.traits());
-        if is_fresh || self.traits(slot) != traits {
+        let (at, attributes) = (slot as usize, entity.data.attributes());
+        if is_fresh || self.attributes(slot) != attributes {
             self.reshaped = true;
-            self.flags[at] = flags::of(traits);
-            self.briefs[at] = Brief::of(traits);
+            self.flags[at] = flags::of(attributes);
+            self.briefs[at] = Brief::of(attributes);
         }
         let table = unpublished(&mut self.table);
         if is_fresh {
@@ -196,7 +195,7 @@ impl<T> Entities<T> {
             self.fresh.push(slot);
         }
         table.motions[at] = Motion { position: entity.position, version: self.now };
-        table.bodies[at] = Some(entity.body);
+        table.bodies[at] = Some(entity.data);
         table.editions.bodies += 1;
         self.moved = true;
     }

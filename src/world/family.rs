@@ -44,7 +44,7 @@ impl Families {
                 continue;
             }
             let parent_of =
-                |slot| table.body(slot).traits().parent.and_then(|id| slots.get(&id).copied());
+                |slot| table.data(slot).attributes().parent.and_then(|id| slots.get(&id).copied());
             let parent = parent_of(child);
             let (mut ancestor, mut depth, mut inherited) = (parent, 1, 0);
             while let Some(slot) = ancestor {

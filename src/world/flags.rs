@@ -1,6 +1,6 @@
 //! Facts about a slot as bits, so that most decisions need not visit the entity's description.
 
-use super::body::Traits;
+use crate::model::Attributes;
 
 pub(crate) type Flags = u16;
 
@@ -24,16 +24,16 @@ pub(crate) const IN_SCENE: Flags = 1 << 13;
 /// Its audience is exactly one group.
 pub(crate) const FOR_ONE_GROUP: Flags = 1 << 14;
 
-pub(super) fn of(traits: &Traits) -> Flags {
+pub(super) fn of(attributes: &Attributes) -> Flags {
     let flag = |holds: bool, flag: Flags| if holds { flag } else { 0 };
-    LIVE | flag(traits.parent.is_some(), CHILD)
-        | flag(traits.scene.is_some(), IN_SCENE)
-        | flag(traits.owner.is_some(), OWNED)
-        | flag(traits.owner_only, OWNER_ONLY)
-        | flag(traits.only_for.is_some(), HAS_AUDIENCE)
-        | flag(traits.only_for.as_ref().is_some_and(|groups| groups.len() == 1), FOR_ONE_GROUP)
-        | flag(traits.always_visible, ALWAYS_VISIBLE)
-        | flag(!traits.revealed_to.is_empty(), REVEALED)
-        | flag(traits.range.is_some(), OWN_RANGE)
-        | flag(traits.boost != 0.0, BOOSTED)
+    LIVE | flag(attributes.parent.is_some(), CHILD)
+        | flag(attributes.scene.is_some(), IN_SCENE)
+        | flag(attributes.owner.is_some(), OWNED)
+        | flag(attributes.owner_only, OWNER_ONLY)
+        | flag(attributes.only_for.is_some(), HAS_AUDIENCE)
+        | flag(attributes.only_for.as_ref().is_some_and(|groups| groups.len() == 1), FOR_ONE_GROUP)
+        | flag(attributes.always_visible, ALWAYS_VISIBLE)
+        | flag(!attributes.revealed_to.is_empty(), REVEALED)
+        | flag(attributes.range.is_some(), OWN_RANGE)
+        | flag(attributes.boost != 0.0, BOOSTED)
 }

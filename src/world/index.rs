@@ -120,12 +120,12 @@ impl Index {
                 scene.always_visible.push(slot);
             }
             if flags & (REVEALED | CHILD) == REVEALED {
-                for &group in &entities.traits(slot).revealed_to {
+                for &group in &entities.attributes(slot).revealed_to {
                     scene.revealed.entry(group).or_default().push(slot);
                 }
             }
             if flags & OWNED != 0
-                && let Some(owner) = entities.traits(slot).owner
+                && let Some(owner) = entities.attributes(slot).owner
             {
                 self.owned.entry(owner).or_default().push(slot);
             }

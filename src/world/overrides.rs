@@ -6,17 +6,7 @@ use super::entities::Entities;
 use super::flags::HIDDEN_FROM_SOME;
 use crate::collections::{HashMap, Trim};
 use crate::id::{EntityId, PlayerId};
-
-/// Whether a player should know of an entity.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[doc(alias("relevancy", "relevance"))]
-#[non_exhaustive]
-pub enum Interest {
-    /// It is in the player's view, if the cap has room.
-    Observed,
-    /// It is not.
-    Hidden,
-}
+use crate::model::Interest;
 
 /// One player's overrides of live entities, as sorted slots.
 #[derive(Default)]

@@ -6,7 +6,6 @@ use super::entities::Entities;
 use super::flags::{LIVE, ORPHAN};
 use super::index::Index;
 use super::overrides::OverriddenSlots;
-use super::player::{Player, Viewpoint};
 use super::table::NOWHERE;
 use super::views::Roster;
 use super::zone_sets::ZoneKey;
@@ -14,6 +13,7 @@ use super::zones::Zones;
 use crate::collections::{Trim, permute};
 use crate::geometry::Position;
 use crate::id::{PlayerId, Registration, SceneId};
+use crate::model::{Player, Viewpoint};
 use crate::sync::Arc;
 
 /// A viewpoint as it stands in this tick.

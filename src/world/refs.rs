@@ -34,22 +34,22 @@ impl<'a, T> EntityRef<'a, T> {
 
     /// See [`Entity::with_kind`](crate::Entity::with_kind).
     pub fn kind(&self) -> &'a str {
-        &self.world.entities.table.body(self.slot).label.kind
+        self.world.entities.table.data(self.slot).kind()
     }
 
     /// Your payload.
     pub fn data(&self) -> &'a T {
-        self.world.entities.table.body(self.slot).data()
+        self.world.entities.table.data(self.slot).payload()
     }
 
     /// See [`Entity::owned_by`](crate::Entity::owned_by).
     pub fn owner(&self) -> Option<PlayerId> {
-        self.world.entities.traits(self.slot).owner
+        self.world.entities.attributes(self.slot).owner
     }
 
     /// See [`Entity::child_of`](crate::Entity::child_of).
     pub fn parent(&self) -> Option<EntityId> {
-        self.world.entities.traits(self.slot).parent
+        self.world.entities.attributes(self.slot).parent
     }
 }
 
@@ -186,7 +186,8 @@ impl<'a, T> PlayerRef<'a, T> {
     pub(crate) fn is_revealed(&self, slot: u32) -> bool {
         let World { entities, zones, .. } = self.world;
         entities.has(slot, ALWAYS_VISIBLE)
-            || entities.has(slot, REVEALED) && self.is_in_any(&entities.traits(slot).revealed_to)
+            || entities.has(slot, REVEALED)
+                && self.is_in_any(&entities.attributes(slot).revealed_to)
             || zones.has_revealing()
                 && self.shared_zones(slot).any(|key| zones.revealing(key).is_some())
     }

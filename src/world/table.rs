@@ -1,10 +1,10 @@
 //! The columns of entity state that a tick publishes, indexed by slot.
 
-use super::body::Body;
 use crate::cache::prefetch_at;
 use crate::collections::{HashMap, Trim};
 use crate::geometry::Position;
 use crate::id::EntityId;
+use crate::model::EntityData;
 use crate::spatial::Point;
 use crate::sync::{Arc, OnceLock};
 
@@ -61,7 +61,7 @@ pub(crate) struct Table<T> {
     pub motions: Vec<Motion>,
     pub lineages: Vec<Lineage>,
     /// `None` in a free slot.
-    pub bodies: Vec<Option<Arc<Body<T>>>>,
+    pub bodies: Vec<Option<Arc<EntityData<T>>>>,
     pub editions: Editions,
     /// Each slot of the numbering before this one, with what it became, sorted.
     pub renumbered: Arc<[(u32, u32)]>,
@@ -95,13 +95,13 @@ impl<T> Default for Table<T> {
 
 impl<T> Table<T> {
     #[inline]
-    pub fn body(&self, slot: u32) -> &Arc<Body<T>> {
+    pub fn data(&self, slot: u32) -> &Arc<EntityData<T>> {
         self.bodies[slot as usize].as_ref().expect("the slot is live")
     }
 
     pub fn slot_of(&self, id: EntityId) -> Option<u32> {
         let live =
-            self.ids.iter().zip(&self.bodies).zip(0..).filter(|((_, body), _)| body.is_some());
+            self.ids.iter().zip(&self.bodies).zip(0..).filter(|((_, data), _)| data.is_some());
         self.slots
             .get_or_init(|| live.map(|((&id, _), slot)| (id, slot)).collect())
             .get(&id)

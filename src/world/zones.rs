@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use super::entities::Entities;
 use super::index::Index;
-use super::zone::Zone;
 use super::zone_sets::{ZoneKey, ZoneSets};
 use crate::collections::{HashMap, HashSet, Trim};
 use crate::contain::contain;
 use crate::id::SceneId;
+use crate::model::Zone;
 use crate::sync::Arc;
 
 pub(crate) struct ZoneState {

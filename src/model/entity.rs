@@ -1,16 +1,48 @@
 //! The description of one entity.
 
+mod data;
+
 use std::borrow::Cow;
 use std::fmt;
 
-use super::body::{Body, NO_TRAITS, Traits};
+use smallvec::SmallVec;
+
+pub(crate) use data::EntityData;
 
 use crate::collections::sorted_set;
-
 use crate::error::{Check, ErrorKind, Result};
 use crate::geometry::Position;
 use crate::id::{EntityId, GroupId, PlayerId, SceneId};
 use crate::sync::Arc;
+
+/// What decides who sees an entity. Each field has its meaning on the method of [`Entity`] that
+/// sets it, and its row in the table in `world/flags.rs`.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Attributes {
+    pub scene: Option<SceneId>,
+    pub parent: Option<EntityId>,
+    pub owner: Option<PlayerId>,
+    pub owner_only: bool,
+    pub always_visible: bool,
+    /// Sorted.
+    pub only_for: Option<SmallVec<[GroupId; 2]>>,
+    /// Sorted.
+    pub revealed_to: Vec<GroupId>,
+    pub range: Option<f32>,
+    pub boost: f32,
+}
+
+static DEFAULT_ATTRIBUTES: Attributes = Attributes {
+    scene: None,
+    parent: None,
+    owner: None,
+    owner_only: false,
+    always_visible: false,
+    only_for: None,
+    revealed_to: Vec::new(),
+    range: None,
+    boost: 0.0,
+};
 
 /// A thing that players may see: a position, your payload, and who it is for.
 ///
@@ -28,7 +60,7 @@ use crate::sync::Arc;
 #[must_use]
 pub struct Entity<T = ()> {
     pub(crate) position: Position,
-    pub(crate) body: Arc<Body<T>>,
+    pub(crate) data: Arc<EntityData<T>>,
 }
 
 impl<T: Default> Entity<T> {
@@ -41,7 +73,7 @@ impl<T: Default> Entity<T> {
 impl<T> Entity<T> {
     /// An entity in no scene, seen by every player in range.
     pub fn new(position: impl Into<Position>, data: T) -> Self {
-        Self { position: position.into(), body: Body::new(data) }
+        Self { position: position.into(), data: EntityData::new(data) }
     }
 
     /// Puts it somewhere else.
@@ -52,73 +84,76 @@ impl<T> Entity<T> {
 
     /// Gives it another payload.
     pub fn with_data(mut self, data: T) -> Self {
-        Body::swap_data(&mut self.body, &mut Body::new(data));
+        EntityData::swap_payload(&mut self.data, &mut EntityData::new(data));
         self
     }
 
     /// Labels it for your own rules and for the inspector. The default is `""`.
     pub fn with_kind(mut self, kind: impl Into<Cow<'static, str>>) -> Self {
-        Body::label_mut(&mut self.body).kind = kind.into();
+        EntityData::set_kind(&mut self.data, kind.into());
         self
     }
 
     /// Adds to its priority before that is clamped. May be negative.
     pub fn with_boost(self, boost: f32) -> Self {
-        self.with_traits(|traits| traits.boost = boost)
+        self.with_attributes(|attributes| attributes.boost = boost)
     }
 
     /// Hides it from players who are not in `scene`. With `None` it is in every scene.
     pub fn in_scene(self, scene: impl Into<Option<SceneId>>) -> Self {
-        self.with_traits(|traits| traits.scene = scene.into())
+        self.with_attributes(|attributes| attributes.scene = scene.into())
     }
 
     /// Attaches it: it takes its root's position, scene, distance and priority, and is seen only
     /// along with `parent`. It is hidden unless a live root is at most 8 steps up.
     #[doc(alias("attach", "hierarchy"))]
     pub fn child_of(self, parent: impl Into<Option<EntityId>>) -> Self {
-        self.with_traits(|traits| traits.parent = parent.into())
+        self.with_attributes(|attributes| attributes.parent = parent.into())
     }
 
     /// Shows it to `owner` at any range, pinned under the cap. A child is still seen only along with
     /// its parent.
     pub fn owned_by(self, owner: impl Into<Option<PlayerId>>) -> Self {
-        self.with_traits(|traits| traits.owner = owner.into())
+        self.with_attributes(|attributes| attributes.owner = owner.into())
     }
 
     /// Hides it from all but its owner and its followers.
     pub fn owner_only(self) -> Self {
-        self.with_traits(|traits| traits.owner_only = true)
+        self.with_attributes(|attributes| attributes.owner_only = true)
     }
 
     /// Hides it from players in none of `groups`. An empty list hides it from all.
     pub fn only_for(self, groups: impl IntoIterator<Item = GroupId>) -> Self {
-        self.with_traits(|traits| traits.only_for = Some(sorted_set(groups).into_iter().collect()))
+        let groups = SmallVec::from_iter(sorted_set(groups));
+        self.with_attributes(|attributes| attributes.only_for = Some(groups))
     }
 
     /// Lets players in any of `groups` see it at any range.
     pub fn revealed_to(self, groups: impl IntoIterator<Item = GroupId>) -> Self {
-        self.with_traits(|traits| traits.revealed_to = sorted_set(groups))
+        self.with_attributes(|attributes| attributes.revealed_to = sorted_set(groups))
     }
 
     /// Lets its whole scene see it at any range, pinned under the cap. A child is still seen only
     /// along with its parent.
     #[doc(alias("always_relevant", "global"))]
     pub fn always_visible(self) -> Self {
-        self.with_traits(|traits| traits.always_visible = true)
+        self.with_attributes(|attributes| attributes.always_visible = true)
     }
 
     /// Replaces every player's view distance for this entity, up or down.
     #[doc(alias = "cull_distance")]
     pub fn visible_within(self, range: impl Into<Option<f32>>) -> Self {
-        self.with_traits(|traits| traits.range = range.into())
+        self.with_attributes(|attributes| attributes.range = range.into())
     }
 
     /// Undoes [`owner_only`](Self::owner_only), [`only_for`](Self::only_for),
     /// [`revealed_to`](Self::revealed_to) and [`always_visible`](Self::always_visible).
     pub fn reset_visibility(self) -> Self {
-        self.with_traits(|traits| {
-            (traits.owner_only, traits.always_visible) = (false, false);
-            (traits.only_for, traits.revealed_to) = (None, Vec::new());
+        self.with_attributes(|attributes| {
+            attributes.owner_only = false;
+            attributes.always_visible = false;
+            attributes.only_for = None;
+            attributes.revealed_to = Vec::new();
         })
     }
 
@@ -129,7 +164,7 @@ impl<T> Entity<T> {
 
     /// Your payload.
     pub fn data(&self) -> &T {
-        self.body.data()
+        self.data.payload()
     }
 
     /// Your payload, cloned first unless this entity is sure to be its only holder.
@@ -137,46 +172,46 @@ impl<T> Entity<T> {
     where
         T: Clone,
     {
-        Body::data_mut(&mut self.body)
+        EntityData::payload_mut(&mut self.data)
     }
 
     /// See [`with_kind`](Self::with_kind).
     pub fn kind(&self) -> &str {
-        &self.body.label.kind
+        self.data.kind()
     }
 
     /// See [`in_scene`](Self::in_scene).
     pub fn scene(&self) -> Option<SceneId> {
-        self.body.traits().scene
+        self.data.attributes().scene
     }
 
     /// See [`child_of`](Self::child_of).
     pub fn parent(&self) -> Option<EntityId> {
-        self.body.traits().parent
+        self.data.attributes().parent
     }
 
     /// See [`owned_by`](Self::owned_by).
     pub fn owner(&self) -> Option<PlayerId> {
-        self.body.traits().owner
+        self.data.attributes().owner
     }
 
     pub(crate) fn validate(&self, id: EntityId) -> Result<()> {
-        let (check, traits) = (Check(ErrorKind::InvalidValue, id), self.body.traits());
+        let check = Check(ErrorKind::InvalidValue, id);
+        let attributes = self.data.attributes();
         check.position("position", self.position)?;
-        check.size("visible_within", traits.range.unwrap_or(0.0))?;
-        check.that(traits.boost.is_finite(), "boost", traits.boost, "finite")
+        check.size("visible_within", attributes.range.unwrap_or(0.0))?;
+        check.that(attributes.boost.is_finite(), "boost", attributes.boost, "finite")
     }
 
-    fn with_traits(mut self, edit: impl FnOnce(&mut Traits)) -> Self {
-        let traits = &mut Body::label_mut(&mut self.body).traits;
-        edit(Arc::make_mut(traits.get_or_insert_with(|| Arc::new(NO_TRAITS.clone()))));
+    fn with_attributes(mut self, edit: impl FnOnce(&mut Attributes)) -> Self {
+        edit(EntityData::attributes_mut(&mut self.data));
         self
     }
 }
 
 impl<T> Clone for Entity<T> {
     fn clone(&self) -> Self {
-        Self { position: self.position, body: self.body.clone() }
+        Self { position: self.position, data: self.data.clone() }
     }
 }
 
@@ -186,7 +221,7 @@ impl<T: fmt::Debug> fmt::Debug for Entity<T> {
             .field("position", &self.position)
             .field("kind", &self.kind())
             .field("data", self.data())
-            .field("traits", &self.body.label.traits)
+            .field("attributes", self.data.attributes())
             .finish()
     }
 }

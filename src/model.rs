@@ -1,0 +1,26 @@
+//! What users describe: entities, players and zones, and the writes that change them.
+//!
+//! These are plain values. They name each other by the user's ids, and know nothing of ticks, slots
+//! or threads. Each has a `validate` that checks all that can be checked without a world, and nothing
+//! is stored before it has passed. So later modules never meet a NaN or a negative size.
+//!
+//! ```text
+//! Entity ── position
+//!       └── Arc<EntityData> ── payload, kind
+//!                          └── Arc<Attributes> ── scene, parent, owner, audience, range, boost ..
+//! ```
+//!
+//! An entity is split by how often each part changes. A move replaces only the position, so every
+//! tick shares the same data, and a new payload shares the same attributes.
+
+mod entity;
+mod interest;
+mod player;
+mod zone;
+
+pub use entity::Entity;
+pub(crate) use entity::{Attributes, EntityData};
+pub use interest::Interest;
+pub use player::{Player, Viewpoint};
+pub(crate) use player::{Viewpoints, check_cap, check_view_distance, check_viewpoints};
+pub use zone::Zone;
