@@ -54,16 +54,18 @@ impl<K: Eq + Hash> Trim for HashSet<K> {
     }
 }
 
-/// Puts `item` into a sorted vector or takes it out. Returns whether that changed the vector.
-pub(crate) fn set_member<T: Ord>(sorted: &mut Vec<T>, item: T, member: bool) -> bool {
-    match (sorted.binary_search(&item), member) {
-        (Err(at), true) => sorted.insert(at, item),
-        (Ok(at), false) => {
-            sorted.remove(at);
-            sorted.trim();
-        }
-        _ => return false,
-    }
+/// Adds `item` to a sorted set. Returns false if it was there already.
+pub(crate) fn insert_sorted<T: Ord>(set: &mut Vec<T>, item: T) -> bool {
+    let Err(at) = set.binary_search(&item) else { return false };
+    set.insert(at, item);
+    true
+}
+
+/// Takes `item` out of a sorted set. Returns false if it was not there.
+pub(crate) fn remove_sorted<T: Ord>(set: &mut Vec<T>, item: &T) -> bool {
+    let Ok(at) = set.binary_search(item) else { return false };
+    set.remove(at);
+    set.trim();
     true
 }
 

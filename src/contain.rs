@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 
-use crate::collections::set_member;
+use crate::collections::insert_sorted;
 use crate::sync::{Arc, Mutex, catch_unwind, has_model_failed, lock, thread_local};
 
 /// A rule that panics for every candidate must not fill memory with messages.
@@ -97,7 +97,7 @@ impl PanicLog {
         let mut caught = lock(&self.0);
         caught.total += 1;
         // The least distinct ones, so that which are kept does not depend on hash or thread order.
-        set_member(&mut caught.unreported, panic, true);
+        insert_sorted(&mut caught.unreported, panic);
         caught.unreported.truncate(MOST_KEPT);
     }
 

@@ -194,6 +194,10 @@ impl<S: fmt::Display> Check<S> {
 
     pub fn count(&self, field: &str, value: usize, most: usize) -> Result<()> {
         self.that(value >= 1, field, value, "at least 1")?;
+        self.at_most(field, value, most)
+    }
+
+    pub fn at_most(&self, field: &str, value: usize, most: usize) -> Result<()> {
         if value <= most {
             Ok(())
         } else {

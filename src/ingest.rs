@@ -1,4 +1,5 @@
 //! The hand-over of writes, from any thread to the resolver.
+#![deny(clippy::wildcard_enum_match_arm)]
 
 mod commit;
 mod handover;
@@ -6,13 +7,11 @@ mod ledger;
 mod registry;
 mod rehearsal;
 mod status;
-mod write;
 
 pub(crate) use commit::Outcome;
 pub(crate) use handover::Closed;
 pub(crate) use registry::{Counts, Touched};
 pub(crate) use status::{MOVED, REMOVED, UNTAGGED};
-pub(crate) use write::{PlayerEdit, PlayerRecord, Write};
 
 use self::commit::Commit;
 use self::handover::Handover;
@@ -24,10 +23,18 @@ use crate::config::Config;
 use crate::error::{Check, Error, ErrorKind, Result};
 use crate::geometry::Position;
 use crate::id::{EntityId, PlayerId, Registration};
-use crate::model::{Entity, EntityData, Interest, Zone};
+use crate::model::{Entity, EntityData, Interest, Player, PlayerEdit, Write, Zone};
 use crate::sync::{Arc, AtomicBool, Ordering};
 
 type EntityEditor<'a, T> = Editor<'a, EntityId, Arc<EntityData<T>>, Position>;
+
+/// A registered player. `C` is the handle to its reader.
+#[derive(Clone)]
+pub(crate) struct PlayerRecord<C> {
+    pub player: Player,
+    pub serial: u64,
+    pub connection: C,
+}
 
 /// The latest of everything written. `C` is the handle to a player's reader.
 ///
@@ -98,7 +105,15 @@ impl<T, C: Clone> Ingest<T, C> {
 
     /// Returns whether it changed anything.
     pub fn try_edit_player(&self, id: PlayerId, edit: &PlayerEdit) -> Option<bool> {
-        self.players.edit(&self.handover.epochs, &id, |record| edit.apply(record))
+        self.players.edit(&self.handover.epochs, &id, |mut entry| {
+            let PlayerEdit::Viewpoints(viewpoints) = edit else {
+                return edit.apply(&mut entry.change(REWRITTEN).player);
+            };
+            if entry.get().player.viewpoints == *viewpoints {
+                return false;
+            }
+            edit.apply(&mut entry.change(MOVED).player)
+        })
     }
 
     /// A live entity, never caught in the middle of being replaced.
@@ -121,7 +136,7 @@ impl<T, C: Clone> Ingest<T, C> {
         mut connect: impl FnMut(PlayerId) -> (Registration, C),
     ) -> Result<Outcome<T, C>> {
         let size = Check(ErrorKind::LimitExceeded, "the batch is larger than max_batch");
-        size.count("its length", writes.len().max(1), self.config.max_batch())?;
+        size.at_most("its length", writes.len(), self.config.max_batch())?;
         for (index, write) in writes.iter().enumerate() {
             write.validate().map_err(|error| blame(error, index))?;
         }

@@ -12,15 +12,18 @@
 //!
 //! An entity is split by how often each part changes. A move replaces only the position, so every
 //! tick shares the same data, and a new payload shares the same attributes.
+#![deny(clippy::wildcard_enum_match_arm)]
 
 mod entity;
 mod interest;
 mod player;
+mod write;
 mod zone;
 
 pub use entity::Entity;
 pub(crate) use entity::{Attributes, EntityData};
 pub use interest::Interest;
+pub(crate) use player::PlayerEdit;
 pub use player::{Player, Viewpoint};
-pub(crate) use player::{Viewpoints, check_cap, check_view_distance, check_viewpoints};
+pub(crate) use write::Write;
 pub use zone::Zone;

@@ -1,14 +1,13 @@
 //! Makes writes that have been accepted.
 
-use super::Ingest;
 use super::handover::Gate;
 use super::registry::{Registry, Side};
 use super::rehearsal::recount;
 use super::status::REWRITTEN;
-use super::write::{PlayerRecord, Write};
-use crate::collections::set_member;
+use super::{Ingest, PlayerRecord};
+use crate::collections::{insert_sorted, remove_sorted};
 use crate::id::{EntityId, PlayerId, Registration};
-use crate::model::{EntityData, Interest, Player, Zone};
+use crate::model::{EntityData, Interest, Player, Write, Zone};
 use crate::sync::Arc;
 
 /// What writes did. It owns the user values that they replaced, so drop it outside the gate.
@@ -56,9 +55,10 @@ impl<T, C: Clone> Commit<'_, T, C> {
             Write::RegisterPlayer { id, player, .. } => self.register_player(*player, connect(id)),
             Write::UnregisterPlayer(id) => self.unregister_player(id),
             Write::EditPlayer(id, edit) => ingest.try_edit_player(id, &edit).unwrap_or(false),
-            Write::Override(player, entity, interest) => {
-                self.set_override((player, entity), interest)
+            Write::SetOverride(player, entity, interest) => {
+                self.set_override((player, entity), Some(interest))
             }
+            Write::ClearOverride(player, entity) => self.set_override((player, entity), None),
             Write::RegisterZone(id, zone) => self.set_zone(id, Some(*zone)),
             Write::UnregisterZone(id) => {
                 for player in self.gate.subscribers.get(&id).collect::<Vec<_>>() {
@@ -66,9 +66,8 @@ impl<T, C: Clone> Commit<'_, T, C> {
                 }
                 self.set_zone(id, None)
             }
-            Write::Subscription(player, zone, subscribes) => {
-                self.set_subscription(player, &zone, subscribes)
-            }
+            Write::Subscribe(player, zone) => self.set_subscription(player, &zone, true),
+            Write::Unsubscribe(player, zone) => self.set_subscription(player, &zone, false),
         };
     }
 
@@ -142,7 +141,12 @@ impl<T, C: Clone> Commit<'_, T, C> {
             self.gate.counts.subscriptions =
                 recount(self.gate.counts.subscriptions, !subscribes, subscribes);
             self.ingest.players.edit(&self.ingest.handover.epochs, &player, |mut record| {
-                set_member(&mut record.change(REWRITTEN).player.zones, zone.clone(), subscribes)
+                let zones = &mut record.change(REWRITTEN).player.zones;
+                if subscribes {
+                    insert_sorted(zones, zone.clone())
+                } else {
+                    remove_sorted(zones, zone)
+                }
             });
         }
         changed

@@ -4,10 +4,10 @@ use std::fmt::Display;
 
 use super::Ingest;
 use super::registry::{Counts, OverrideIndex, Registry, Side};
-use super::write::Write;
 use crate::collections::{HashMap, HashSet};
 use crate::error::{Error, ErrorKind, Result};
 use crate::id::{EntityId, PlayerId};
+use crate::model::Write;
 
 /// The world as the writes so far would leave it. The gate is held, so nothing else adds or removes.
 pub(super) struct Rehearsal<'a, T, C> {
@@ -40,44 +40,26 @@ impl<'a, T, C: Clone> Rehearsal<'a, T, C> {
 
     /// Whether `write` would be accepted next.
     pub fn check(&self, write: &Write<T>) -> Result<()> {
-        let (config, counts) = (&self.ingest.config, self.counts);
         match write {
-            // With room for one more, whether the id is new need not be looked up.
-            Write::UpdateEntity(..) if counts.entities < config.max_entities() => Ok(()),
-            Write::UpdateEntity(id, _) if !self.has_entity(*id) => {
-                check_room(id, counts.entities, "max_entities", config.max_entities())
+            Write::UpdateEntity(id, _) => self.check_room_for_entity(*id),
+            Write::MoveEntity(id, _) | Write::SetEntityData(id, _) => self.check_entity(*id),
+            Write::RegisterPlayer { id, may_replace, .. } => {
+                self.check_registration(*id, *may_replace)
             }
-            Write::MoveEntity(id, _) | Write::SetEntityData(id, _) if !self.has_entity(*id) => {
-                Err(Error::unknown_entity(*id))
-            }
-            Write::RegisterPlayer { id, .. } if !self.has_player(*id) => {
-                check_room(id, counts.players, "max_players", config.max_players())
-            }
-            Write::RegisterPlayer { id, may_replace: false, .. } => {
-                let message =
-                    format!("{id} is already registered; for a reconnect use replace_player");
-                Err(Error::new(ErrorKind::AlreadyRegistered, message))
-            }
-            Write::EditPlayer(id, edit) if !edit.is_undo() => self.check_player(*id),
-            Write::Override(player, entity, Some(_)) if !self.has_override((*player, *entity)) => {
+            Write::EditPlayer(_, edit) if edit.is_undo() => Ok(()),
+            Write::EditPlayer(id, _) => self.check_player(*id),
+            Write::SetOverride(player, entity, _) => self.check_override(*player, *entity),
+            Write::RegisterZone(id, _) => self.check_room_for_zone(id),
+            Write::Subscribe(player, zone) => {
                 self.check_player(*player)?;
-                let subject = format_args!("an override of {entity} for {player}");
-                check_room(subject, counts.overrides, "max_overrides", config.max_overrides())
+                self.check_zone(zone)
             }
-            Write::RegisterZone(id, _) if !self.has_zone(id) => check_room(
-                format_args!("zone {id:?}"),
-                counts.zones,
-                "max_zones",
-                config.max_zones(),
-            ),
-            Write::Subscription(player, zone, true) => {
-                self.check_player(*player)?;
-                let unknown = || {
-                    Error::new(ErrorKind::UnknownZone, format!("zone {zone:?} is not registered"))
-                };
-                self.has_zone(zone).then_some(()).ok_or_else(unknown)
-            }
-            _ => Ok(()),
+            // Undoing is never an error, so that clean-up need not know what was set up.
+            Write::RemoveEntity(_)
+            | Write::UnregisterPlayer(_)
+            | Write::ClearOverride(..)
+            | Write::UnregisterZone(_)
+            | Write::Unsubscribe(..) => Ok(()),
         }
     }
 
@@ -88,35 +70,82 @@ impl<'a, T, C: Clone> Rehearsal<'a, T, C> {
             Write::RemoveEntity(id) => self.set_entity(*id, false),
             Write::RegisterPlayer { id, .. } => self.set_player(*id, true),
             Write::UnregisterPlayer(id) => self.set_player(*id, false),
-            Write::Override(player, entity, interest) => {
-                self.set_override((*player, *entity), interest.is_some())
-            }
+            Write::SetOverride(player, entity, _) => self.set_override((*player, *entity), true),
+            Write::ClearOverride(player, entity) => self.set_override((*player, *entity), false),
             Write::RegisterZone(id, _) => self.set_zone(id, true),
             Write::UnregisterZone(id) => self.set_zone(id, false),
             Write::MoveEntity(..)
             | Write::SetEntityData(..)
             | Write::EditPlayer(..)
-            | Write::Subscription(..) => {}
+            | Write::Subscribe(..)
+            | Write::Unsubscribe(..) => {}
         }
     }
 
+    fn check_entity(&self, id: EntityId) -> Result<()> {
+        if self.has_entity(id) { Ok(()) } else { Err(Error::unknown_entity(id)) }
+    }
+
     fn check_player(&self, id: PlayerId) -> Result<()> {
-        self.has_player(id).then_some(()).ok_or_else(|| Error::unknown_player(id))
+        if self.has_player(id) { Ok(()) } else { Err(Error::unknown_player(id)) }
+    }
+
+    fn check_zone(&self, id: &str) -> Result<()> {
+        if self.has_zone(id) {
+            return Ok(());
+        }
+        Err(Error::new(ErrorKind::UnknownZone, format!("zone {id:?} is not registered")))
+    }
+
+    fn check_room_for_entity(&self, id: EntityId) -> Result<()> {
+        let limit = self.ingest.config.max_entities();
+        // The count goes first, since it nearly always spares the lookup.
+        if self.counts.entities < limit || self.has_entity(id) {
+            return Ok(());
+        }
+        Err(no_room(id, "max_entities", limit))
+    }
+
+    fn check_room_for_zone(&self, id: &str) -> Result<()> {
+        let limit = self.ingest.config.max_zones();
+        if self.counts.zones < limit || self.has_zone(id) {
+            return Ok(());
+        }
+        Err(no_room(format_args!("zone {id:?}"), "max_zones", limit))
+    }
+
+    fn check_registration(&self, id: PlayerId, may_replace: bool) -> Result<()> {
+        let is_registered = self.has_player(id);
+        if is_registered && !may_replace {
+            let message = format!("{id} is already registered; for a reconnect use replace_player");
+            return Err(Error::new(ErrorKind::AlreadyRegistered, message));
+        }
+        let limit = self.ingest.config.max_players();
+        if self.counts.players < limit || is_registered {
+            return Ok(());
+        }
+        Err(no_room(id, "max_players", limit))
+    }
+
+    fn check_override(&self, player: PlayerId, entity: EntityId) -> Result<()> {
+        self.check_player(player)?;
+        let limit = self.ingest.config.max_overrides();
+        if self.counts.overrides < limit || self.has_override((player, entity)) {
+            return Ok(());
+        }
+        Err(no_room(format_args!("an override of {entity} for {player}"), "max_overrides", limit))
     }
 
     fn has_entity(&self, id: EntityId) -> bool {
-        let is_live = || self.ingest.entities.has(&id);
-        self.entities.get(&id).copied().unwrap_or_else(is_live)
+        self.entities.get(&id).copied().unwrap_or_else(|| self.ingest.entities.has(&id))
     }
 
     fn has_player(&self, id: PlayerId) -> bool {
-        let is_live = || self.ingest.players.has(&id);
-        self.players.get(&id).copied().unwrap_or_else(is_live)
+        self.players.get(&id).copied().unwrap_or_else(|| self.ingest.players.has(&id))
     }
 
     fn has_zone(&self, id: &str) -> bool {
-        let is_live = || self.ingest.zones.has(id);
-        self.zones.get(id).copied().unwrap_or_else(is_live)
+        self.zones.get(id).copied().unwrap_or_else(|| self.ingest.zones.has(id))
     }
 
     fn has_override(&self, pair: (PlayerId, EntityId)) -> bool {
@@ -167,12 +196,6 @@ pub(super) fn recount(count: usize, was_counted: bool, is_counted: bool) -> usiz
     count + usize::from(is_counted) - usize::from(was_counted)
 }
 
-fn check_room(subject: impl Display, count: usize, setting: &str, limit: usize) -> Result<()> {
-    if count < limit {
-        return Ok(());
-    }
-    Err(Error::new(
-        ErrorKind::LimitExceeded,
-        format!("no room for {subject}: {setting} is {limit}"),
-    ))
+fn no_room(subject: impl Display, setting: &str, limit: usize) -> Error {
+    Error::new(ErrorKind::LimitExceeded, format!("no room for {subject}: {setting} is {limit}"))
 }

@@ -4,9 +4,8 @@ use std::fmt;
 
 use crate::geometry::Position;
 use crate::id::{EntityId, GroupId, PlayerId, Registration, SceneId};
-use crate::ingest::{PlayerEdit, Write};
 use crate::interaction::StepReport;
-use crate::model::{Entity, EntityData, Interest, Player, Viewpoint, Zone};
+use crate::model::{Entity, EntityData, Interest, Player, PlayerEdit, Viewpoint, Write, Zone};
 
 /// Writes that one tick sees together, or that are refused together.
 ///
@@ -123,37 +122,37 @@ impl<T> Batch<T> {
 
     /// See [`InterestManager::enter_scene`](super::InterestManager::enter_scene).
     pub fn enter_scene(&mut self, player: PlayerId, scene: SceneId) -> &mut Self {
-        self.push(Write::EditPlayer(player, PlayerEdit::Scene(scene, true)))
+        self.push(Write::EditPlayer(player, PlayerEdit::EnterScene(scene)))
     }
 
     /// See [`InterestManager::leave_scene`](super::InterestManager::leave_scene).
     pub fn leave_scene(&mut self, player: PlayerId, scene: SceneId) -> &mut Self {
-        self.push(Write::EditPlayer(player, PlayerEdit::Scene(scene, false)))
+        self.push(Write::EditPlayer(player, PlayerEdit::LeaveScene(scene)))
     }
 
     /// See [`InterestManager::join_group`](super::InterestManager::join_group).
     pub fn join_group(&mut self, player: PlayerId, group: GroupId) -> &mut Self {
-        self.push(Write::EditPlayer(player, PlayerEdit::Group(group, true)))
+        self.push(Write::EditPlayer(player, PlayerEdit::JoinGroup(group)))
     }
 
     /// See [`InterestManager::leave_group`](super::InterestManager::leave_group).
     pub fn leave_group(&mut self, player: PlayerId, group: GroupId) -> &mut Self {
-        self.push(Write::EditPlayer(player, PlayerEdit::Group(group, false)))
+        self.push(Write::EditPlayer(player, PlayerEdit::LeaveGroup(group)))
     }
 
     /// See [`InterestManager::show`](super::InterestManager::show).
     pub fn show(&mut self, player: PlayerId, entity: EntityId) -> &mut Self {
-        self.push(Write::Override(player, entity, Some(Interest::Observed)))
+        self.push(Write::SetOverride(player, entity, Interest::Observed))
     }
 
     /// See [`InterestManager::hide`](super::InterestManager::hide).
     pub fn hide(&mut self, player: PlayerId, entity: EntityId) -> &mut Self {
-        self.push(Write::Override(player, entity, Some(Interest::Hidden)))
+        self.push(Write::SetOverride(player, entity, Interest::Hidden))
     }
 
     /// See [`InterestManager::clear_override`](super::InterestManager::clear_override).
     pub fn clear_override(&mut self, player: PlayerId, entity: EntityId) -> &mut Self {
-        self.push(Write::Override(player, entity, None))
+        self.push(Write::ClearOverride(player, entity))
     }
 
     /// See [`InterestManager::register_zone`](super::InterestManager::register_zone).
@@ -168,12 +167,12 @@ impl<T> Batch<T> {
 
     /// See [`InterestManager::subscribe_to_zone`](super::InterestManager::subscribe_to_zone).
     pub fn subscribe_to_zone(&mut self, player: PlayerId, zone: &str) -> &mut Self {
-        self.push(Write::Subscription(player, zone.into(), true))
+        self.push(Write::Subscribe(player, zone.into()))
     }
 
     /// See [`InterestManager::unsubscribe_from_zone`](super::InterestManager::unsubscribe_from_zone).
     pub fn unsubscribe_from_zone(&mut self, player: PlayerId, zone: &str) -> &mut Self {
-        self.push(Write::Subscription(player, zone.into(), false))
+        self.push(Write::Unsubscribe(player, zone.into()))
     }
 
     fn push(&mut self, write: Write<T>) -> &mut Self {

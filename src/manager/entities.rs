@@ -4,8 +4,7 @@ use super::InterestManager;
 use crate::error::{Error, Result};
 use crate::geometry::Position;
 use crate::id::EntityId;
-use crate::ingest::Write;
-use crate::model::{Entity, EntityData};
+use crate::model::{Entity, EntityData, Write};
 
 /// Entities.
 impl<T: Send + Sync + 'static> InterestManager<T> {

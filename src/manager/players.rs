@@ -4,8 +4,7 @@ use super::{Batch, InterestManager};
 use crate::error::Result;
 use crate::geometry::Position;
 use crate::id::{EntityId, GroupId, PlayerId, SceneId};
-use crate::ingest::{PlayerEdit, Write};
-use crate::model::{Interest, Player, Viewpoint};
+use crate::model::{Interest, Player, PlayerEdit, Viewpoint, Write};
 use crate::view::Viewer;
 
 /// Players. A call that sets something up is an error for a player who is not registered. A call
@@ -66,40 +65,40 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
 
     /// Puts the player in a scene, besides any others.
     pub fn enter_scene(&self, player: PlayerId, scene: SceneId) -> Result<()> {
-        self.edit_player(player, PlayerEdit::Scene(scene, true)).map(drop)
+        self.edit_player(player, PlayerEdit::EnterScene(scene)).map(drop)
     }
 
     /// Undoes [`enter_scene`](Self::enter_scene).
     pub fn leave_scene(&self, player: PlayerId, scene: SceneId) -> Result<bool> {
-        self.edit_player(player, PlayerEdit::Scene(scene, false))
+        self.edit_player(player, PlayerEdit::LeaveScene(scene))
     }
 
     /// Puts the player in a group, besides any others.
     pub fn join_group(&self, player: PlayerId, group: GroupId) -> Result<()> {
-        self.edit_player(player, PlayerEdit::Group(group, true)).map(drop)
+        self.edit_player(player, PlayerEdit::JoinGroup(group)).map(drop)
     }
 
     /// Undoes [`join_group`](Self::join_group).
     pub fn leave_group(&self, player: PlayerId, group: GroupId) -> Result<bool> {
-        self.edit_player(player, PlayerEdit::Group(group, false))
+        self.edit_player(player, PlayerEdit::LeaveGroup(group))
     }
 
     /// Shows an entity to the player at any range, pinned under the cap, unless it is in another
     /// scene or is the child of a parent that the player does not see. The entity need not exist
     /// yet. The override goes when either of them is removed.
     pub fn show(&self, player: PlayerId, entity: EntityId) -> Result<()> {
-        self.write(Write::Override(player, entity, Some(Interest::Observed))).map(drop)
+        self.write(Write::SetOverride(player, entity, Interest::Observed)).map(drop)
     }
 
     /// Hides an entity from the player. Call it before adding the entity, and the player never sees
     /// it. The override goes when either of them is removed.
     pub fn hide(&self, player: PlayerId, entity: EntityId) -> Result<()> {
-        self.write(Write::Override(player, entity, Some(Interest::Hidden))).map(drop)
+        self.write(Write::SetOverride(player, entity, Interest::Hidden)).map(drop)
     }
 
     /// Undoes [`show`](Self::show) or [`hide`](Self::hide).
     pub fn clear_override(&self, player: PlayerId, entity: EntityId) -> Result<bool> {
-        self.write(Write::Override(player, entity, None))
+        self.write(Write::ClearOverride(player, entity))
     }
 
     fn connect(&self, registration: &mut Batch<T>) -> Result<Viewer<T>> {

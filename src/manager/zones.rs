@@ -6,8 +6,7 @@ use super::InterestManager;
 use crate::error::Result;
 use crate::geometry::Position;
 use crate::id::PlayerId;
-use crate::ingest::Write;
-use crate::model::Zone;
+use crate::model::{Write, Zone};
 
 /// Zones.
 impl<T: Send + Sync + 'static> InterestManager<T> {
@@ -61,12 +60,12 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
     /// # Errors
     /// If the player or the zone is not registered.
     pub fn subscribe_to_zone(&self, player: PlayerId, zone: &str) -> Result<()> {
-        self.write(Write::Subscription(player, zone.into(), true)).map(drop)
+        self.write(Write::Subscribe(player, zone.into())).map(drop)
     }
 
     /// Undoes [`subscribe_to_zone`](Self::subscribe_to_zone). Returns whether there was anything to
     /// undo.
     pub fn unsubscribe_from_zone(&self, player: PlayerId, zone: &str) -> Result<bool> {
-        self.write(Write::Subscription(player, zone.into(), false))
+        self.write(Write::Unsubscribe(player, zone.into()))
     }
 }

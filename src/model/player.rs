@@ -1,8 +1,8 @@
-//! The description of one player.
+//! The description of one player, and the edits that change one part of it.
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::collections::set_member;
+use crate::collections::{insert_sorted, remove_sorted};
 use crate::error::{Check, ErrorKind, Result};
 use crate::geometry::Position;
 use crate::id::{EntityId, GroupId, PlayerId, SceneId};
@@ -29,7 +29,7 @@ impl Viewpoint {
     }
 }
 
-pub(crate) type Viewpoints = SmallVec<[Viewpoint; 1]>;
+type Viewpoints = SmallVec<[Viewpoint; 1]>;
 
 /// Someone who is given a view: where they look from, and what they belong to.
 ///
@@ -87,13 +87,13 @@ impl Player {
 
     /// Starts the player in a scene, besides any others.
     pub fn in_scene(mut self, scene: SceneId) -> Self {
-        set_member(&mut self.scenes, scene, true);
+        insert_sorted(&mut self.scenes, scene);
         self
     }
 
     /// Starts the player in a group, besides any others.
     pub fn in_group(mut self, group: GroupId) -> Self {
-        set_member(&mut self.groups, group, true);
+        insert_sorted(&mut self.groups, group);
         self
     }
 
@@ -104,25 +104,69 @@ impl Player {
     }
 }
 
-pub(crate) fn check_viewpoints(id: PlayerId, viewpoints: &[Viewpoint]) -> Result<()> {
-    let count = viewpoints.len().max(1);
-    Check(ErrorKind::LimitExceeded, id).count(
-        "the number of viewpoints",
-        count,
-        MOST_VIEWPOINTS,
-    )?;
-    viewpoints.iter().try_for_each(|viewpoint| match *viewpoint {
-        Viewpoint::At(position) => {
-            Check(ErrorKind::InvalidValue, id).position("position", position)
-        }
-        Viewpoint::Following(_) => Ok(()),
-    })
+/// A write that changes one part of a player, and touches nothing else.
+pub(crate) enum PlayerEdit {
+    Viewpoints(Viewpoints),
+    ViewDistance(Option<f32>),
+    Cap(Option<usize>),
+    EnterScene(SceneId),
+    LeaveScene(SceneId),
+    JoinGroup(GroupId),
+    LeaveGroup(GroupId),
 }
 
-pub(crate) fn check_view_distance(id: PlayerId, distance: Option<f32>) -> Result<()> {
+impl PlayerEdit {
+    pub fn look_from(viewpoints: impl IntoIterator<Item = Viewpoint>) -> Self {
+        Self::Viewpoints(viewpoints.into_iter().collect())
+    }
+
+    pub fn validate(&self, id: PlayerId) -> Result<()> {
+        match self {
+            Self::Viewpoints(viewpoints) => check_viewpoints(id, viewpoints),
+            Self::ViewDistance(distance) => check_view_distance(id, *distance),
+            Self::Cap(cap) => check_cap(id, *cap),
+            Self::EnterScene(_)
+            | Self::LeaveScene(_)
+            | Self::JoinGroup(_)
+            | Self::LeaveGroup(_) => Ok(()),
+        }
+    }
+
+    /// Undoing is never an error, so that clean-up need not know what was set up.
+    pub fn is_undo(&self) -> bool {
+        matches!(self, Self::LeaveScene(_) | Self::LeaveGroup(_))
+    }
+
+    /// Returns false if the player had already entered, left or joined as it says.
+    pub fn apply(&self, player: &mut Player) -> bool {
+        match self {
+            Self::Viewpoints(viewpoints) => player.viewpoints.clone_from(viewpoints),
+            Self::ViewDistance(distance) => player.view_distance = *distance,
+            Self::Cap(cap) => player.cap = *cap,
+            Self::EnterScene(scene) => return insert_sorted(&mut player.scenes, *scene),
+            Self::LeaveScene(scene) => return remove_sorted(&mut player.scenes, scene),
+            Self::JoinGroup(group) => return insert_sorted(&mut player.groups, *group),
+            Self::LeaveGroup(group) => return remove_sorted(&mut player.groups, group),
+        }
+        true
+    }
+}
+
+fn check_viewpoints(id: PlayerId, viewpoints: &[Viewpoint]) -> Result<()> {
+    let limit = Check(ErrorKind::LimitExceeded, id);
+    limit.at_most("the number of viewpoints", viewpoints.len(), MOST_VIEWPOINTS)?;
+    for viewpoint in viewpoints {
+        if let Viewpoint::At(position) = *viewpoint {
+            Check(ErrorKind::InvalidValue, id).position("position", position)?;
+        }
+    }
+    Ok(())
+}
+
+fn check_view_distance(id: PlayerId, distance: Option<f32>) -> Result<()> {
     Check(ErrorKind::InvalidConfig, id).size("view_distance", distance.unwrap_or(0.0))
 }
 
-pub(crate) fn check_cap(id: PlayerId, cap: Option<usize>) -> Result<()> {
+fn check_cap(id: PlayerId, cap: Option<usize>) -> Result<()> {
     Check(ErrorKind::InvalidConfig, id).count("cap", cap.unwrap_or(1), usize::MAX)
 }

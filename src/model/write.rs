@@ -1,0 +1,56 @@
+//! Every kind of write, as data.
+//!
+//! Three functions interpret a write: `validate` here, and the dry run and the transaction in
+//! `ingest`. None has a catch-all arm, so a new kind of write does not compile until each has one
+//! for it.
+
+use super::{Entity, EntityData, Interest, Player, PlayerEdit, Zone};
+use crate::error::{Check, ErrorKind, Result};
+use crate::geometry::Position;
+use crate::id::{EntityId, PlayerId};
+use crate::sync::Arc;
+
+/// The large and rare are boxed, to keep a batch of moves small.
+pub(crate) enum Write<T> {
+    UpdateEntity(EntityId, Entity<T>),
+    MoveEntity(EntityId, Position),
+    /// Only the payload of this data is used.
+    SetEntityData(EntityId, Arc<EntityData<T>>),
+    RemoveEntity(EntityId),
+    RegisterPlayer {
+        id: PlayerId,
+        player: Box<Player>,
+        may_replace: bool,
+    },
+    UnregisterPlayer(PlayerId),
+    EditPlayer(PlayerId, PlayerEdit),
+    SetOverride(PlayerId, EntityId, Interest),
+    ClearOverride(PlayerId, EntityId),
+    RegisterZone(Arc<str>, Box<Zone>),
+    UnregisterZone(Arc<str>),
+    Subscribe(PlayerId, Arc<str>),
+    Unsubscribe(PlayerId, Arc<str>),
+}
+
+impl<T> Write<T> {
+    /// Checks what can be checked without looking at the world.
+    pub fn validate(&self) -> Result<()> {
+        match self {
+            Self::UpdateEntity(id, entity) => entity.validate(*id),
+            Self::MoveEntity(id, position) => {
+                Check(ErrorKind::InvalidValue, id).position("position", *position)
+            }
+            Self::RegisterPlayer { id, player, .. } => player.validate(*id),
+            Self::EditPlayer(id, edit) => edit.validate(*id),
+            Self::RegisterZone(id, zone) => zone.validate(id),
+            Self::SetEntityData(..)
+            | Self::RemoveEntity(_)
+            | Self::UnregisterPlayer(_)
+            | Self::SetOverride(..)
+            | Self::ClearOverride(..)
+            | Self::UnregisterZone(_)
+            | Self::Subscribe(..)
+            | Self::Unsubscribe(..) => Ok(()),
+        }
+    }
+}
