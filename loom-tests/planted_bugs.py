@@ -38,31 +38,31 @@ INTAKE = [
     Bug(
         "a drain takes writes of the open epoch",
         "a_tick_that_sees_a_write_sees_the_one_before",
-        "ingest/ledger.rs",
+        "ingest/change_map.rs",
         always("entry.status.is_of(closed.epoch)"),
     ),
     Bug(
         "a drain takes a spawn of the open epoch, and misses its hide",
         "an_entity_that_is_hidden_and_then_spawned_is_never_shown",
-        "ingest/ledger.rs",
+        "ingest/change_map.rs",
         {"entry.status.is_of(closed.epoch)": "(BUG && tag == UNTAGGED || entry.status.is_of(closed.epoch))"},
     ),
     Bug(
         "a writer overwrites an undrained value",
         "a_value_that_is_overwritten_before_its_drain_is_still_seen",
-        "ingest/ledger.rs",
+        "ingest/change_map.rs",
         skip("self.set_aside(key, entry);"),
     ),
     Bug(
         "a removal deletes a value that was set aside",
         "a_new_entity_is_seen_though_it_is_removed_before_its_drain",
-        "ingest/ledger.rs",
+        "ingest/change_map.rs",
         always("!entry.status.has_aside()"),
     ),
     Bug(
         "renumbering wipes a write that is waiting",
         "renumbering_keeps_a_write_that_is_waiting",
-        "ingest/ledger.rs",
+        "ingest/change_map.rs",
         before(
             "entry.status.retag(new_tag(entry.status.tag()));", "entry.status = Status::tagged(entry.status.tag());"
         ),
@@ -70,7 +70,7 @@ INTAKE = [
     Bug(
         "renumbering leaves a write with its old slot",
         "renumbering_keeps_a_write_that_is_waiting",
-        "ingest/ledger.rs",
+        "ingest/change_map.rs",
         {
             "if entry.status.tag() != UNTAGGED {": "if entry.status.tag() != UNTAGGED && !(BUG && entry.status.changes() != 0) {"
         },
@@ -78,13 +78,13 @@ INTAKE = [
     Bug(
         "a move does not mark its epoch",
         "a_write_that_races_an_idle_tick_is_in_the_next",
-        "ingest/handover.rs",
+        "ingest/epoch.rs",
         never("word & WRITTEN == 0"),
     ),
     Bug(
         "a move marks its epoch by overwriting the word, which can undo a close",
         "two_writers_and_a_tick_lose_nothing",
-        "ingest/handover.rs",
+        "ingest/epoch.rs",
         instead(
             "word = self.0.fetch_or(WRITTEN, Ordering::Relaxed);", "self.0.swap(word | WRITTEN, Ordering::Relaxed);"
         ),
@@ -101,8 +101,8 @@ INTAKE = [
         "ingest.rs",
         before(
             "writes.drain(..).for_each(",
-            "commit.make(writes.remove(0), &mut connect); drop(commit);"
-            "commit = Commit { ingest: self, gate: self.handover.enter(), outcome: &mut outcome };",
+            "transaction.make(writes.remove(0), &mut connect); drop(transaction);"
+            "transaction = Transaction { ingest: self, gate: self.handover.enter(), outcome: &mut outcome };",
         ),
     ),
     Bug(

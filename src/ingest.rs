@@ -1,24 +1,24 @@
 //! The hand-over of writes, from any thread to the resolver.
 #![deny(clippy::wildcard_enum_match_arm)]
 
-mod commit;
-mod handover;
-mod ledger;
+mod change_map;
+mod dry_run;
+mod epoch;
 mod registry;
-mod rehearsal;
 mod status;
+mod transaction;
 
-pub(crate) use commit::Outcome;
-pub(crate) use handover::Closed;
+pub(crate) use epoch::Closed;
 pub(crate) use registry::{Counts, Touched};
 pub(crate) use status::{MOVED, REMOVED, UNTAGGED};
+pub(crate) use transaction::Outcome;
 
-use self::commit::Commit;
-use self::handover::Handover;
-use self::ledger::{Editor, Ledger};
+use self::change_map::{ChangeMap, Editor};
+use self::dry_run::DryRun;
+use self::epoch::Handover;
 use self::registry::Registry;
-use self::rehearsal::Rehearsal;
 use self::status::REWRITTEN;
+use self::transaction::Transaction;
 use crate::config::Config;
 use crate::error::{Check, Error, ErrorKind, Result};
 use crate::geometry::Position;
@@ -42,10 +42,10 @@ pub(crate) struct PlayerRecord<C> {
 /// caller goes through [`apply`](Self::apply): the entry may be in the middle of being replaced.
 pub(crate) struct Ingest<T, C> {
     pub config: Config,
-    pub entities: Ledger<EntityId, Arc<EntityData<T>>, Position>,
-    pub players: Ledger<PlayerId, PlayerRecord<C>>,
-    pub zones: Ledger<Arc<str>, Zone>,
-    pub overrides: Ledger<(PlayerId, EntityId), Interest>,
+    pub entities: ChangeMap<EntityId, Arc<EntityData<T>>, Position>,
+    pub players: ChangeMap<PlayerId, PlayerRecord<C>>,
+    pub zones: ChangeMap<Arc<str>, Zone>,
+    pub overrides: ChangeMap<(PlayerId, EntityId), Interest>,
     handover: Handover<Registry>,
     disposed: AtomicBool,
 }
@@ -54,10 +54,10 @@ impl<T, C: Clone> Ingest<T, C> {
     pub fn new(config: Config) -> Self {
         Self {
             config,
-            entities: Ledger::new(),
-            players: Ledger::new(),
-            zones: Ledger::new(),
-            overrides: Ledger::new(),
+            entities: ChangeMap::new(),
+            players: ChangeMap::new(),
+            zones: ChangeMap::new(),
+            overrides: ChangeMap::new(),
             handover: Handover::new(Registry::default()),
             disposed: AtomicBool::new(false),
         }
@@ -147,16 +147,16 @@ impl<T, C: Clone> Ingest<T, C> {
             return Err(Error::disposed());
         }
         only_if.iter().try_for_each(|registration| self.check_current(registration))?;
-        let mut rehearsal = Rehearsal::new(self, &gate);
+        let mut dry_run = DryRun::new(self, &gate);
         for (index, write) in writes.iter().enumerate() {
-            rehearsal.check(write).map_err(|error| blame(error, index))?;
+            dry_run.check(write).map_err(|error| blame(error, index))?;
             if index + 1 < writes.len() {
-                rehearsal.suppose(write);
+                dry_run.assume(write);
             }
         }
-        let mut commit = Commit { ingest: self, gate, outcome: &mut outcome };
-        writes.drain(..).for_each(|write| commit.make(write, &mut connect));
-        drop(commit);
+        let mut transaction = Transaction { ingest: self, gate, outcome: &mut outcome };
+        writes.drain(..).for_each(|write| transaction.make(write, &mut connect));
+        drop(transaction);
         Ok(outcome)
     }
 

@@ -1,6 +1,6 @@
 //! What a ledger notes about one entry, in one word.
 
-use super::handover::Epoch;
+use super::epoch::Epoch;
 
 /// What happened to an entry since it was last drained, as bits.
 pub(crate) type Changes = u32;

@@ -10,7 +10,7 @@ use crate::id::{EntityId, PlayerId};
 use crate::model::Write;
 
 /// The world as the writes so far would leave it. The gate is held, so nothing else adds or removes.
-pub(super) struct Rehearsal<'a, T, C> {
+pub(super) struct DryRun<'a, T, C> {
     ingest: &'a Ingest<T, C>,
     registry: &'a Registry,
     counts: Counts,
@@ -22,7 +22,7 @@ pub(super) struct Rehearsal<'a, T, C> {
     overrides_cleared: HashSet<(PlayerId, EntityId)>,
 }
 
-impl<'a, T, C: Clone> Rehearsal<'a, T, C> {
+impl<'a, T, C: Clone> DryRun<'a, T, C> {
     pub fn new(ingest: &'a Ingest<T, C>, registry: &'a Registry) -> Self {
         let (entities, players, zones, overrides_set, overrides_cleared) = Default::default();
         let counts = registry.counts;
@@ -64,7 +64,7 @@ impl<'a, T, C: Clone> Rehearsal<'a, T, C> {
     }
 
     /// Counts an accepted write as made.
-    pub fn suppose(&mut self, write: &'a Write<T>) {
+    pub fn assume(&mut self, write: &'a Write<T>) {
         match write {
             Write::UpdateEntity(id, _) => self.set_entity(*id, true),
             Write::RemoveEntity(id) => self.set_entity(*id, false),

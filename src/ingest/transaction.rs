@@ -1,8 +1,8 @@
 //! Makes writes that have been accepted.
 
-use super::handover::Gate;
+use super::dry_run::recount;
+use super::epoch::Gate;
 use super::registry::{Registry, Side};
-use super::rehearsal::recount;
 use super::status::REWRITTEN;
 use super::{Ingest, PlayerRecord};
 use crate::collections::{insert_sorted, remove_sorted};
@@ -28,13 +28,13 @@ impl<T, C> Default for Outcome<T, C> {
     }
 }
 
-pub(super) struct Commit<'a, T, C> {
+pub(super) struct Transaction<'a, T, C> {
     pub ingest: &'a Ingest<T, C>,
     pub gate: Gate<'a, Registry>,
     pub outcome: &'a mut Outcome<T, C>,
 }
 
-impl<T, C: Clone> Commit<'_, T, C> {
+impl<T, C: Clone> Transaction<'_, T, C> {
     /// `connect` is called for a player who is being registered.
     pub fn make(&mut self, write: Write<T>, connect: impl FnOnce(PlayerId) -> (Registration, C)) {
         let ingest = self.ingest;

@@ -5,7 +5,7 @@
 use std::borrow::Borrow;
 use std::hash::Hash;
 
-use super::handover::{Closed, Epoch, Epochs, Gate};
+use super::epoch::{Closed, Epoch, Epochs, Gate};
 use super::status::{Changes, MOVED, REMOVED, REWRITTEN, Status, UNTAGGED};
 
 use crate::collections::is_buffer_oversized;
@@ -21,7 +21,7 @@ struct Entry<V, S> {
 }
 
 /// Each key has a value `V`, and a spot `S` of plain data.
-pub(crate) struct Ledger<K, V, S = ()> {
+pub(crate) struct ChangeMap<K, V, S = ()> {
     entries: ShardedMap<K, Entry<V, S>>,
     /// Entries as the closed epoch left them, where a writer came before the drain. Each is touched
     /// only under the shard lock of its key in `entries`.
@@ -30,7 +30,7 @@ pub(crate) struct Ledger<K, V, S = ()> {
 
 /// A live entry under its shard lock.
 pub(crate) struct Editor<'a, K, V, S = ()> {
-    ledger: &'a Ledger<K, V, S>,
+    ledger: &'a ChangeMap<K, V, S>,
     epochs: &'a Epochs,
     key: &'a K,
     entry: &'a mut Entry<V, S>,
@@ -66,7 +66,7 @@ impl<K: Eq + Hash + Clone, V: Clone, S: Copy> Editor<'_, K, V, S> {
     }
 }
 
-impl<K: Eq + Hash + Clone, V: Clone, S: Copy> Ledger<K, V, S> {
+impl<K: Eq + Hash + Clone, V: Clone, S: Copy> ChangeMap<K, V, S> {
     pub fn new() -> Self {
         Self { entries: sharded_map(), asides: sharded_map() }
     }
