@@ -39,41 +39,37 @@ INTAKE = [
         "a drain takes writes of the open epoch",
         "a_tick_that_sees_a_write_sees_the_one_before",
         "ingest/change_map.rs",
-        always("entry.status.is_of(closed.epoch)"),
+        always("entry.status.epoch() == closed"),
     ),
     Bug(
         "a drain takes a spawn of the open epoch, and misses its hide",
         "an_entity_that_is_hidden_and_then_spawned_is_never_shown",
         "ingest/change_map.rs",
-        {"entry.status.is_of(closed.epoch)": "(BUG && tag == UNTAGGED || entry.status.is_of(closed.epoch))"},
+        {"entry.status.epoch() == closed": "(BUG && slot.is_none() || entry.status.epoch() == closed)"},
     ),
     Bug(
         "a writer overwrites an undrained value",
         "a_value_that_is_overwritten_before_its_drain_is_still_seen",
         "ingest/change_map.rs",
-        skip("self.set_aside(key, entry);"),
+        skip("self.save(key, entry);"),
     ),
     Bug(
-        "a removal deletes a value that was set aside",
+        "a removal deletes a value that was saved",
         "a_new_entity_is_seen_though_it_is_removed_before_its_drain",
         "ingest/change_map.rs",
-        always("!entry.status.has_aside()"),
+        {"|| entry.status.has_saved();": "|| (!BUG && entry.status.has_saved());"},
     ),
     Bug(
         "renumbering wipes a write that is waiting",
         "renumbering_keeps_a_write_that_is_waiting",
         "ingest/change_map.rs",
-        before(
-            "entry.status.retag(new_tag(entry.status.tag()));", "entry.status = Status::tagged(entry.status.tag());"
-        ),
+        before("entry.status.set_slot(Some(new_slot(slot)));", "entry.status = Status::unchanged(Some(slot));"),
     ),
     Bug(
         "renumbering leaves a write with its old slot",
         "renumbering_keeps_a_write_that_is_waiting",
         "ingest/change_map.rs",
-        {
-            "if entry.status.tag() != UNTAGGED {": "if entry.status.tag() != UNTAGGED && !(BUG && entry.status.changes() != 0) {"
-        },
+        before("entry.status.set_slot(Some(new_slot(slot)));", "if entry.status.has_changes() { return true; }"),
     ),
     Bug(
         "a move does not mark its epoch",
@@ -86,43 +82,43 @@ INTAKE = [
         "two_writers_and_a_tick_lose_nothing",
         "ingest/epoch.rs",
         instead(
-            "word = self.0.fetch_or(WRITTEN, Ordering::Relaxed);", "self.0.swap(word | WRITTEN, Ordering::Relaxed);"
+            "word = atomic.fetch_or(WRITTEN, Ordering::Relaxed);", "atomic.swap(word | WRITTEN, Ordering::Relaxed);"
         ),
     ),
     Bug(
         "adding again erases the removal",
         "an_entity_that_is_removed_and_added_again_exits_and_enters",
         "ingest/status.rs",
-        before("self.0 = self.0 & !EPOCH | epoch | changes;", "self.0 &= !CHANGES;"),
+        before("self.0 = (self.0 & !EPOCH) | epoch | changes.0;", "self.0 &= !CHANGES;"),
     ),
     Bug(
-        "a batch lets go of the gate after its first write",
+        "a batch lets go of the structure lock after its first write",
         "a_tick_sees_all_of_a_batch_or_none",
         "ingest.rs",
         before(
-            "writes.drain(..).for_each(",
+            "for write in writes.drain(..) {",
             "transaction.make(writes.remove(0), &mut connect); drop(transaction);"
-            "transaction = Transaction { ingest: self, gate: self.handover.enter(), outcome: &mut outcome };",
+            "transaction = Transaction { ingest: self, registry: self.epochs.lock_structure(), outcome: &mut outcome };",
         ),
     ),
     Bug(
-        "a registration is checked before the gate",
+        "a registration is checked before the structure lock",
         "a_late_write_never_reaches_the_next_connection",
         "ingest.rs",
-        before("let mut outcome = Outcome::default();", "for each in only_if { self.check_current(each)?; }")
-        | skip("only_if.iter().try_for_each(|registration| self.check_current(registration))?;"),
+        skip("self.check_current(only_if)?;")
+        | before("let mut outcome = Outcome::default();", "self.check_current(only_if)?;"),
     ),
     Bug(
-        "a read gives up without taking the gate",
+        "a read gives up without taking the structure lock",
         "an_entity_that_one_batch_replaces_is_never_found_missing",
         "ingest.rs",
-        before("let _gate = self.handover.enter();", "return None;"),
+        before("let _guard = self.epochs.lock_structure();", "return None;"),
     ),
     Bug(
         "a modification does not check that it had the latest entity",
         "modify_entity_loses_no_update",
         "ingest.rs",
-        always("expected.is_none_or(is_live)"),
+        always("expected.is_none_or(is_live_one)"),
     ),
 ]
 
@@ -224,12 +220,12 @@ ENDS = [
         skip("events.discard();"),
     ),
     Bug(
-        "a write asks about a dispose before the gate",
+        "a write asks about a dispose before the structure lock",
         "a_dispose_against_a_tick_and_a_write_shows_no_part_and_leaves_nothing",
         "ingest.rs",
         {
-            "let gate = self.handover.enter(); if self.is_disposed() {": (
-                "let early = BUG.then(|| self.is_disposed()); let gate = self.handover.enter();"
+            "let guard = self.epochs.lock_structure(); if self.is_disposed() {": (
+                "let early = BUG.then(|| self.is_disposed()); let guard = self.epochs.lock_structure();"
                 "if early.unwrap_or_else(|| self.is_disposed()) {"
             )
         },

@@ -1,4 +1,23 @@
-//! The hand-over of writes, from any thread to the resolver.
+//! Takes writes from any thread, and hands them to the resolver one epoch at a time.
+//!
+//! It holds the latest of everything written, in concurrent maps whose entries remember whether a
+//! tick has seen them. A write takes one of two ways in:
+//!
+//! ```text
+//! a change to one live entry ─► its shard lock ───────────────────────────────┐
+//!                                                                             ├─► ChangeMap ─► drain
+//! anything else, and batches ─► the structure lock ─► DryRun ─► Transaction ──┘
+//! ```
+//!
+//! Always true:
+//!
+//! - A tick that sees a write sees every write that happened before it. `epoch` has the argument.
+//! - Entries are added and removed only under the structure lock, so its holder's checks stay true.
+//! - A list of writes is made whole or not at all: the dry run finds every error before the
+//!   transaction makes the first write.
+//! - No user value is dropped under a lock. What a write replaces goes back to its caller.
+//!
+//! Locks are taken in this order: the structure lock, a shard of entries, a shard of saved entries.
 #![deny(clippy::wildcard_enum_match_arm)]
 
 mod change_map;
@@ -8,16 +27,16 @@ mod registry;
 mod status;
 mod transaction;
 
-pub(crate) use epoch::Closed;
+pub(crate) use change_map::Drained;
+pub(crate) use epoch::ClosedEpoch;
 pub(crate) use registry::{Counts, Touched};
-pub(crate) use status::{MOVED, REMOVED, UNTAGGED};
 pub(crate) use transaction::Outcome;
 
-use self::change_map::{ChangeMap, Editor};
+use self::change_map::ChangeMap;
 use self::dry_run::DryRun;
-use self::epoch::Handover;
+use self::epoch::Epochs;
 use self::registry::Registry;
-use self::status::REWRITTEN;
+use self::status::Changes;
 use self::transaction::Transaction;
 use crate::config::Config;
 use crate::error::{Check, Error, ErrorKind, Result};
@@ -25,8 +44,6 @@ use crate::geometry::Position;
 use crate::id::{EntityId, PlayerId, Registration};
 use crate::model::{Entity, EntityData, Interest, Player, PlayerEdit, Write, Zone};
 use crate::sync::{Arc, AtomicBool, Ordering};
-
-type EntityEditor<'a, T> = Editor<'a, EntityId, Arc<EntityData<T>>, Position>;
 
 /// A registered player. `C` is the handle to its reader.
 #[derive(Clone)]
@@ -46,8 +63,8 @@ pub(crate) struct Ingest<T, C> {
     pub players: ChangeMap<PlayerId, PlayerRecord<C>>,
     pub zones: ChangeMap<Arc<str>, Zone>,
     pub overrides: ChangeMap<(PlayerId, EntityId), Interest>,
-    handover: Handover<Registry>,
-    disposed: AtomicBool,
+    epochs: Epochs<Registry>,
+    is_disposed: AtomicBool,
 }
 
 impl<T, C: Clone> Ingest<T, C> {
@@ -58,61 +75,71 @@ impl<T, C: Clone> Ingest<T, C> {
             players: ChangeMap::new(),
             zones: ChangeMap::new(),
             overrides: ChangeMap::new(),
-            handover: Handover::new(Registry::default()),
-            disposed: AtomicBool::new(false),
+            epochs: Epochs::new(Registry::default()),
+            is_disposed: AtomicBool::new(false),
         }
     }
 
-    /// False also for an invalid position.
+    /// Returns false if the entity is not there, or the position is invalid.
     #[inline]
-    pub fn try_move(&self, id: EntityId, position: Position) -> bool {
-        let edit = |mut live: EntityEditor<'_, T>| {
-            if live.spot().bits() != position.bits() {
-                live.move_to(position);
+    pub fn try_move(&self, id: EntityId, to: Position) -> bool {
+        if !to.is_valid() {
+            return false;
+        }
+        let found = self.entities.edit(&self.epochs, &id, |entry| {
+            if entry.position().bits() != to.bits() {
+                entry.change(Changes::MOVED, |_, position| *position = to);
             }
-        };
-        position.is_valid() && self.entities.edit(&self.handover.epochs, &id, edit).is_some()
+        });
+        found.is_some()
     }
 
-    /// See [`EntityData::swap_payload`].
+    /// Gives the entity the payload of `data`, and leaves its old data there. Returns false if the
+    /// entity is not there.
     pub fn try_swap_payload(&self, id: EntityId, data: &mut Arc<EntityData<T>>) -> bool {
-        let swap =
-            |mut live: EntityEditor<'_, T>| EntityData::swap_payload(live.change(REWRITTEN), data);
-        self.entities.edit(&self.handover.epochs, &id, swap).is_some()
+        let found = self.entities.edit(&self.epochs, &id, |entry| {
+            entry.change(Changes::REWRITTEN, |live, _| EntityData::swap_payload(live, data));
+        });
+        found.is_some()
     }
 
-    /// Swaps `entity` with the live one, unless that is not the one `expected`.
+    /// Swaps `entity` with the live one. Returns false if there is none, or it is not the one
+    /// `expected`.
     pub fn try_swap(
         &self,
         id: EntityId,
         entity: &mut Entity<T>,
         expected: Option<&Entity<T>>,
     ) -> bool {
-        let swapped = self.entities.edit(&self.handover.epochs, &id, |mut live| {
-            let is_live = |entity: &Entity<T>| {
-                entity.position == live.spot() && Arc::ptr_eq(&entity.data, live.get())
+        let swapped = self.entities.edit(&self.epochs, &id, |entry| {
+            let is_live_one = |entity: &Entity<T>| {
+                entity.position == entry.position() && Arc::ptr_eq(&entity.data, entry.value())
             };
-            let swaps = expected.is_none_or(is_live);
-            if swaps && !is_live(entity) {
-                let (data, position) = live.rewrite();
-                std::mem::swap(data, &mut entity.data);
-                std::mem::swap(position, &mut entity.position);
-            }
-            swaps
-        });
-        swapped == Some(true)
-    }
-
-    /// Returns whether it changed anything.
-    pub fn try_edit_player(&self, id: PlayerId, edit: &PlayerEdit) -> Option<bool> {
-        self.players.edit(&self.handover.epochs, &id, |mut entry| {
-            let PlayerEdit::Viewpoints(viewpoints) = edit else {
-                return edit.apply(&mut entry.change(REWRITTEN).player);
-            };
-            if entry.get().player.viewpoints == *viewpoints {
+            if !expected.is_none_or(is_live_one) {
                 return false;
             }
-            edit.apply(&mut entry.change(MOVED).player)
+            if !is_live_one(entity) {
+                entry.change(Changes::REWRITTEN, |data, position| {
+                    std::mem::swap(data, &mut entity.data);
+                    std::mem::swap(position, &mut entity.position);
+                });
+            }
+            true
+        });
+        swapped.unwrap_or(false)
+    }
+
+    /// Returns whether it changed anything, or `None` if the player is not there.
+    pub fn try_edit_player(&self, id: PlayerId, edit: &PlayerEdit) -> Option<bool> {
+        self.players.edit(&self.epochs, &id, |entry| {
+            let mut changes = Changes::REWRITTEN;
+            if let PlayerEdit::Viewpoints(viewpoints) = edit {
+                if *viewpoints == entry.value().player.viewpoints {
+                    return false;
+                }
+                changes = Changes::MOVED;
+            }
+            entry.change(changes, |record, ()| edit.apply(&mut record.player))
         })
     }
 
@@ -120,86 +147,100 @@ impl<T, C: Clone> Ingest<T, C> {
     pub fn entity(&self, id: EntityId) -> Option<Entity<T>> {
         let read =
             || self.entities.read(&id, |data, position| Entity { position, data: data.clone() });
-        read().or_else(|| {
-            let _gate = self.handover.enter();
-            read()
-        })
+        if let Some(entity) = read() {
+            return Some(entity);
+        }
+        // A batch may have removed it and be about to add it again, so wait for that to end.
+        let _guard = self.epochs.lock_structure();
+        read()
     }
 
-    /// Makes all of `writes` in one epoch and empties the list, or makes none. An error about one
-    /// write goes through `blame` with its index.
+    /// Makes all of `writes` in one epoch and empties the list, or makes none.
+    ///
+    /// An error about one write goes through `with_index`, along with that write's index. `connect`
+    /// is called for each player who is registered.
     pub fn apply(
         &self,
         writes: &mut Vec<Write<T>>,
         only_if: &[Registration],
-        blame: impl Fn(Error, usize) -> Error,
+        with_index: impl Fn(Error, usize) -> Error,
         mut connect: impl FnMut(PlayerId) -> (Registration, C),
     ) -> Result<Outcome<T, C>> {
         let size = Check(ErrorKind::LimitExceeded, "the batch is larger than max_batch");
         size.at_most("its length", writes.len(), self.config.max_batch())?;
         for (index, write) in writes.iter().enumerate() {
-            write.validate().map_err(|error| blame(error, index))?;
+            write.validate().map_err(|error| with_index(error, index))?;
         }
 
+        // It is declared before the guard, so that what it collects is dropped after the unlock.
         let mut outcome = Outcome::default();
-        let gate = self.handover.enter();
+        let guard = self.epochs.lock_structure();
         if self.is_disposed() {
             return Err(Error::disposed());
         }
-        only_if.iter().try_for_each(|registration| self.check_current(registration))?;
-        let mut dry_run = DryRun::new(self, &gate);
+        self.check_current(only_if)?;
+        let mut dry_run = DryRun::new(self, &guard);
         for (index, write) in writes.iter().enumerate() {
-            dry_run.check(write).map_err(|error| blame(error, index))?;
+            dry_run.check(write).map_err(|error| with_index(error, index))?;
+            // Nothing is checked against the last write, so a lone write allocates nothing here.
             if index + 1 < writes.len() {
                 dry_run.assume(write);
             }
         }
-        let mut transaction = Transaction { ingest: self, gate, outcome: &mut outcome };
-        writes.drain(..).for_each(|write| transaction.make(write, &mut connect));
+
+        let mut transaction = Transaction { ingest: self, registry: guard, outcome: &mut outcome };
+        for write in writes.drain(..) {
+            transaction.make(write, &mut connect);
+        }
         drop(transaction);
         Ok(outcome)
     }
 
-    fn check_current(&self, &Registration { player, serial }: &Registration) -> Result<()> {
-        let what = match self.players.read(&player, |record, ()| record.serial) {
-            Some(current) if current == serial => return Ok(()),
-            Some(_) => "has been registered again",
-            None => "has been unregistered",
-        };
-        Err(Error::new(
-            ErrorKind::StaleRegistration,
-            format!("{player} {what} since this registration"),
-        ))
+    /// Refuses a registration that has ended.
+    fn check_current(&self, registrations: &[Registration]) -> Result<()> {
+        for &Registration { player, serial } in registrations {
+            let what = match self.players.read(&player, |record, ()| record.serial) {
+                Some(current) if current == serial => continue,
+                Some(_) => "has been registered again",
+                None => "has been unregistered",
+            };
+            let message = format!("{player} {what} since this registration");
+            return Err(Error::new(ErrorKind::StaleRegistration, message));
+        }
+        Ok(())
     }
 
     pub fn counts(&self) -> Counts {
-        self.handover.enter().counts
+        self.epochs.lock_structure().counts
     }
 
     /// Ends the open epoch, unless nothing was written in it.
-    pub fn close(&self) -> Option<(Closed, Touched)> {
-        self.handover.close(|registry| std::mem::take(&mut registry.touched))
+    pub fn close(&self) -> Option<(ClosedEpoch, Touched)> {
+        self.epochs.close(|registry| std::mem::take(&mut registry.touched))
     }
 
     pub fn is_disposed(&self) -> bool {
-        // Relaxed: whoever must see it has taken a lock that `dispose` took after setting it. That is
-        // the gate for a write, a shard for a tick that drained any of the clearing, and the board's
-        // lock for a tick that was refused its number.
-        self.disposed.load(Ordering::Relaxed)
+        // Relaxed is enough, because whoever must see the flag has taken a lock that a dispose
+        // released after setting it:
+        // - A write takes the structure lock.
+        // - A tick that drained any of the clearing took that shard's lock.
+        // - A tick that was refused its number took the publisher's lock.
+        self.is_disposed.load(Ordering::Relaxed)
     }
 
     /// Empties everything and refuses all later writes.
     pub fn dispose(&self) -> Outcome<T, C> {
-        let mut gate = self.handover.enter();
-        // Before the clearing, so that a tick that sees any of that sees this too.
-        self.disposed.store(true, Ordering::Relaxed);
-        *gate = Registry::default();
-        self.overrides.clear(&gate);
+        let mut registry = self.epochs.lock_structure();
+        // The flag is set before the clearing, so that a tick that sees any of that sees it too.
+        self.is_disposed.store(true, Ordering::Relaxed);
+        *registry = Registry::default();
+        self.overrides.clear(&registry);
+        let players = self.players.clear(&registry);
         Outcome {
-            ended: self.players.clear(&gate).into_iter().map(|record| record.connection).collect(),
-            bodies: self.entities.clear(&gate),
-            zones: self.zones.clear(&gate),
-            ..Outcome::default()
+            changed: false,
+            ended: players.into_iter().map(|record| record.connection).collect(),
+            replaced_data: self.entities.clear(&registry),
+            replaced_zones: self.zones.clear(&registry),
         }
     }
 }

@@ -38,6 +38,7 @@ mod contain;
 mod error;
 mod geometry;
 mod id;
+mod index;
 mod signal;
 mod sync;
 

@@ -123,7 +123,7 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
         self.service.dispose();
     }
 
-    /// Makes one write through the gate, and returns whether it changed anything.
+    /// Makes one write under the structure lock, and returns whether it changed anything.
     fn write(&self, write: Write<T>) -> Result<bool> {
         Ok(self.commit(&mut vec![write], &[], |error, _| error)?.0)
     }
@@ -132,12 +132,12 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
         &self,
         writes: &mut Vec<Write<T>>,
         only_if: &[Registration],
-        blame: fn(Error, usize) -> Error,
+        with_index: fn(Error, usize) -> Error,
     ) -> Result<(bool, Vec<Viewer<T>>)> {
         /// Shared by all managers, so that one's registration is never current in another.
         static SERIALS: AtomicU64 = AtomicU64::new(0);
         let (service, mut viewers, mut opened) = (&self.service, Vec::new(), Vec::new());
-        let outcome = service.ingest.apply(writes, only_if, blame, |player| {
+        let outcome = service.ingest.apply(writes, only_if, with_index, |player| {
             let registration =
                 Registration { player, serial: SERIALS.fetch_add(1, Ordering::Relaxed) };
             let (mailbox, receiver) =

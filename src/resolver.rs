@@ -157,7 +157,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         }
         self.world.entities.begin(self.world.tick as Stamp);
         if let Some((closed, touched)) = closed {
-            self.drain(&service.ingest, &closed, touched, events);
+            self.drain(&service.ingest, closed, touched, events);
         }
         true
     }

@@ -1,210 +1,266 @@
 //! A concurrent map that remembers what changed in each epoch. Checked by loom.
 //!
+//! Writes to one key overwrite each other in its entry, so memory does not follow their number. That
+//! would let a write of the open epoch destroy one of the closed epoch which the drain has yet to
+//! reach. So such a writer first *saves* a copy of the entry, and the drain takes that instead.
+//!
 //! No value is dropped under a shard lock: each one that leaves is returned.
 
 use std::borrow::Borrow;
 use std::hash::Hash;
 
-use super::epoch::{Closed, Epoch, Epochs, Gate};
-use super::status::{Changes, MOVED, REMOVED, REWRITTEN, Status, UNTAGGED};
-
+use super::epoch::{ClosedEpoch, Epoch, OpenEpoch, StructureGuard};
+use super::status::{Changes, Status};
 use crate::collections::is_buffer_oversized;
+use crate::index::Slot;
 use crate::sync::{ShardedMap, sharded_map};
 
-/// An entity's position is a spot, apart from its value, so that the status fills the gap between
-/// them. With its key the entry is then half a cache line.
-struct Entry<V, S> {
-    spot: S,
+/// Each key has a value `V`. An entity also has a position `P`, which is kept apart from its value
+/// so that a move copies nothing else.
+pub(crate) struct ChangeMap<K, V, P = ()> {
+    entries: ShardedMap<K, Entry<V, P>>,
+    /// Each is touched only under the shard lock of its key in `entries`.
+    saved: ShardedMap<K, Saved<V, P>>,
+}
+
+/// The status fills the gap between a position and a pointer. With its key, an entity's entry is
+/// then half a cache line.
+struct Entry<V, P> {
+    position: P,
     status: Status,
     /// `None` once removed, until a drain has reported that.
     value: Option<V>,
 }
 
-/// Each key has a value `V`, and a spot `S` of plain data.
-pub(crate) struct ChangeMap<K, V, S = ()> {
-    entries: ShardedMap<K, Entry<V, S>>,
-    /// Entries as the closed epoch left them, where a writer came before the drain. Each is touched
-    /// only under the shard lock of its key in `entries`.
-    asides: ShardedMap<K, (Option<V>, S, Changes)>,
+/// An entry as the closed epoch left it.
+struct Saved<V, P> {
+    value: Option<V>,
+    position: P,
+    changes: Changes,
+}
+
+/// What a drain reports of one entry: how it stood at the end of the closed epoch.
+pub(crate) struct Drained<'a, K, V, P> {
+    pub key: &'a K,
+    /// `None` if it was removed.
+    pub value: Option<&'a V>,
+    pub position: P,
+    pub changes: Changes,
+    /// What the last drain of this entry returned for it.
+    pub slot: Option<Slot>,
 }
 
 /// A live entry under its shard lock.
-pub(crate) struct Editor<'a, K, V, S = ()> {
-    ledger: &'a ChangeMap<K, V, S>,
-    epochs: &'a Epochs,
+pub(super) struct Editor<'a, K, V, P, E> {
+    map: &'a ChangeMap<K, V, P>,
+    epoch: &'a E,
     key: &'a K,
-    entry: &'a mut Entry<V, S>,
+    entry: &'a mut Entry<V, P>,
 }
 
-impl<K: Eq + Hash + Clone, V: Clone, S: Copy> Editor<'_, K, V, S> {
+impl<K: Eq + Hash + Clone, V: Clone, P: Copy, E: OpenEpoch> Editor<'_, K, V, P, E> {
     #[inline]
-    pub fn get(&self) -> &V {
+    pub fn value(&self) -> &V {
         self.entry.value.as_ref().expect("the entry is live")
     }
 
     #[inline]
-    pub fn spot(&self) -> S {
-        self.entry.spot
+    pub fn position(&self) -> P {
+        self.entry.position
     }
 
+    /// Records `changes`, and lends the value and the position to make them. It takes the editor,
+    /// because a second call could fall in another epoch.
     #[inline]
-    pub fn change(&mut self, changes: Changes) -> &mut V {
-        self.ledger.note(self.epochs.stamp(), self.key, self.entry, changes);
-        self.entry.value.as_mut().expect("the entry is live")
-    }
-
-    /// Changes the value and the spot in one epoch.
-    pub fn rewrite(&mut self) -> (&mut V, &mut S) {
-        self.ledger.note(self.epochs.stamp(), self.key, self.entry, REWRITTEN);
-        (self.entry.value.as_mut().expect("the entry is live"), &mut self.entry.spot)
-    }
-
-    #[inline]
-    pub fn move_to(&mut self, spot: S) {
-        self.ledger.note(self.epochs.stamp(), self.key, self.entry, MOVED);
-        self.entry.spot = spot;
+    pub fn change<R>(self, changes: Changes, make: impl FnOnce(&mut V, &mut P) -> R) -> R {
+        self.map.record(self.key, self.entry, changes, self.epoch.begin_write());
+        let value = self.entry.value.as_mut().expect("the entry is live");
+        make(value, &mut self.entry.position)
     }
 }
 
-impl<K: Eq + Hash + Clone, V: Clone, S: Copy> ChangeMap<K, V, S> {
-    pub fn new() -> Self {
-        Self { entries: sharded_map(), asides: sharded_map() }
+impl<K: Eq + Hash + Clone, V: Clone, P: Copy> ChangeMap<K, V, P> {
+    pub(super) fn new() -> Self {
+        Self { entries: sharded_map(), saved: sharded_map() }
     }
 
-    /// Call it before each change to an entry, and only once for a change.
+    /// Call it once before each change to an entry.
     #[inline]
-    fn note(&self, open: Epoch, key: &K, entry: &mut Entry<V, S>, changes: Changes) {
-        if entry.status.changes() != 0 && !entry.status.is_of(open) {
-            self.set_aside(key, entry);
+    fn record(&self, key: &K, entry: &mut Entry<V, P>, changes: Changes, open: Epoch) {
+        let awaits_drain = entry.status.has_changes() && entry.status.epoch() != open;
+        if awaits_drain {
+            self.save(key, entry);
         }
-        entry.status.add(changes, open);
+        entry.status.add_changes(changes, open);
     }
 
     #[cold]
-    fn set_aside(&self, key: &K, entry: &mut Entry<V, S>) {
-        let aside = (entry.value.clone(), entry.spot, entry.status.set_aside());
-        self.asides.insert(key.clone(), aside);
+    fn save(&self, key: &K, entry: &mut Entry<V, P>) {
+        debug_assert!(!entry.status.has_saved(), "an epoch was closed and not drained");
+        let changes = entry.status.changes();
+        let saved = Saved { value: entry.value.clone(), position: entry.position, changes };
+        self.saved.insert(key.clone(), saved);
+        entry.status.mark_saved();
     }
 
-    pub fn read<Q, R>(&self, key: &Q, read: impl FnOnce(&V, S) -> R) -> Option<R>
+    /// Reads a live entry as it was last written.
+    pub fn read<Q, R>(&self, key: &Q, read: impl FnOnce(&V, P) -> R) -> Option<R>
     where
         K: Borrow<Q>,
         Q: Eq + Hash + ?Sized,
     {
         let entry = self.entries.get(key)?;
-        entry.value.as_ref().map(|value| read(value, entry.spot))
+        Some(read(entry.value.as_ref()?, entry.position))
     }
 
-    pub fn has<Q: Eq + Hash + ?Sized>(&self, key: &Q) -> bool
+    pub(super) fn has<Q: Eq + Hash + ?Sized>(&self, key: &Q) -> bool
     where
         K: Borrow<Q>,
     {
         self.read(key, |_, _| ()).is_some()
     }
 
+    /// Visits every live entry, under its shard's write lock.
     pub fn for_each(&self, mut visit: impl FnMut(&K, &V)) {
         self.entries.retain(|key, entry| {
-            entry.value.iter().for_each(|value| visit(key, value));
+            if let Some(value) = &entry.value {
+                visit(key, value);
+            }
             true
         });
     }
 
-    /// Edits a live entry, under its shard lock alone.
+    /// Lends a live entry to `edit`. `None` if there is none.
     #[inline(always)]
-    pub fn edit<R>(
+    pub(super) fn edit<E: OpenEpoch, R>(
         &self,
-        epochs: &Epochs,
+        epoch: &E,
         key: &K,
-        edit: impl FnOnce(Editor<'_, K, V, S>) -> R,
+        edit: impl FnOnce(Editor<'_, K, V, P, E>) -> R,
     ) -> Option<R> {
         let mut entry = self.entries.get_mut(key)?;
-        entry.value.is_some().then(|| edit(Editor { ledger: self, epochs, key, entry: &mut entry }))
+        let is_live = entry.value.is_some();
+        if !is_live {
+            return None;
+        }
+        Some(edit(Editor { map: self, epoch, key, entry: &mut entry }))
     }
 
     /// Returns the value that it replaces.
-    pub fn insert<G>(&self, gate: &Gate<'_, G>, key: K, value: V, spot: S) -> Option<V> {
-        let vacant = || Entry { spot, status: Status::tagged(UNTAGGED), value: None };
+    pub(super) fn insert<S>(
+        &self,
+        guard: &StructureGuard<'_, S>,
+        key: K,
+        value: V,
+        position: P,
+    ) -> Option<V> {
+        let vacant = || Entry { position, status: Status::unchanged(None), value: None };
         let mut entry = self.entries.entry(key.clone()).or_insert_with(vacant);
-        self.note(gate.stamp(), &key, &mut entry, REWRITTEN);
-        entry.spot = spot;
+        self.record(&key, &mut entry, Changes::REWRITTEN, guard.begin_write());
+        entry.position = position;
         entry.value.replace(value)
     }
 
-    pub fn remove<G>(&self, gate: &Gate<'_, G>, key: &K) -> Option<V> {
+    pub(super) fn remove<S>(&self, guard: &StructureGuard<'_, S>, key: &K) -> Option<V> {
         let mut removed = None;
         self.entries.remove_if_mut(key, |key, entry| {
-            if entry.value.is_some() {
-                self.note(gate.stamp(), key, entry, REMOVED);
-                removed = entry.value.take();
+            if entry.value.is_none() {
+                return false;
             }
-            // What no drain has seen or is about to see needs no report, so it takes no memory.
-            entry.status.tag() == UNTAGGED && !entry.status.has_aside() && removed.is_some()
+            self.record(key, entry, Changes::REMOVED, guard.begin_write());
+            removed = entry.value.take();
+            // An entry that no drain has seen or is about to see needs no report, so it goes now.
+            let needs_report = entry.status.slot().is_some() || entry.status.has_saved();
+            !needs_report
         });
         removed
     }
 
-    /// Shows `visit` each entry that changed in the closed epoch, as it stood at the end of it,
-    /// under the entry's shard lock. `visit` must set the tag of an entry that it keeps.
+    /// Shows `visit` each entry that changed in the closed epoch, under the entry's shard lock.
+    /// `visit` returns where the world keeps the entry from now on: `None` if it was removed.
     #[inline]
     pub fn drain(
         &self,
-        closed: &Closed,
-        mut visit: impl FnMut(&K, Option<&V>, S, Changes, &mut u32),
+        ClosedEpoch(closed): ClosedEpoch,
+        mut visit: impl FnMut(Drained<'_, K, V, P>) -> Option<Slot>,
     ) {
-        let (mut spent, mut kept) = (Vec::new(), 0);
+        // Saved values are collected here, to be dropped when no shard is locked.
+        let mut used_saved = Vec::new();
+        let mut live = 0;
         self.entries.retain(|key, entry| {
-            kept += usize::from(entry.value.is_some());
-            let (changes, mut tag) = (entry.status.changes(), entry.status.tag());
-            if changes == 0 {
+            live += usize::from(entry.value.is_some());
+            if !entry.status.has_changes() {
                 return true;
             }
-            if entry.status.is_of(closed.epoch) {
-                visit(key, entry.value.as_ref(), entry.spot, changes, &mut tag);
-                entry.status = Status::tagged(tag);
+            let slot = entry.status.slot();
+            if entry.status.epoch() == closed {
+                let value = entry.value.as_ref();
+                let changes = entry.status.changes();
+                let slot = visit(Drained { key, value, position: entry.position, changes, slot });
+                debug_assert_eq!(slot.is_some(), value.is_some());
+                entry.status = Status::unchanged(slot);
                 return entry.value.is_some();
             }
-            if entry.status.has_aside()
-                && let Some((_, (value, spot, changes))) = self.asides.remove(key)
+            if entry.status.has_saved()
+                && let Some((_, Saved { value, position, changes })) = self.saved.remove(key)
             {
-                visit(key, value.as_ref(), spot, changes, &mut tag);
-                entry.status.retag(if value.is_some() { tag } else { UNTAGGED });
-                entry.status.forget_aside();
-                spent.push(value);
+                let slot = visit(Drained { key, value: value.as_ref(), position, changes, slot });
+                entry.status.set_slot(slot);
+                entry.status.forget_saved();
+                used_saved.push(value);
             }
             true
         });
-        if trim(&self.entries, kept) || !spent.is_empty() {
-            trim(&self.asides, spent.len());
+
+        let is_oversized = is_buffer_oversized(self.entries.capacity(), live);
+        if is_oversized {
+            self.entries.shrink_to_fit();
+        }
+        // Asking for a capacity locks every shard, so `saved` is asked only if it may have a cause.
+        let may_be_oversized = is_oversized || !used_saved.is_empty();
+        if may_be_oversized && is_buffer_oversized(self.saved.capacity(), used_saved.len()) {
+            self.saved.shrink_to_fit();
         }
     }
 
-    /// Lets the drainer change its tags, outside a drain.
-    pub fn retag(&self, new_tag: impl Fn(u32) -> u32) {
+    /// As [`drain`](Self::drain), for entries that the world finds by their keys and not by slots.
+    #[inline]
+    pub fn drain_by_key(
+        &self,
+        closed: ClosedEpoch,
+        mut visit: impl FnMut(&K, Option<&V>, Changes),
+    ) {
+        self.drain(closed, |entry| {
+            visit(entry.key, entry.value, entry.changes);
+            // Any slot will do, to say that the world has the entry.
+            entry.value.map(|_| Slot::default())
+        });
+    }
+
+    /// Follows the world's renumbering of its slots. Call it outside a drain.
+    pub fn renumber(&self, new_slot: impl Fn(Slot) -> Slot) {
         self.entries.retain(|_, entry| {
-            if entry.status.tag() != UNTAGGED {
-                entry.status.retag(new_tag(entry.status.tag()));
+            if let Some(slot) = entry.status.slot() {
+                entry.status.set_slot(Some(new_slot(slot)));
             }
             true
         });
     }
 
     /// Empties it with no report, and returns every value that it held.
-    pub fn clear<G>(&self, _: &Gate<'_, G>) -> Vec<V> {
+    pub(super) fn clear<S>(&self, _: &StructureGuard<'_, S>) -> Vec<V> {
         let mut values = Vec::new();
         self.entries.retain(|key, entry| {
             values.extend(entry.value.take());
-            if entry.status.has_aside() {
-                values.extend(self.asides.remove(key).and_then(|(_, aside)| aside.0));
+            if entry.status.has_saved()
+                && let Some((_, saved)) = self.saved.remove(key)
+            {
+                values.extend(saved.value);
             }
             false
         });
         self.entries.shrink_to_fit();
-        self.asides.shrink_to_fit();
+        self.saved.shrink_to_fit();
         values
     }
-}
-
-/// Returns whether it shrank the map.
-fn trim<K: Eq + Hash, V>(map: &ShardedMap<K, V>, needed: usize) -> bool {
-    is_buffer_oversized(map.capacity(), needed).then(|| map.shrink_to_fit()).is_some()
 }

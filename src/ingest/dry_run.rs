@@ -3,13 +3,14 @@
 use std::fmt::Display;
 
 use super::Ingest;
-use super::registry::{Counts, OverrideIndex, Registry, Side};
+use super::registry::{Counts, OverrideIndex, Registry, Side, recount};
 use crate::collections::{HashMap, HashSet};
 use crate::error::{Error, ErrorKind, Result};
 use crate::id::{EntityId, PlayerId};
 use crate::model::Write;
 
-/// The world as the writes so far would leave it. The gate is held, so nothing else adds or removes.
+/// The world as the writes so far would leave it. Its maker holds the structure lock, so
+/// nothing else adds or removes meanwhile.
 pub(super) struct DryRun<'a, T, C> {
     ingest: &'a Ingest<T, C>,
     registry: &'a Registry,
@@ -24,17 +25,15 @@ pub(super) struct DryRun<'a, T, C> {
 
 impl<'a, T, C: Clone> DryRun<'a, T, C> {
     pub fn new(ingest: &'a Ingest<T, C>, registry: &'a Registry) -> Self {
-        let (entities, players, zones, overrides_set, overrides_cleared) = Default::default();
-        let counts = registry.counts;
         Self {
             ingest,
             registry,
-            counts,
-            entities,
-            players,
-            zones,
-            overrides_set,
-            overrides_cleared,
+            counts: registry.counts,
+            entities: HashMap::default(),
+            players: HashMap::default(),
+            zones: HashMap::default(),
+            overrides_set: OverrideIndex::default(),
+            overrides_cleared: HashSet::default(),
         }
     }
 
@@ -149,24 +148,28 @@ impl<'a, T, C: Clone> DryRun<'a, T, C> {
     }
 
     fn has_override(&self, pair: (PlayerId, EntityId)) -> bool {
-        self.overrides_set.contains(pair)
-            || self.registry.overrides.contains(pair) && !self.overrides_cleared.contains(&pair)
+        if self.overrides_set.contains(pair) {
+            return true;
+        }
+        self.registry.overrides.contains(pair) && !self.overrides_cleared.contains(&pair)
     }
 
     fn set_entity(&mut self, id: EntityId, is_live: bool) {
         let was_live = self.has_entity(id);
-        if was_live != is_live {
-            self.counts.entities = recount(self.counts.entities, was_live, is_live);
-            self.entities.insert(id, is_live);
-            if was_live {
-                self.clear_overrides(Side::Entity(id));
-            }
+        if was_live == is_live {
+            return;
+        }
+        recount(&mut self.counts.entities, was_live, is_live);
+        self.entities.insert(id, is_live);
+        if was_live {
+            self.clear_overrides(Side::Entity(id));
         }
     }
 
+    /// Replacing a player clears its overrides, as removing it does.
     fn set_player(&mut self, id: PlayerId, is_live: bool) {
         let was_live = self.has_player(id);
-        self.counts.players = recount(self.counts.players, was_live, is_live);
+        recount(&mut self.counts.players, was_live, is_live);
         self.players.insert(id, is_live);
         if was_live {
             self.clear_overrides(Side::Player(id));
@@ -174,12 +177,14 @@ impl<'a, T, C: Clone> DryRun<'a, T, C> {
     }
 
     fn set_zone(&mut self, id: &'a str, is_live: bool) {
-        self.counts.zones = recount(self.counts.zones, self.has_zone(id), is_live);
+        let was_live = self.has_zone(id);
+        recount(&mut self.counts.zones, was_live, is_live);
         self.zones.insert(id, is_live);
     }
 
     fn set_override(&mut self, pair: (PlayerId, EntityId), is_set: bool) {
-        self.counts.overrides = recount(self.counts.overrides, self.has_override(pair), is_set);
+        let was_set = self.has_override(pair);
+        recount(&mut self.counts.overrides, was_set, is_set);
         self.overrides_set.set(pair, is_set);
         if !is_set {
             self.overrides_cleared.insert(pair);
@@ -187,13 +192,12 @@ impl<'a, T, C: Clone> DryRun<'a, T, C> {
     }
 
     fn clear_overrides(&mut self, side: Side) {
-        let pairs = [self.registry.overrides.pairs_with(side), self.overrides_set.pairs_with(side)];
-        pairs.into_iter().flatten().for_each(|pair| self.set_override(pair, false));
+        let mut pairs = self.registry.overrides.pairs_with(side);
+        pairs.extend(self.overrides_set.pairs_with(side));
+        for pair in pairs {
+            self.set_override(pair, false);
+        }
     }
-}
-
-pub(super) fn recount(count: usize, was_counted: bool, is_counted: bool) -> usize {
-    count + usize::from(is_counted) - usize::from(was_counted)
 }
 
 fn no_room(subject: impl Display, setting: &str, limit: usize) -> Error {

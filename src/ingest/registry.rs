@@ -1,4 +1,4 @@
-//! What the gate guards: counts, and the reverse indexes that removals clean up by.
+//! What the structure lock guards: counts, and the reverse indexes that removals clean up by.
 
 use std::borrow::Borrow;
 use std::hash::Hash;
@@ -16,7 +16,16 @@ pub(crate) struct Counts {
     pub overrides: usize,
 }
 
-/// Which of the rarely written ledgers a tick must drain.
+/// Updates `count` for one thing that may have come or gone.
+pub(super) fn recount(count: &mut usize, was_present: bool, is_present: bool) {
+    if is_present && !was_present {
+        *count += 1;
+    } else if was_present && !is_present {
+        *count -= 1;
+    }
+}
+
+/// Which of the rarely written maps a tick must drain.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Touched {
     pub zones: bool,
@@ -50,10 +59,14 @@ impl OverrideIndex {
         self.by_player.0.get(&player).is_some_and(|entities| entities.contains(&entity))
     }
 
-    /// Returns whether that changed it.
-    pub fn set(&mut self, (player, entity): (PlayerId, EntityId), is_present: bool) -> bool {
-        self.by_player.set(&player, entity, is_present);
-        self.by_entity.set(&entity, player, is_present)
+    pub fn set(&mut self, (player, entity): (PlayerId, EntityId), is_present: bool) {
+        if is_present {
+            self.by_player.insert(&player, entity);
+            self.by_entity.insert(&entity, player);
+        } else {
+            self.by_player.remove(&player, entity);
+            self.by_entity.remove(&entity, player);
+        }
     }
 
     pub fn pairs_with(&self, side: Side) -> Vec<(PlayerId, EntityId)> {
@@ -85,11 +98,13 @@ impl<K: Eq + Hash + Clone, V: Eq + Hash + Copy> MultiMap<K, V> {
         self.0.get(key).into_iter().flatten().copied()
     }
 
-    /// Returns whether that changed it.
-    pub fn set(&mut self, key: &K, value: V, is_present: bool) -> bool {
-        if is_present {
-            return self.0.entry(key.clone()).or_default().insert(value);
-        }
+    /// Returns false if it was there already.
+    pub fn insert(&mut self, key: &K, value: V) -> bool {
+        self.0.entry(key.clone()).or_default().insert(value)
+    }
+
+    /// Returns false if it was not there.
+    pub fn remove(&mut self, key: &K, value: V) -> bool {
         let Some(values) = self.0.get_mut(key) else { return false };
         let was_present = values.remove(&value);
         values.trim();

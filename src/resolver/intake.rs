@@ -6,21 +6,18 @@ use super::Resolver;
 use super::delivery::Seat;
 use crate::event::{Event, EventKind, Events};
 use crate::id::{EntityId, PlayerId, Registration};
-use crate::ingest::{Closed, Ingest, MOVED, REMOVED, Touched, UNTAGGED};
+use crate::ingest::{ClosedEpoch, Drained, Ingest, Touched};
 use crate::model::{Entity, Player};
 use crate::sync::Arc;
 use crate::view::{Connection, Exit};
 
 type Writes<T> = Ingest<T, Connection<T>>;
 
-/// The tag of an entry that the world finds by its key.
-const HELD: u32 = 0;
-
 impl<T: Send + Sync + 'static> Resolver<T> {
     pub(super) fn drain(
         &mut self,
         ingest: &Writes<T>,
-        closed: &Closed,
+        closed: ClosedEpoch,
         touched: Touched,
         events: &mut Events,
     ) {
@@ -28,8 +25,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
 
         let mut zones = Vec::new();
         if touched.zones {
-            ingest.zones.drain(closed, |id, zone, (), _, tag| {
-                *tag = HELD;
+            ingest.zones.drain_by_key(closed, |id, zone, _| {
                 zones.push((id.clone(), zone.cloned()));
             });
         }
@@ -45,32 +41,35 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         unregistered.iter().for_each(|id| self.world.zones.unregister(id));
 
         if touched.overrides {
-            ingest.overrides.drain(closed, |&(player, entity), interest, (), _, tag| {
-                *tag = HELD;
+            ingest.overrides.drain_by_key(closed, |&(player, entity), interest, _| {
                 self.world.overrides.set(player, entity, interest.copied());
                 self.world.entities.reshape();
             });
         }
     }
 
-    fn drain_entities(&mut self, ingest: &Writes<T>, closed: &Closed, events: &mut Events) {
+    fn drain_entities(&mut self, ingest: &Writes<T>, closed: ClosedEpoch, events: &mut Events) {
         let (mut removed, mut written) = (Vec::new(), Vec::new());
         let entities = &mut self.world.entities;
         ingest.entities.drain(
             closed,
             #[inline(always)]
-            |&id, data, position, changes, slot| match data {
-                Some(_) if changes == MOVED => entities.move_to(*slot, position),
-                Some(data) => {
-                    let was_held = *slot != UNTAGGED;
-                    if !was_held {
-                        *slot = entities.reserve_slot();
-                    }
-                    let entity = Entity { position, data: data.clone() };
-                    written.push((id, *slot, entity, was_held, changes & REMOVED != 0));
+            |Drained { key: &id, value, position, changes, slot }| match (value, slot) {
+                (Some(_), Some(slot)) if changes.is_only_a_move() => {
+                    entities.move_to(slot, position);
+                    Some(slot)
                 }
-                None if *slot != UNTAGGED => removed.push((id, *slot)),
-                None => {}
+                (Some(data), _) => {
+                    let was_held = slot.is_some();
+                    let slot = slot.unwrap_or_else(|| entities.reserve_slot());
+                    let entity = Entity { position, data: data.clone() };
+                    written.push((id, slot, entity, was_held, changes.has_removal()));
+                    Some(slot)
+                }
+                (None, _) => {
+                    removed.extend(slot.map(|slot| (id, slot)));
+                    None
+                }
             },
         );
 
@@ -93,18 +92,17 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         }
     }
 
-    fn drain_players(&mut self, ingest: &Writes<T>, closed: &Closed, events: &mut Events) {
+    fn drain_players(&mut self, ingest: &Writes<T>, closed: ClosedEpoch, events: &mut Events) {
         let (players, mut written) = (&mut self.world.players, Vec::new());
-        ingest.players.drain(closed, |&id, record, (), changes, tag| {
-            *tag = HELD;
+        ingest.players.drain_by_key(closed, |&id, record, changes| {
             match (record, players.index_of(id)) {
-                (Some(record), Some(index)) if changes == MOVED => {
+                (Some(record), Some(index)) if changes.is_only_a_move() => {
                     players.states[index]
                         .description
                         .viewpoints
                         .clone_from(&record.player.viewpoints);
                 }
-                _ => written.push((id, record.cloned(), changes & REMOVED != 0)),
+                _ => written.push((id, record.cloned(), changes.has_removal())),
             }
         });
 

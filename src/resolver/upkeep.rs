@@ -32,7 +32,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
                 ..Upkeep::default()
             };
             let new_slots = self.world.renumber();
-            self.service.ingest.entities.retag(|slot| new_slots[slot as usize]);
+            self.service.ingest.entities.renumber(|slot| new_slots[slot as usize]);
         }
         is_due
     }
