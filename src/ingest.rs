@@ -23,13 +23,15 @@
 mod change_map;
 mod dry_run;
 mod epoch;
+mod multi_map;
+mod overrides;
 mod registry;
 mod status;
 mod transaction;
 
 pub(crate) use change_map::Drained;
 pub(crate) use epoch::ClosedEpoch;
-pub(crate) use registry::{Counts, Touched};
+pub(crate) use registry::{Counts, Pending};
 pub(crate) use transaction::Outcome;
 
 use self::change_map::ChangeMap;
@@ -42,7 +44,7 @@ use crate::config::Config;
 use crate::error::{Check, Error, ErrorKind, Result};
 use crate::geometry::Position;
 use crate::id::{EntityId, PlayerId, Registration};
-use crate::model::{Entity, EntityData, Interest, Player, PlayerEdit, Write, Zone};
+use crate::model::{Entity, EntityData, Player, PlayerEdit, Write, Zone};
 use crate::sync::{Arc, AtomicBool, Ordering};
 
 /// A registered player. `C` is the handle to its reader.
@@ -62,7 +64,6 @@ pub(crate) struct Ingest<T, C> {
     pub entities: ChangeMap<EntityId, Arc<EntityData<T>>, Position>,
     pub players: ChangeMap<PlayerId, PlayerRecord<C>>,
     pub zones: ChangeMap<Arc<str>, Zone>,
-    pub overrides: ChangeMap<(PlayerId, EntityId), Interest>,
     epochs: Epochs<Registry>,
     is_disposed: AtomicBool,
 }
@@ -74,7 +75,6 @@ impl<T, C: Clone> Ingest<T, C> {
             entities: ChangeMap::new(),
             players: ChangeMap::new(),
             zones: ChangeMap::new(),
-            overrides: ChangeMap::new(),
             epochs: Epochs::new(Registry::default()),
             is_disposed: AtomicBool::new(false),
         }
@@ -215,8 +215,8 @@ impl<T, C: Clone> Ingest<T, C> {
     }
 
     /// Ends the open epoch, unless nothing was written in it.
-    pub fn close(&self) -> Option<(ClosedEpoch, Touched)> {
-        self.epochs.close(|registry| std::mem::take(&mut registry.touched))
+    pub fn close(&self) -> Option<(ClosedEpoch, Pending)> {
+        self.epochs.close(|registry| std::mem::take(&mut registry.pending))
     }
 
     pub fn is_disposed(&self) -> bool {
@@ -234,7 +234,6 @@ impl<T, C: Clone> Ingest<T, C> {
         // The flag is set before the clearing, so that a tick that sees any of that sees it too.
         self.is_disposed.store(true, Ordering::Relaxed);
         *registry = Registry::default();
-        self.overrides.clear(&registry);
         let players = self.players.clear(&registry);
         Outcome {
             changed: false,

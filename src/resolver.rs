@@ -156,8 +156,8 @@ impl<T: Send + Sync + 'static> Resolver<T> {
             return false;
         }
         self.world.entities.begin(self.world.tick as Stamp);
-        if let Some((closed, touched)) = closed {
-            self.drain(&service.ingest, closed, touched, events);
+        if let Some((closed, pending)) = closed {
+            self.drain(&service.ingest, closed, pending, events);
         }
         true
     }

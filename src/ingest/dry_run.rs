@@ -3,7 +3,8 @@
 use std::fmt::Display;
 
 use super::Ingest;
-use super::registry::{Counts, OverrideIndex, Registry, Side, recount};
+use super::overrides::{Pair, PairSet, Side};
+use super::registry::{Counts, Registry, recount};
 use crate::collections::{HashMap, HashSet};
 use crate::error::{Error, ErrorKind, Result};
 use crate::id::{EntityId, PlayerId};
@@ -19,8 +20,8 @@ pub(super) struct DryRun<'a, T, C> {
     entities: HashMap<EntityId, bool>,
     players: HashMap<PlayerId, bool>,
     zones: HashMap<&'a str, bool>,
-    overrides_set: OverrideIndex,
-    overrides_cleared: HashSet<(PlayerId, EntityId)>,
+    overrides_set: PairSet,
+    overrides_cleared: HashSet<Pair>,
 }
 
 impl<'a, T, C: Clone> DryRun<'a, T, C> {
@@ -32,7 +33,7 @@ impl<'a, T, C: Clone> DryRun<'a, T, C> {
             entities: HashMap::default(),
             players: HashMap::default(),
             zones: HashMap::default(),
-            overrides_set: OverrideIndex::default(),
+            overrides_set: PairSet::default(),
             overrides_cleared: HashSet::default(),
         }
     }
@@ -147,7 +148,7 @@ impl<'a, T, C: Clone> DryRun<'a, T, C> {
         self.zones.get(id).copied().unwrap_or_else(|| self.ingest.zones.has(id))
     }
 
-    fn has_override(&self, pair: (PlayerId, EntityId)) -> bool {
+    fn has_override(&self, pair: Pair) -> bool {
         if self.overrides_set.contains(pair) {
             return true;
         }
@@ -182,7 +183,7 @@ impl<'a, T, C: Clone> DryRun<'a, T, C> {
         self.zones.insert(id, is_live);
     }
 
-    fn set_override(&mut self, pair: (PlayerId, EntityId), is_set: bool) {
+    fn set_override(&mut self, pair: Pair, is_set: bool) {
         let was_set = self.has_override(pair);
         recount(&mut self.counts.overrides, was_set, is_set);
         self.overrides_set.set(pair, is_set);

@@ -66,7 +66,7 @@ pub(crate) struct ClosedEpoch(pub(super) Epoch);
 
 /// Tells a write which epoch it is in, and notes that this epoch has work for a tick.
 pub(super) trait OpenEpoch {
-    /// Call it just before an entry is changed, with that entry's shard lock held.
+    /// Call it just before a change, with the lock held that guards what is changed.
     fn begin_write(&self) -> Epoch;
 }
 

@@ -1,7 +1,8 @@
 //! Makes writes that a dry run has accepted. None can fail.
 
-use super::epoch::StructureGuard;
-use super::registry::{Registry, Side, recount};
+use super::epoch::{OpenEpoch, StructureGuard};
+use super::overrides::{Pair, Side};
+use super::registry::{Registry, recount};
 use super::status::Changes;
 use super::{Ingest, PlayerRecord};
 use crate::collections::{insert_sorted, remove_sorted};
@@ -110,16 +111,15 @@ impl<T, C: Clone> Transaction<'_, T, C> {
         true
     }
 
-    fn set_override(&mut self, pair: (PlayerId, EntityId), interest: Option<Interest>) -> bool {
-        let old = match interest {
-            Some(interest) => self.ingest.overrides.insert(&self.registry, pair, interest, ()),
-            None => self.ingest.overrides.remove(&self.registry, &pair),
-        };
-        let registry = &mut *self.registry;
-        registry.overrides.set(pair, interest.is_some());
-        recount(&mut registry.counts.overrides, old.is_some(), interest.is_some());
-        registry.touched.overrides = true;
-        old != interest
+    fn set_override(&mut self, pair: Pair, interest: Option<Interest>) -> bool {
+        let was_set = self.registry.overrides.set(pair, interest.is_some());
+        if !was_set && interest.is_none() {
+            return false;
+        }
+        self.registry.begin_write();
+        self.registry.pending.overrides.record(pair, was_set, interest);
+        recount(&mut self.registry.counts.overrides, was_set, interest.is_some());
+        true
     }
 
     fn clear_overrides(&mut self, side: Side) {
@@ -133,7 +133,7 @@ impl<T, C: Clone> Transaction<'_, T, C> {
             Some(old) => self.outcome.replaced_zones.push(old),
             None => self.registry.counts.zones += 1,
         }
-        self.registry.touched.zones = true;
+        self.registry.pending.has_zone_changes = true;
         true
     }
 
@@ -145,7 +145,7 @@ impl<T, C: Clone> Transaction<'_, T, C> {
         let Some(old) = self.ingest.zones.remove(&self.registry, id) else { return false };
         self.outcome.replaced_zones.push(old);
         self.registry.counts.zones -= 1;
-        self.registry.touched.zones = true;
+        self.registry.pending.has_zone_changes = true;
         true
     }
 

@@ -6,7 +6,7 @@ use super::Resolver;
 use super::delivery::Seat;
 use crate::event::{Event, EventKind, Events};
 use crate::id::{EntityId, PlayerId, Registration};
-use crate::ingest::{ClosedEpoch, Drained, Ingest, Touched};
+use crate::ingest::{ClosedEpoch, Drained, Ingest, Pending};
 use crate::model::{Entity, Player};
 use crate::sync::Arc;
 use crate::view::{Connection, Exit};
@@ -18,13 +18,13 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         &mut self,
         ingest: &Writes<T>,
         closed: ClosedEpoch,
-        touched: Touched,
+        pending: Pending,
         events: &mut Events,
     ) {
         self.drain_entities(ingest, closed, events);
 
         let mut zones = Vec::new();
-        if touched.zones {
+        if pending.has_zone_changes {
             ingest.zones.drain_by_key(closed, |id, zone, _| {
                 zones.push((id.clone(), zone.cloned()));
             });
@@ -40,11 +40,9 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         self.drain_players(ingest, closed, events);
         unregistered.iter().for_each(|id| self.world.zones.unregister(id));
 
-        if touched.overrides {
-            ingest.overrides.drain_by_key(closed, |&(player, entity), interest, _| {
-                self.world.overrides.set(player, entity, interest.copied());
-                self.world.entities.reshape();
-            });
+        for ((player, entity), interest) in pending.overrides.iter() {
+            self.world.overrides.set(player, entity, interest);
+            self.world.entities.reshape();
         }
     }
 
