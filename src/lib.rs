@@ -30,6 +30,7 @@
 #![warn(missing_docs)]
 
 // A module imports only from the groups above its own.
+mod buffer_pool;
 mod cache;
 mod clock;
 mod collections;

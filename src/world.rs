@@ -10,7 +10,6 @@ mod moves;
 mod overrides;
 mod players;
 mod refs;
-mod spares;
 mod table;
 mod views;
 mod zone_sets;
@@ -22,7 +21,6 @@ pub(crate) use block::{BLOCK_PLAYERS, Block, Columns, Extent};
 pub(crate) use family::MAX_DEPTH;
 pub(crate) use index::Reach;
 pub use refs::{EntityRef, PlayerRef};
-pub(crate) use spares::{Spares, unpublished};
 pub(crate) use table::{Editions, Life, Motion, NOWHERE, Stamp, Table};
 pub(crate) use views::{Location, Page, Views};
 

@@ -9,14 +9,15 @@ use crate::interest::{Candidates, InterestChain};
 use crate::metrics::Tally;
 use crate::sync::{Arc, Mutex, Pool, lock};
 
-use crate::world::{BLOCK_PLAYERS, Block, Spares, Views, World, unpublished};
+use crate::buffer_pool::{BufferPool, unpublished};
+use crate::world::{BLOCK_PLAYERS, Block, Views, World};
 
 pub(super) struct Workers {
     /// The first is the ticking thread's own.
     workers: Vec<Worker>,
     pool: Option<Pool>,
     panics: Arc<PanicLog>,
-    spare_blocks: Spares<Block>,
+    spare_blocks: BufferPool<Block>,
 }
 
 /// Aligned so that two workers never write to one cache line.
@@ -52,7 +53,7 @@ impl Workers {
             workers: (0..count).map(|_| Worker::default()).collect(),
             pool,
             panics,
-            spare_blocks: Spares::default(),
+            spare_blocks: BufferPool::default(),
         })
     }
 

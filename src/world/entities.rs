@@ -6,8 +6,8 @@ use super::flags::{
     self, FOR_ONE_GROUP, FRESH, Flags, HIDDEN_FROM_SOME, IN_SCENE, LIVE, OWN_RANGE, PARENT,
 };
 use super::moves::Moves;
-use super::spares::{Spares, unpublished};
 use super::table::{Editions, Life, Lineage, Motion, NOWHERE, Stamp, Table};
+use crate::buffer_pool::{BufferPool, unpublished};
 use crate::model::{Attributes, Entity};
 
 use crate::collections::HashMap;
@@ -25,7 +25,7 @@ pub(crate) struct Entities<T> {
     fresh: Vec<u32>,
     moves: Moves,
     /// The table before `table`, to be brought up to date and used next.
-    spare: Spares<Table<T>>,
+    spare: BufferPool<Table<T>>,
     now: Stamp,
     /// Whether this tick changed more than positions and payloads.
     reshaped: bool,
@@ -50,7 +50,7 @@ impl<T> Default for Entities<T> {
             free: FreeSlots::default(),
             fresh: Vec::new(),
             moves: Moves::default(),
-            spare: Spares::default(),
+            spare: BufferPool::default(),
             now: 0,
             reshaped: false,
             moved: false,

@@ -3,23 +3,23 @@
 use crate::sync::Arc;
 
 /// Buffers that were published and have since been replaced.
-pub(crate) struct Spares<B> {
+pub(crate) struct BufferPool<B> {
     retired: Vec<Arc<B>>,
 }
 
-impl<B> Default for Spares<B> {
+impl<B> Default for BufferPool<B> {
     fn default() -> Self {
         Self { retired: Vec::new() }
     }
 }
 
-impl<B: Default> Spares<B> {
-    /// Replaces the spares. One that a reader still holds is left to that reader.
+impl<B: Default> BufferPool<B> {
+    /// Replaces the pool's buffers. One that a reader still holds is left to that reader.
     pub fn replace(&mut self, retired: impl IntoIterator<Item = Arc<B>>) {
         self.retired = retired.into_iter().collect();
     }
 
-    /// A buffer that nobody else holds, with its old contents if it is a spare.
+    /// A buffer that nobody else holds: the last retired one with its old contents, or a new one.
     pub fn take(&mut self) -> Arc<B> {
         while let Some(mut buffer) = self.retired.pop() {
             // `get_mut` acquires what the last reader released, so its reads precede our writes.
@@ -31,7 +31,7 @@ impl<B: Default> Spares<B> {
     }
 }
 
-/// Write access to a buffer from [`Spares::take`] that is not yet published.
+/// Write access to a buffer from [`BufferPool::take`] that is not yet published.
 pub(crate) fn unpublished<B>(buffer: &mut Arc<B>) -> &mut B {
     Arc::get_mut(buffer).expect("an unpublished buffer has one owner")
 }
