@@ -126,7 +126,7 @@ PUBLISHING = [
     Bug(
         "deltas go out before the view",
         "a_view_is_published_before_its_delta",
-        "view/board.rs",
+        "frame/publisher.rs",
         instead(
             "self.replace_frame(frame, latest); send_deltas();", "send_deltas(); self.replace_frame(frame, latest);"
         ),
@@ -165,26 +165,26 @@ WAITS = [
     Bug(
         "a waiter does not look again after it begins to listen",
         "a_waiter_is_woken_and_finds_the_delta",
-        "view/board.rs",
-        before("self.poll(bell).unwrap_or(News::Later(listener))", "return News::Later(listener);"),
+        "frame/publisher.rs",
+        before("self.check(waiter).unwrap_or(Poll::Pending(notified))", "return Poll::Pending(notified);"),
     ),
     Bug(
         "a woken reader is never queued again",
         "a_waiter_that_waits_again_misses_no_tick",
-        "view/board.rs",
+        "frame/publisher.rs",
         {"self.is_queued.swap(false,": "self.is_queued.swap(BUG,"},
     ),
     Bug(
         "a tick wakes only one waiter",
         "one_tick_wakes_two_waiters",
-        "view/board.rs",
-        {"bell.ring(); }": "bell.ring(); if BUG { break; } }"},
+        "frame/publisher.rs",
+        {"waiter.wake(); }": "waiter.wake(); if BUG { break; } }"},
     ),
     Bug(
         "pruning drops a waiter without waking it",
         "a_waiter_that_is_pruned_still_gets_the_tick",
-        "view/board.rs",
-        {"|bell| bell.ring()": "|bell| if !BUG { bell.ring() }"},
+        "frame/publisher.rs",
+        skip("pruned.wake();"),
     ),
     Bug(
         "a signal does not wake its threads when there are two",
@@ -196,7 +196,7 @@ WAITS = [
         "a wait that times out swallows a tick that has just come",
         "a_timeout_that_races_a_wake_loses_no_tick_and_repeats_none",
         "view/viewer.rs",
-        before("return Err(WaitError::TimedOut);", "self.board.news(&self.bell);"),
+        before("return Err(WaitError::TimedOut);", "self.publisher.poll(&self.waiter);"),
     ),
 ]
 
@@ -204,13 +204,13 @@ ENDS = [
     Bug(
         "a dispose publishes under the last tick's number",
         "a_dispose_against_a_tick_leaves_one_view_for_each_number",
-        "view/board.rs",
+        "frame/publisher.rs",
         skip("latest.tick += 1;"),
     ),
     Bug(
         "a tick publishes over a dispose",
         "a_dispose_against_a_tick_leaves_one_view_for_each_number",
-        "view/board.rs",
+        "frame/publisher.rs",
         never("tick <= latest.tick"),
     ),
     Bug(
@@ -234,13 +234,13 @@ ENDS = [
         "a dispose ends the waits before it empties the views",
         "a_reader_that_is_told_of_a_dispose_finds_its_view_empty",
         "resolver/service.rs",
-        before("self.board.clear(Frame::empty);", "self.board.end();"),
+        before("self.publisher.clear(Frame::empty);", "self.publisher.end();"),
     ),
     Bug(
         "a player who joins as the resolver goes is left connected",
         "a_player_who_joins_as_the_resolver_is_dropped_is_disconnected",
         "manager.rs",
-        never("service.board.has_ended()"),
+        never("service.publisher.has_ended()"),
     ),
 ]
 
@@ -294,8 +294,8 @@ ACTOR_LIST = [
         "a_press_is_answered_after_its_step_is_published",
         "interaction/press.rs",
         before(
-            "let listener = self.slot.filled.listen();",
-            "return self.outcome().ok_or_else(|| self.slot.filled.listen());",
+            "let notified = self.slot.filled.notified();",
+            "return self.outcome().ok_or_else(|| self.slot.filled.notified());",
         ),
     ),
 ]

@@ -54,6 +54,9 @@ mod world;
 
 mod ingest;
 mod interest;
+
+mod frame;
+
 mod view;
 
 mod event;

@@ -21,7 +21,7 @@ use crate::model::Write;
 use crate::resolver::Service;
 use crate::sync::unordered::AtomicU64;
 use crate::sync::{Arc, Ordering};
-use crate::view::{Inbox, Lookout, Mailbox, View, Viewer};
+use crate::view::{Inbox, Mailbox, View, ViewReader, Viewer};
 
 /// Where any thread writes entities, players and zones. `T` is your payload.
 ///
@@ -63,7 +63,7 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
 
     /// The player's view in the latest tick, or `None` if that tick had no such player. Lock-free.
     pub fn visible_entities(&self, player: PlayerId) -> Option<View<T>> {
-        self.service.board.read(|frame| {
+        self.service.publisher.read(|frame| {
             let index = *frame.views.roster.get(&player)?;
             Some(View::of(frame.tick, &frame.views, index))
         })
@@ -77,7 +77,7 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
     /// The first call for a tick indexes all its views, on the calling thread, and calls made
     /// meanwhile wait for that. None waits for the resolver.
     pub fn observers(&self, entity: EntityId) -> Vec<PlayerId> {
-        self.service.board.read(|frame| frame.views.clone()).observers(entity)
+        self.service.publisher.read(|frame| frame.views.clone()).observers(entity)
     }
 
     /// Calls `listener` for each event of this kind, from the next tick on. It runs on the
@@ -110,7 +110,7 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
 
     /// How much it holds now.
     pub fn stats(&self) -> Stats {
-        let tick = self.service.board.read(|frame| frame.tick);
+        let tick = self.service.publisher.read(|frame| frame.tick);
         Stats { counts: self.service.ingest.counts(), tick, panics: self.service.panics.total() }
     }
 
@@ -144,10 +144,10 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
                 Mailbox::new(self.config().delta_capacity(), service.panics.clone());
             let mailbox = Arc::new(mailbox);
             viewers.push(Viewer {
-                lookout: Lookout {
+                reader: ViewReader {
                     registration,
-                    board: service.board.clone(),
-                    bell: mailbox.bell.clone(),
+                    publisher: service.publisher.clone(),
+                    waiter: mailbox.waiter.clone(),
                     index: 0.into(),
                 },
                 deltas: Inbox { mailbox: mailbox.clone(), receiver },
@@ -155,11 +155,11 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
             opened.push(mailbox.clone());
             (registration, mailbox)
         })?;
-        // A resolver that is dropped ends the board and then closes those that it finds.
-        let late = opened.iter().filter(|_| service.board.has_ended());
+        // A resolver that is dropped ends the publisher and then closes those that it finds.
+        let late = opened.iter().filter(|_| service.publisher.has_ended());
         for connection in outcome.ended.iter().chain(late) {
             connection.close();
-            service.board.prune();
+            service.publisher.prune();
         }
         Ok((outcome.changed, viewers))
     }

@@ -110,7 +110,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
                 (self.rest(), Vec::new())
             };
             let frame = Frame { tick: report.tick, views: self.world.views.clone() };
-            is_published = service.board.publish(report.tick, frame, || {
+            is_published = service.publisher.publish(report.tick, frame, || {
                 report.coalesced = self.deliver(&previous, changes)
             });
         }
@@ -198,10 +198,10 @@ impl<T: Send + Sync + 'static> Resolver<T> {
     fn release(&mut self) {
         // The dispose may not have got this far. The end comes first, so that no waiter takes the
         // empty frame for a tick.
-        let board = &self.service.board;
-        board.clear(Frame::empty);
-        board.end();
-        board.publish(self.world.tick, Frame::empty(self.world.tick), || ());
+        let publisher = &self.service.publisher;
+        publisher.clear(Frame::empty);
+        publisher.end();
+        publisher.publish(self.world.tick, Frame::empty(self.world.tick), || ());
         self.world = World::new(self.world.config.clone(), self.world.level, self.world.tick);
         self.views_before = None;
         (self.seats, self.upkeep) = Default::default();
@@ -243,7 +243,7 @@ impl<T> Drop for Resolver<T> {
             return;
         }
         let mut connections = Vec::new();
-        self.service.board.end();
+        self.service.publisher.end();
         self.service
             .ingest
             .players

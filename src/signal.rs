@@ -1,7 +1,7 @@
 //! Wakes the threads and tasks that wait for something. Checked by loom.
 //!
-//! A waiter begins to listen, then looks for what it wants, and waits only if that is not there.
-//! Whoever provides it notifies afterwards. Both take one lock, so either the waiter listens first
+//! A waiter takes a `Notified`, then looks for what it wants, and waits only if that is not there.
+//! Whoever provides it notifies afterwards. Both take one lock, so either the waiter goes first
 //! and is woken, or the notifier goes first and the waiter finds what it provided.
 //!
 //! A task's waker is user code, so none is cloned, called or dropped under that lock. That is why
@@ -16,21 +16,21 @@ use crate::sync::{Arc, Condvar, Deadline, Mutex, has_model_failed, lock};
 #[derive(Default)]
 pub(crate) struct Signal {
     state: Mutex<State>,
-    notified: Condvar,
+    condvar: Condvar,
 }
 
 #[derive(Default)]
 struct State {
     notifications: u64,
-    /// Threads that are blocked on `notified`. With none, a notification makes no system call.
+    /// Threads that are blocked on `condvar`. With none, a notification makes no system call.
     blocked_threads: usize,
-    /// Each waiting task's waker, under its listener's key.
+    /// Each waiting task's waker, under the key of its `Notified`.
     wakers: Vec<(u64, Waker)>,
     next_key: u64,
 }
 
 /// Waits for the first notification after it was made.
-pub(crate) struct Listener {
+pub(crate) struct Notified {
     signal: Arc<Signal>,
     notifications_before: u64,
     key: u64,
@@ -38,10 +38,10 @@ pub(crate) struct Listener {
 }
 
 impl Signal {
-    pub fn listen(self: &Arc<Self>) -> Listener {
+    pub fn notified(self: &Arc<Self>) -> Notified {
         let mut state = lock(&self.state);
         state.next_key += 1;
-        Listener {
+        Notified {
             signal: self.clone(),
             notifications_before: state.notifications,
             key: state.next_key,
@@ -49,7 +49,7 @@ impl Signal {
         }
     }
 
-    /// Wakes every listener. A waker that panics goes to `panics`, and stops no other.
+    /// Wakes everyone who waits. A waker that panics goes to `panics`, and stops no other.
     pub fn notify(&self, panics: &PanicLog) {
         let mut state = lock(&self.state);
         state.notifications += 1;
@@ -58,7 +58,7 @@ impl Signal {
         drop(state);
 
         if has_blocked_threads {
-            self.notified.notify_all();
+            self.condvar.notify_all();
         }
         for (_, waker) in wakers {
             panics.contain("a waker", || waker.wake());
@@ -73,7 +73,7 @@ impl State {
     }
 }
 
-impl Listener {
+impl Notified {
     /// Blocks this thread. Returns false if the deadline came before a notification.
     #[must_use]
     pub fn wait(self, deadline: Deadline) -> bool {
@@ -81,35 +81,35 @@ impl Listener {
         let mut has_timed_out = false;
         while state.notifications == self.notifications_before && !has_timed_out {
             state.blocked_threads += 1;
-            (state, has_timed_out) = self.signal.notified.wait(state, deadline);
+            (state, has_timed_out) = self.signal.condvar.wait(state, deadline);
             state.blocked_threads -= 1;
         }
         state.notifications != self.notifications_before
     }
 }
 
-impl Future for Listener {
+impl Future for Notified {
     type Output = ();
 
     fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<()> {
-        let listener = self.get_mut();
+        let notified = self.get_mut();
         let waker = context.waker().clone();
-        let mut state = lock(&listener.signal.state);
-        // A notification takes every waker, so after one this listener has none to take back.
-        listener.has_waker = state.notifications == listener.notifications_before;
-        if !listener.has_waker {
+        let mut state = lock(&notified.signal.state);
+        // A notification takes every waker, so after one this one has none to take back.
+        notified.has_waker = state.notifications == notified.notifications_before;
+        if !notified.has_waker {
             drop(state);
             return Poll::Ready(());
         }
-        let replaced = state.take_waker(listener.key);
-        state.wakers.push((listener.key, waker));
+        let replaced = state.take_waker(notified.key);
+        state.wakers.push((notified.key, waker));
         drop(state);
         drop(replaced);
         Poll::Pending
     }
 }
 
-impl Drop for Listener {
+impl Drop for Notified {
     fn drop(&mut self) {
         if self.has_waker && !has_model_failed() {
             let waker = lock(&self.signal.state).take_waker(self.key);

@@ -1,6 +1,5 @@
 //! What a connection reads: views, deltas, and the wait for the next tick.
 
-mod board;
 mod delta;
 mod entries;
 mod mailbox;
@@ -8,12 +7,10 @@ mod ranked;
 mod seen;
 mod viewer;
 
-pub(crate) use board::Board;
-
 pub use delta::{Delta, Exit, ExitReason};
 pub(crate) use entries::Entries;
 pub(crate) use mailbox::{Inbox, Mailbox, Outbox};
 pub use ranked::{View, ViewIter};
 pub use seen::{Seen, SeenIter};
-pub(crate) use viewer::{Connection, Frame, Lookout};
+pub(crate) use viewer::{Connection, Frame, ViewReader};
 pub use viewer::{Viewer, WaitError};

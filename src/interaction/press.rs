@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use crate::contain::PanicLog;
 use crate::id::EntityId;
-use crate::signal::{Listener, Signal};
+use crate::signal::{Notified, Signal};
 use crate::sync::{Arc, Deadline, Mutex, has_model_failed, lock};
 
 /// What came of a [`Press`].
@@ -39,7 +39,7 @@ struct Slot {
 /// The answer comes after the step that tried the press is published.
 pub struct Press {
     slot: Arc<Slot>,
-    listener: Option<Listener>,
+    notified: Option<Notified>,
 }
 
 /// Gives its outcome when it is dropped, so that no path can leave a caller waiting.
@@ -53,7 +53,7 @@ impl Press {
     pub(super) fn new(panics: Arc<PanicLog>) -> (Self, Answer) {
         let slot = Arc::new(Slot { outcome: Mutex::new(None), filled: Arc::default() });
         (
-            Self { slot: slot.clone(), listener: None },
+            Self { slot: slot.clone(), notified: None },
             Answer { slot, outcome: PressOutcome::Abandoned, panics },
         )
     }
@@ -67,10 +67,10 @@ impl Press {
     pub fn wait(&self, timeout: Duration) -> Option<PressOutcome> {
         let deadline = Deadline::after(timeout);
         loop {
-            match self.outcome_or_listener() {
+            match self.outcome_or_notified() {
                 Ok(outcome) => return Some(outcome),
-                Err(listener) => {
-                    if !listener.wait(deadline) {
+                Err(notified) => {
+                    if !notified.wait(deadline) {
                         return None;
                     }
                 }
@@ -78,10 +78,10 @@ impl Press {
         }
     }
 
-    fn outcome_or_listener(&self) -> Result<PressOutcome, Listener> {
-        // Listening comes first: an answer given after the look below then wakes us.
-        let listener = self.slot.filled.listen();
-        self.outcome().ok_or(listener)
+    fn outcome_or_notified(&self) -> Result<PressOutcome, Notified> {
+        // This comes first: an answer given after the look below then wakes us.
+        let notified = self.slot.filled.notified();
+        self.outcome().ok_or(notified)
     }
 }
 
@@ -90,13 +90,13 @@ impl Future for Press {
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<PressOutcome> {
         loop {
-            if let Some(listener) = &mut self.listener {
-                ready!(Pin::new(listener).poll(context));
-                self.listener = None;
+            if let Some(notified) = &mut self.notified {
+                ready!(Pin::new(notified).poll(context));
+                self.notified = None;
             }
-            match self.outcome_or_listener() {
+            match self.outcome_or_notified() {
                 Ok(outcome) => return Poll::Ready(outcome),
-                Err(listener) => self.listener = Some(listener),
+                Err(notified) => self.notified = Some(notified),
             }
         }
     }

@@ -7,7 +7,7 @@ use super::client::{Client, Room};
 use super::packet::{Packet, PacketId, Sending};
 use super::rate::ReplicationRate;
 use crate::id::{PlayerId, Registration};
-use crate::view::{Lookout, Seen, View, Viewer, WaitError};
+use crate::view::{Seen, View, ViewReader, Viewer, WaitError};
 
 /// Decides what one connection sends now. It knows what the client holds, so a tight budget or a
 /// slow rate only ever makes things late, and never makes them despawn.
@@ -33,7 +33,7 @@ use crate::view::{Lookout, Seen, View, Viewer, WaitError};
 #[doc(alias("priority_accumulator", "bandwidth"))]
 #[must_use]
 pub struct Replicator<T = ()> {
-    lookout: Lookout<T>,
+    reader: ViewReader<T>,
     rate: ReplicationRate<T>,
     max_enters: usize,
     client: Client,
@@ -44,7 +44,7 @@ impl<T> Replicator<T> {
     /// For a client that holds nothing yet. It sends at every tick, with no limit on enters.
     pub fn new(viewer: Viewer<T>) -> Self {
         let (rate, client, last_packet) = Default::default();
-        Self { lookout: viewer.lookout, rate, max_enters: usize::MAX, client, last_packet }
+        Self { reader: viewer.reader, rate, max_enters: usize::MAX, client, last_packet }
     }
 
     /// Sends changes less often.
@@ -99,12 +99,12 @@ impl<T> Replicator<T> {
 
     /// See [`Viewer::registration`].
     pub fn registration(&self) -> Registration {
-        self.lookout.registration
+        self.reader.registration
     }
 
     /// See [`Viewer::view`].
     pub fn view(&self) -> View<T> {
-        self.lookout.view()
+        self.reader.view()
     }
 
     /// See [`Viewer::wait`].
@@ -112,7 +112,7 @@ impl<T> Replicator<T> {
     /// # Errors
     /// See [`WaitError`].
     pub fn wait(&self, timeout: Duration) -> Result<u64, WaitError> {
-        self.lookout.wait(timeout)
+        self.reader.wait(timeout)
     }
 
     /// See [`Viewer::changed`].
@@ -120,7 +120,7 @@ impl<T> Replicator<T> {
     /// # Errors
     /// See [`WaitError`].
     pub async fn changed(&self) -> Result<u64, WaitError> {
-        self.lookout.changed().await
+        self.reader.changed().await
     }
 }
 

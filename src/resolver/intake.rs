@@ -118,7 +118,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
             let Some(record) = record else { continue };
             let index = self.world.players.index_of(id).unwrap_or_else(|| {
                 events.queue(EventKind::PlayerAdded, || Event::PlayerAdded(id));
-                record.connection.bell.admit(self.world.tick);
+                record.connection.waiter.admit(self.world.tick);
                 self.seats.push(Seat::new(record.connection));
                 self.upkeep.players_displaced += 1;
                 self.world.players.add(Registration { player: id, serial: record.serial })

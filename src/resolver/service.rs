@@ -5,13 +5,14 @@ use crossbeam_channel::Receiver;
 use crate::config::Config;
 use crate::contain::PanicLog;
 use crate::event::Listeners;
+use crate::frame::Publisher;
 use crate::ingest::Ingest;
 use crate::sync::{Arc, Mutex, lock};
-use crate::view::{Board, Connection, Frame};
+use crate::view::{Connection, Frame};
 
 pub(crate) struct Service<T> {
     pub ingest: Ingest<T, Connection<T>>,
-    pub board: Arc<Board<Frame<T>>>,
+    pub publisher: Arc<Publisher<Frame<T>>>,
     pub listeners: Arc<Listeners>,
     pub panics: Arc<PanicLog>,
     pub(super) thread: Mutex<Option<ThreadLink>>,
@@ -29,7 +30,7 @@ impl<T> Service<T> {
     pub fn new(config: Config) -> Self {
         Self {
             ingest: Ingest::new(config),
-            board: Arc::new(Board::new(Frame::empty(0))),
+            publisher: Arc::new(Publisher::new(Frame::empty(0))),
             listeners: Arc::new(Listeners::new()),
             panics: Arc::default(),
             thread: Mutex::new(None),
@@ -39,9 +40,9 @@ impl<T> Service<T> {
     pub fn dispose(&self) {
         let outcome = self.ingest.dispose();
         // The view is empty before any wait ends, so that a reader who is told of the end finds it so.
-        self.board.clear(Frame::empty);
+        self.publisher.clear(Frame::empty);
         outcome.ended.iter().for_each(|connection| connection.close());
-        self.board.end();
+        self.publisher.end();
         self.listeners.end();
         let thread = lock(&self.thread).clone();
         if let Some(thread) = thread {

@@ -1,26 +1,26 @@
 //! One reader's channel of deltas, and what happens when it is full. Checked by loom.
 
-use super::board::Bell;
 use crate::contain::PanicLog;
+use crate::frame::Waiter;
 use crate::sync::{Arc, Mutex, Receiver, Sender, TrySendError, bounded, has_model_failed, lock};
 
 /// The sending side of a channel of `D`, which any thread can close.
 pub(crate) struct Mailbox<D> {
     /// No read takes this lock: only a send and a disconnect meet here.
     sender: Mutex<Option<Sender<D>>>,
-    pub bell: Arc<Bell>,
+    pub waiter: Arc<Waiter>,
 }
 
 impl<D> Mailbox<D> {
     pub fn new(capacity: usize, panics: Arc<PanicLog>) -> (Self, Receiver<D>) {
         let (sender, receiver) = bounded(capacity);
-        (Self { sender: Mutex::new(Some(sender)), bell: Arc::new(Bell::new(panics)) }, receiver)
+        (Self { sender: Mutex::new(Some(sender)), waiter: Arc::new(Waiter::new(panics)) }, receiver)
     }
 
     /// Ends the channel and the reader's waits. What is queued can still be received.
     pub fn close(&self) {
         self.disconnect();
-        self.bell.close();
+        self.waiter.close();
     }
 
     fn disconnect(&self) {

@@ -3,10 +3,10 @@
 use std::fmt;
 use std::time::Duration;
 
-use super::board::{Bell, Board, News};
 use super::delta::Delta;
 use super::mailbox::{Inbox, Mailbox};
 use super::ranked::View;
+use crate::frame::{Poll, Publisher, Waiter};
 use crate::id::{PlayerId, Registration};
 use crate::sync::unordered::AtomicU32;
 use crate::sync::{Arc, Deadline, Receiver};
@@ -53,33 +53,33 @@ impl fmt::Display for WaitError {
 impl std::error::Error for WaitError {}
 
 /// A viewer without its deltas.
-pub(crate) struct Lookout<T> {
+pub(crate) struct ViewReader<T> {
     pub registration: Registration,
-    pub board: Arc<Board<Frame<T>>>,
-    pub bell: Arc<Bell>,
+    pub publisher: Arc<Publisher<Frame<T>>>,
+    pub waiter: Arc<Waiter>,
     /// Where its view was last found, which spares a lookup.
     pub index: AtomicU32,
 }
 
-impl<T> Lookout<T> {
+impl<T> ViewReader<T> {
     #[inline]
     pub fn view(&self) -> View<T> {
-        self.board.read(|Frame { tick, views }| {
+        self.publisher.read(|Frame { tick, views }| {
             View::new(*tick, views, views.find(self.registration, &self.index))
         })
     }
 
     pub fn wait(&self, timeout: Duration) -> Result<u64, WaitError> {
-        if self.bell.panics.is_entered() {
+        if self.waiter.panics.is_entered() {
             return Err(WaitError::WouldDeadlock);
         }
         let deadline = Deadline::after(timeout);
         loop {
-            match self.board.news(&self.bell) {
-                News::Tick(tick) => return Ok(tick),
-                News::Ended => return Err(WaitError::Ended),
-                News::Later(listener) => {
-                    if !listener.wait(deadline) {
+            match self.publisher.poll(&self.waiter) {
+                Poll::Tick(tick) => return Ok(tick),
+                Poll::Ended => return Err(WaitError::Ended),
+                Poll::Pending(notified) => {
+                    if !notified.wait(deadline) {
                         return Err(WaitError::TimedOut);
                     }
                 }
@@ -89,13 +89,13 @@ impl<T> Lookout<T> {
 
     pub async fn changed(&self) -> Result<u64, WaitError> {
         loop {
-            match self.board.news(&self.bell) {
-                News::Tick(tick) => return Ok(tick),
-                News::Ended => return Err(WaitError::Ended),
-                News::Later(_) if self.bell.panics.is_entered() => {
+            match self.publisher.poll(&self.waiter) {
+                Poll::Tick(tick) => return Ok(tick),
+                Poll::Ended => return Err(WaitError::Ended),
+                Poll::Pending(_) if self.waiter.panics.is_entered() => {
                     return Err(WaitError::WouldDeadlock);
                 }
-                News::Later(listener) => listener.await,
+                Poll::Pending(notified) => notified.await,
             }
         }
     }
@@ -123,19 +123,19 @@ impl<T> Lookout<T> {
 /// ```
 #[doc(alias = "observer")]
 pub struct Viewer<T = ()> {
-    pub(crate) lookout: Lookout<T>,
+    pub(crate) reader: ViewReader<T>,
     pub(crate) deltas: Inbox<Delta<T>>,
 }
 
 impl<T> Viewer<T> {
     /// The player whose view this is.
     pub fn player(&self) -> PlayerId {
-        self.lookout.registration.player
+        self.reader.registration.player
     }
 
     /// The token for [`Batch::only_if`](crate::Batch::only_if).
     pub fn registration(&self) -> Registration {
-        self.lookout.registration
+        self.reader.registration
     }
 
     /// The latest view. Lock-free.
@@ -143,7 +143,7 @@ impl<T> Viewer<T> {
     /// It is empty until a tick has seen the registration, and again once a tick has seen its end.
     #[inline]
     pub fn view(&self) -> View<T> {
-        self.lookout.view()
+        self.reader.view()
     }
 
     /// The bounded channel of changes to the view's set of entities.
@@ -172,7 +172,7 @@ impl<T> Viewer<T> {
     /// # Errors
     /// See [`WaitError`].
     pub fn wait(&self, timeout: Duration) -> Result<u64, WaitError> {
-        self.lookout.wait(timeout)
+        self.reader.wait(timeout)
     }
 
     /// As [`wait`](Self::wait), on any async runtime. Cancel-safe.
@@ -180,7 +180,7 @@ impl<T> Viewer<T> {
     /// # Errors
     /// See [`WaitError`].
     pub async fn changed(&self) -> Result<u64, WaitError> {
-        self.lookout.changed().await
+        self.reader.changed().await
     }
 }
 

@@ -1,13 +1,13 @@
 //! Publishes each tick to all readers at once, and wakes those who wait. Checked by loom.
 
 use crate::contain::PanicLog;
-use crate::signal::{Listener, Signal};
+use crate::signal::{Notified, Signal};
 use crate::sync::{
     Arc, ArcSwap, AtomicBool, AtomicU64, Mutex, MutexGuard, Ordering, SegQueue, fence, lock,
 };
 
 /// Holds the latest frame `F`.
-pub(crate) struct Board<F> {
+pub(crate) struct Publisher<F> {
     frame: ArcSwap<F>,
     /// Held to replace `frame`. Readers never take it: only a tick and a dispose meet here.
     latest: Mutex<Latest>,
@@ -15,7 +15,7 @@ pub(crate) struct Board<F> {
     announced: AtomicU64,
     ended: AtomicBool,
     /// Only readers who wait are here, so the others cost a tick nothing.
-    waiting: SegQueue<Arc<Bell>>,
+    waiting: SegQueue<Arc<Waiter>>,
 }
 
 /// What is known of the latest frame.
@@ -26,8 +26,8 @@ struct Latest {
     is_cleared: bool,
 }
 
-/// Wakes one reader.
-pub(crate) struct Bell {
+/// Wakes one reader, and remembers which tick it was last told of.
+pub(crate) struct Waiter {
     signal: Arc<Signal>,
     /// The resolver's, which counts a waker's panic on whichever thread it is woken.
     pub panics: Arc<PanicLog>,
@@ -37,14 +37,15 @@ pub(crate) struct Bell {
     next_tick: AtomicU64,
 }
 
-pub(crate) enum News {
+/// What a reader who waits is told.
+pub(crate) enum Poll {
     Tick(u64),
     Ended,
     /// Nothing yet. Wait on this, and ask again.
-    Later(Listener),
+    Pending(Notified),
 }
 
-impl<F> Board<F> {
+impl<F> Publisher<F> {
     pub fn new(frame: F) -> Self {
         Self {
             frame: ArcSwap::new(Arc::new(frame)),
@@ -72,7 +73,7 @@ impl<F> Board<F> {
         latest.tick = tick;
         self.replace_frame(frame, latest);
         send_deltas();
-        // Release: pairs with the Acquire in `poll`, and covers the frame and the deltas.
+        // Release: pairs with the Acquire in `check`, and covers the frame and the deltas.
         self.announced.store(tick, Ordering::Release);
         self.wake_waiting();
         true
@@ -105,51 +106,58 @@ impl<F> Board<F> {
     }
 
     fn wake_waiting(&self) {
-        // Pairs with the fence in `news`: we see its bell in the queue, or it sees our store.
+        // Pairs with the fence in `poll`: we see its waiter in the queue, or it sees our store.
         fence(Ordering::SeqCst);
         // Counted first, or readers who wait again at once could keep us here.
         for _ in 0..self.waiting.len() {
-            let Some(bell) = self.waiting.pop() else { break };
-            bell.ring();
+            let Some(waiter) = self.waiting.pop() else { break };
+            waiter.wake();
         }
     }
 
-    /// Call it for each bell that is closed, so that they cannot pile up while no tick comes. A
+    /// Call it for each waiter that is closed, so that they cannot pile up while no tick comes. A
     /// reader that this wakes simply waits again.
     pub fn prune(&self) {
-        (0..2).filter_map(|_| self.waiting.pop()).for_each(|bell| bell.ring());
+        // Taking two for each one closed empties the queue faster than closed ones can join it.
+        for _ in 0..2 {
+            if let Some(pruned) = self.waiting.pop() {
+                pruned.wake();
+            }
+        }
     }
 
     pub fn has_ended(&self) -> bool {
         self.ended.load(Ordering::Acquire)
     }
 
-    /// Reports each tick at most once per bell. Dropping `News::Later` loses nothing.
-    pub fn news(&self, bell: &Arc<Bell>) -> News {
-        self.poll(bell).unwrap_or_else(|| {
-            let listener = bell.signal.listen();
-            // Relaxed: see `Bell::ring`.
-            if !bell.is_queued.swap(true, Ordering::Relaxed) {
-                self.waiting.push(bell.clone());
-            }
-            // Pairs with the fence in `wake_waiting`: it sees our bell, or we see its store.
-            fence(Ordering::SeqCst);
-            self.poll(bell).unwrap_or(News::Later(listener))
-        })
+    /// Reports each tick at most once per waiter. Dropping `Poll::Pending` loses nothing.
+    pub fn poll(&self, waiter: &Arc<Waiter>) -> Poll {
+        if let Some(ready) = self.check(waiter) {
+            return ready;
+        }
+        let notified = waiter.signal.notified();
+        // Relaxed: see `Waiter::wake`.
+        let was_queued = waiter.is_queued.swap(true, Ordering::Relaxed);
+        if !was_queued {
+            self.waiting.push(waiter.clone());
+        }
+        // Pairs with the fence in `wake_waiting`: it sees our waiter, or we see its store.
+        fence(Ordering::SeqCst);
+        self.check(waiter).unwrap_or(Poll::Pending(notified))
     }
 
-    fn poll(&self, bell: &Bell) -> Option<News> {
-        if bell.is_closed.load(Ordering::Acquire) || self.has_ended() {
-            return Some(News::Ended);
+    fn check(&self, waiter: &Waiter) -> Option<Poll> {
+        if waiter.is_closed.load(Ordering::Acquire) || self.has_ended() {
+            return Some(Poll::Ended);
         }
         let tick = self.announced.load(Ordering::Acquire);
         // Relaxed: `admit` came before the announcement that was just acquired.
-        let is_news = bell.next_tick.fetch_max(tick + 1, Ordering::Relaxed) <= tick;
-        is_news.then_some(News::Tick(tick))
+        let is_new = waiter.next_tick.fetch_max(tick + 1, Ordering::Relaxed) <= tick;
+        if is_new { Some(Poll::Tick(tick)) } else { None }
     }
 }
 
-impl Bell {
+impl Waiter {
     pub fn new(panics: Arc<PanicLog>) -> Self {
         Self {
             signal: Arc::default(),
@@ -162,15 +170,16 @@ impl Bell {
 
     /// Call it before publishing the first tick that includes this reader.
     pub fn admit(&self, tick: u64) {
-        // A store would do, but loom does not order a store with the racing `fetch_max` in `poll`.
+        // A store would do, but loom does not order a store with the racing `fetch_max` in `check`.
         self.next_tick.swap(tick, Ordering::Relaxed);
     }
 
-    /// For a bell that was just taken from the queue.
-    fn ring(&self) {
-        // Relaxed: the signal's lock orders this with a reader, who listens and then sets the flag.
-        // - If it listens before we notify, it is woken.
-        // - If it listens after, it finds the flag cleared, and queues the bell again.
+    /// For a waiter that was just taken from the queue.
+    fn wake(&self) {
+        // Relaxed: the signal's lock orders this with a reader, who takes a `Notified` and then
+        // sets the flag.
+        // - If it takes that before we notify, it is woken.
+        // - If it takes that after, it finds the flag cleared, and queues the waiter again.
         // A store would do, but loom does not order a store with a racing swap.
         self.is_queued.swap(false, Ordering::Relaxed);
         self.signal.notify(&self.panics);

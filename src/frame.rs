@@ -1,0 +1,5 @@
+//! What a tick publishes.
+
+mod publisher;
+
+pub(crate) use publisher::{Poll, Publisher, Waiter};
