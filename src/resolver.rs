@@ -31,7 +31,7 @@ use crate::metrics::{Metrics, TickReport};
 use crate::simd::VectorLevel;
 use crate::sync::{Arc, has_model_failed, with_stack};
 use crate::view::Frame;
-use crate::world::{Stamp, Views, World};
+use crate::world::{TickStamp, Views, World};
 
 /// Turns what was written to an [`InterestManager`](crate::InterestManager) into views.
 ///
@@ -155,7 +155,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         if closed.is_none() && !renumbered {
             return false;
         }
-        self.world.entities.begin(self.world.tick as Stamp);
+        self.world.entities.begin(self.world.tick as TickStamp);
         if let Some((closed, pending)) = closed {
             self.drain(&service.ingest, closed, pending, events);
         }
@@ -169,7 +169,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         report: &mut TickReport,
         stopwatch: &mut Stopwatch,
     ) -> (Arc<Views<T>>, Vec<Vec<Change<T>>>) {
-        self.world.settle(self.typical_reach());
+        self.world.settle(self.typical_radii());
         self.sort_players_if_due();
         stopwatch.end_phase(1, self.now());
 

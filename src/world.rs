@@ -1,15 +1,15 @@
 //! Entities, players and zones: the state that one tick sees.
 
 mod block;
-mod brief;
 mod entities;
 mod family;
 pub(crate) mod flags;
-mod index;
+mod hot_attributes;
 mod moves;
 mod overrides;
 mod players;
 mod refs;
+mod search_index;
 mod table;
 mod views;
 mod zone_sets;
@@ -19,15 +19,15 @@ use std::fmt;
 
 pub(crate) use block::{BLOCK_PLAYERS, Block, Columns, Extent};
 pub(crate) use family::MAX_DEPTH;
-pub(crate) use index::Reach;
 pub use refs::{EntityRef, PlayerRef};
-pub(crate) use table::{Editions, Life, Motion, NOWHERE, Stamp, Table};
+pub(crate) use search_index::SearchRadii;
+pub(crate) use table::{EntityTable, Generation, NOWHERE, Placement, Revisions, TickStamp};
 pub(crate) use views::{Location, Page, Views};
 
 use self::entities::Entities;
-use self::index::Index;
 use self::overrides::Overrides;
 use self::players::Players;
+use self::search_index::SearchIndex;
 use self::zones::Zones;
 use crate::config::Config;
 use crate::id::{EntityId, PlayerId};
@@ -44,7 +44,7 @@ pub struct World<T = ()> {
     pub(crate) players: Players,
     pub(crate) zones: Zones,
     pub(crate) overrides: Overrides,
-    pub(crate) index: Index,
+    pub(crate) index: SearchIndex,
     /// The latest published views, which hysteresis looks back at.
     pub(crate) views: Arc<Views<T>>,
 }
@@ -93,7 +93,7 @@ impl<T> World<T> {
     }
 
     /// Derives everything that follows from this tick's writes.
-    pub(crate) fn settle(&mut self, reach: Reach) {
+    pub(crate) fn settle(&mut self, reach: SearchRadii) {
         let settled = self.entities.settle();
         if settled.reshaped {
             self.index.regroup(&self.entities);
@@ -101,7 +101,7 @@ impl<T> World<T> {
                 player.overrides = self.overrides.find_slots(player.id, &mut self.entities);
             }
         }
-        self.index.place(self.level, &self.entities.table.motions, settled.moved, reach);
+        self.index.place(self.level, &self.entities.table.placements, settled.moved, reach);
         self.zones.settle(&self.entities, &self.index, settled.moved);
         self.players.locate(&self.entities);
     }
@@ -130,7 +130,7 @@ impl<T> World<T> {
 
     pub(crate) fn set_views(&mut self, blocks: Vec<Arc<Block>>) -> Arc<Views<T>> {
         for (state, index) in self.players.states.iter_mut().zip(0..) {
-            state.published_at = index;
+            state.view_index = index;
         }
         let views = Views::new(self.entities.table.clone(), blocks, self.players.roster.clone());
         std::mem::replace(&mut self.views, Arc::new(views))

@@ -35,7 +35,7 @@ struct Ranked {
 impl PlayerDetail {
     pub fn new<T>(world: &World<T>, id: PlayerId, plane: Plane) -> Option<Self> {
         let player = world.player(id)?;
-        let view = View::of(world.tick, &world.views, player.state.published_at);
+        let view = View::of(world.tick, &world.views, player.state.view_index);
         let ranked = view.iter().take(MOST_RANKED).map(|seen| Ranked {
             id: Id(seen.id().0),
             kind: seen.kind().into(),
@@ -45,7 +45,12 @@ impl PlayerDetail {
         });
         Some(Self {
             scene: player.state.home().map(|scene| Id(scene.0)),
-            viewpoints: player.state.eyes.iter().map(|eye| plane.project(eye.position)).collect(),
+            viewpoints: player
+                .state
+                .viewpoints
+                .iter()
+                .map(|viewpoint| plane.project(viewpoint.position))
+                .collect(),
             range: player.view_distance(),
             hysteresis: world.config.hysteresis(),
             cap: Some(player.cap()).filter(|&cap| cap < usize::MAX),

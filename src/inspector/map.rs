@@ -116,7 +116,7 @@ impl Map {
 
         let players = world.players.states.iter().filter(|player| query.shows(player.home()));
         let players = players.filter_map(|player| {
-            Some((Id(player.id.0), query.plane.project(player.eyes.first()?.position)))
+            Some((Id(player.id.0), query.plane.project(player.viewpoints.first()?.position)))
         });
         map.players = players
             .filter(|player| query.overlaps(player.1, [0.0; 2]))

@@ -82,7 +82,7 @@ impl Candidates {
         for &slot in player.state.overrides.shown.iter().take(4) {
             self.marks.prefetch(slot);
             prefetch_at(&world.entities.flags, slot as usize);
-            prefetch_at(&world.entities.table.motions, slot as usize);
+            prefetch_at(&world.entities.table.placements, slot as usize);
             prefetch_at(&world.zones.sets.of_slots, slot as usize);
         }
     }

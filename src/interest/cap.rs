@@ -7,7 +7,7 @@ use fearless_simd::prelude::*;
 use super::candidates::{Candidates, note};
 use crate::ranking::{coarse_keys, kth_key};
 use crate::simd::{is_before, load, store, vectorized};
-use crate::world::Table;
+use crate::world::EntityTable;
 
 /// The key of a candidate that is not kept.
 const DROPPED: i32 = i32::MAX;
@@ -101,7 +101,7 @@ impl Candidates {
         }
     }
 
-    fn compare<T>(&self, a: &Standing, b: &Standing, table: &Table<T>) -> Ordering {
+    fn compare<T>(&self, a: &Standing, b: &Standing, table: &EntityTable<T>) -> Ordering {
         let tie_break = |standing: &Standing| table.tie_break(self.hits.items[standing.index]);
         (b.pin, b.priority, a.distance)
             .partial_cmp(&(a.pin, a.priority, b.distance))
@@ -110,7 +110,7 @@ impl Candidates {
     }
 
     /// Leaves exactly `cap` candidates with a key of at most the cut's limit.
-    pub(super) fn settle_ties<T>(&mut self, cut: Cut, cap: usize, table: &Table<T>) {
+    pub(super) fn settle_ties<T>(&mut self, cut: Cut, cap: usize, table: &EntityTable<T>) {
         if cut.at_most == cap {
             return;
         }
@@ -122,7 +122,7 @@ impl Candidates {
     }
 
     /// The place of `slot` in the cap's order, counting from 1, if it is observed.
-    pub(super) fn rank_of<T>(&self, slot: u32, table: &Table<T>) -> Option<usize> {
+    pub(super) fn rank_of<T>(&self, slot: u32, table: &EntityTable<T>) -> Option<usize> {
         let own =
             self.standing(self.observed_indexes().find(|&index| self.hits.items[index] == slot)?);
         let ahead = self

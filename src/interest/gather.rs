@@ -95,32 +95,40 @@ impl<T> Gathering<'_, T> {
     #[inline]
     fn search(&mut self, radius: f32) {
         let (player, world) = (self.player, self.player.world());
-        let (eyes, hysteresis) = (&player.state.eyes, self.candidates.scale.hysteresis);
+        let (viewpoints, hysteresis) = (&player.state.viewpoints, self.candidates.scale.hysteresis);
         // One viewpoint finds nothing twice, and its distances are the true ones.
-        let has_one_eye = eyes.len() == 1;
+        let has_one_viewpoint = viewpoints.len() == 1;
         self.candidates.spill.len = 0;
-        for eye in eyes {
+        for viewpoint in viewpoints {
             let spill = &mut self.candidates.spill;
-            player.measured_scenes(eye).filter_map(|scene| world.index.scene(scene)).for_each(
-                |scene| {
+            player
+                .measured_scenes(viewpoint)
+                .filter_map(|scene| world.index.scene(scene))
+                .for_each(|scene| {
                     for layer in &scene.apart {
                         let range = layer.range.unwrap_or(player.view_distance());
-                        layer.grid.within(world.level, eye.position, range + hysteresis, spill);
+                        layer.grid.within(
+                            world.level,
+                            viewpoint.position,
+                            range + hysteresis,
+                            spill,
+                        );
                     }
-                    if !has_one_eye {
-                        scene.plain.grid.within(world.level, eye.position, radius, spill);
+                    if !has_one_viewpoint {
+                        scene.plain.grid.within(world.level, viewpoint.position, radius, spill);
                     }
-                },
-            );
+                });
         }
         for at in 0..self.candidates.spill.len {
             self.offer_if_in_range(self.candidates.spill.items[at]);
         }
-        if let [eye] = &eyes[..] {
+        if let [viewpoint] = &viewpoints[..] {
             let hits = &mut self.candidates.hits;
-            let scenes = player.measured_scenes(eye).filter_map(|scene| world.index.scene(scene));
-            scenes
-                .for_each(|scene| scene.plain.grid.within(world.level, eye.position, radius, hits));
+            let scenes =
+                player.measured_scenes(viewpoint).filter_map(|scene| world.index.scene(scene));
+            scenes.for_each(|scene| {
+                scene.plain.grid.within(world.level, viewpoint.position, radius, hits)
+            });
             self.candidates.admit_hits(player.view_distance());
         }
     }

@@ -11,7 +11,7 @@ use crate::collections::is_buffer_oversized;
 use crate::ranking::{Compare, RankInput, Ranking};
 use crate::simd::grow;
 use crate::view::{Entries, Seen, View};
-use crate::world::Stamp;
+use crate::world::TickStamp;
 
 /// The enters and updates that are due, in columns. Scores and distances are the bits of floats.
 #[derive(Default)]
@@ -68,7 +68,7 @@ pub(super) struct Client {
 impl Client {
     pub fn report_lost(&mut self, packet: PacketId) {
         for record in &mut self.tracker.records {
-            if record.holding == Holding::Updated && record.packet == packet.0 as Stamp {
+            if record.holding == Holding::Updated && record.packet == packet.0 as TickStamp {
                 record.holding = Holding::Stale;
             }
         }
@@ -91,7 +91,7 @@ impl Client {
         let scratch = SCRATCH.take().filter(|old| !is_buffer_oversized(old.directory.room(), most));
         let mut scratch = scratch.unwrap_or_default();
         let Entries { table, columns } = view.entries();
-        columns.slots.iter().for_each(|&slot| prefetch_at(&table.motions, slot as usize));
+        columns.slots.iter().for_each(|&slot| prefetch_at(&table.placements, slot as usize));
         self.tracker.begin(table, view.len(), &mut scratch.directory);
         self.find_owed(view, rate, &mut scratch);
         self.rank(view, &mut scratch);
@@ -106,7 +106,7 @@ impl Client {
     fn take_back(&mut self, packet: PacketId) {
         self.report_lost(packet);
         for record in &mut self.tracker.records {
-            if record.holding == Holding::Entered && record.packet == packet.0 as Stamp {
+            if record.holding == Holding::Entered && record.packet == packet.0 as TickStamp {
                 record.holding = Holding::Nothing;
             }
         }
@@ -163,7 +163,7 @@ impl Client {
         mut size_of: impl FnMut(Seen<'_, T>, Sending) -> usize,
     ) {
         let (entries, contents, mut rank) = (view.entries().trimmed(), &mut self.contents, 0);
-        let (tracked, tick) = (&mut self.tracker.records[..], view.tick() as Stamp);
+        let (tracked, tick) = (&mut self.tracker.records[..], view.tick() as TickStamp);
         while rank < owed.len {
             let own = owed.records[ranking.place(rank)] as usize;
             let Tracked { holding, waited, .. } = tracked[own];
@@ -186,8 +186,9 @@ impl Client {
                 return;
             }
             contents.push(sending, record.at, size);
-            (record.holding, record.waited, record.version) = (holding, 0, seen.version() as Stamp);
-            (record.tick, record.packet) = (tick, id.0 as Stamp);
+            (record.holding, record.waited, record.version) =
+                (holding, 0, seen.version() as TickStamp);
+            (record.tick, record.packet) = (tick, id.0 as TickStamp);
             rank += usize::from(index == own);
         }
     }

@@ -6,7 +6,7 @@ use crate::error::{Check, ErrorKind, Result};
 use crate::id::EntityId;
 use crate::sync::Arc;
 use crate::view::Seen;
-use crate::world::Stamp;
+use crate::world::TickStamp;
 
 type Period<T> = dyn Fn(&Seen<'_, T>) -> u32 + Send + Sync;
 
@@ -65,9 +65,9 @@ impl<T> ReplicationRate<T> {
 
     /// Whether the entity's phase has come round in the ticks `sent + 1..=now`.
     #[inline]
-    pub(super) fn is_due(&self, seen: &Seen<'_, T>, sent: Stamp, now: u64) -> bool {
+    pub(super) fn is_due(&self, seen: &Seen<'_, T>, sent: TickStamp, now: u64) -> bool {
         let period = self.0.as_ref().map_or(1, |period| period(seen));
-        let elapsed = u64::from((now as Stamp).wrapping_sub(sent));
+        let elapsed = u64::from((now as TickStamp).wrapping_sub(sent));
         period <= 1
             || elapsed >= u64::from(period)
             || (now + phase(seen.id(), period)) % u64::from(period) < elapsed

@@ -2,7 +2,7 @@
 
 use crate::collections::is_buffer_oversized;
 use crate::view::Exit;
-use crate::world::{Editions, NOWHERE, Stamp, Table};
+use crate::world::{EntityTable, NOWHERE, Revisions, TickStamp};
 
 /// What the client has of an entity.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -19,7 +19,7 @@ pub(super) enum Holding {
 /// One entity of the latest view. The three stamps say what was last sent, when, and in which packet.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Tracked {
-    /// `NOWHERE` once this life of the entity is over.
+    /// `NOWHERE` once this generation of the entity is over.
     slot: u32,
     /// The next record in its bucket of the directory.
     next: u32,
@@ -28,9 +28,9 @@ pub(super) struct Tracked {
     /// The packets for which it has been owed, the one being made included.
     pub waited: u32,
     pub holding: Holding,
-    pub version: Stamp,
-    pub tick: Stamp,
-    pub packet: Stamp,
+    pub version: TickStamp,
+    pub tick: TickStamp,
+    pub packet: TickStamp,
 }
 
 /// Finds records by slot: the first record of each bucket. It is built for each packet, in memory
@@ -75,24 +75,25 @@ pub(super) struct Tracker {
     /// In step with `records`: what the client is told when each one leaves.
     exits: Vec<Exit>,
     /// Of the table that the slots are from.
-    editions: Editions,
+    revisions: Revisions,
 }
 
 impl Tracker {
     /// Begins a packet whose view has `len` entries and refers to `table`.
-    pub fn begin<T>(&mut self, table: &Table<T>, len: usize, directory: &mut Directory) {
+    pub fn begin<T>(&mut self, table: &EntityTable<T>, len: usize, directory: &mut Directory) {
         let most = self.records.len().max(len);
         if is_buffer_oversized(self.records.capacity(), most) {
             self.records.shrink_to_fit();
             self.exits.shrink_to_fit();
         }
-        let then = std::mem::replace(&mut self.editions, table.editions);
-        if !table.has_same_lives(then) {
+        let then = std::mem::replace(&mut self.revisions, table.revisions);
+        if !table.has_same_generations(then) {
             for (record, exit) in self.records.iter_mut().zip(&mut self.exits) {
-                let slot = table.find(exit.id(), exit.life.added, record.slot, then);
+                let slot = table.find(exit.id(), exit.generation.added, record.slot, then);
                 *exit = exit.removed_unless(slot.is_some());
-                // Another life of the id is another entity, so this one exits.
-                let is_same = |&slot: &u32| table.lineages[slot as usize].life == exit.life;
+                // Another generation of the id is another entity, so this one exits.
+                let is_same =
+                    |&slot: &u32| table.lineages[slot as usize].generation == exit.generation;
                 record.slot = slot.filter(is_same).unwrap_or(NOWHERE);
             }
         }
@@ -109,7 +110,7 @@ impl Tracker {
     /// Lists the record of each of `slots`, making those that are missing.
     pub fn place<T>(
         &mut self,
-        table: &Table<T>,
+        table: &EntityTable<T>,
         slots: &[u32],
         directory: &mut Directory,
         indexes: &mut [u32],
@@ -125,7 +126,7 @@ impl Tracker {
     }
 
     #[cold]
-    fn add<T>(&mut self, table: &Table<T>, slot: u32) -> u32 {
+    fn add<T>(&mut self, table: &EntityTable<T>, slot: u32) -> u32 {
         self.records.push(Tracked { slot, ..Tracked::default() });
         self.exits.push(Exit::of(table, slot));
         self.records.len() as u32 - 1

@@ -67,8 +67,8 @@ impl Changes {
             for &at in &candidates.entered {
                 let slot = view[at];
                 now.prefetch_row(slot);
-                prefetch_at(&now.motions, slot as usize);
-                prefetch_at(&now.bodies, slot as usize);
+                prefetch_at(&now.placements, slot as usize);
+                prefetch_at(&now.data, slot as usize);
                 self.entered.push(at);
             }
             if exits > 0 {
@@ -83,7 +83,7 @@ impl Changes {
         }
         self.found.push(Found {
             player: index,
-            previous_view: player.state.published_at,
+            previous_view: player.state.view_index,
             enters: first_enter..self.entered.len(),
             exits: first_exit..self.exited.len(),
         });
@@ -96,11 +96,12 @@ impl Changes {
             let slots = block.columns_of(*player).slots;
             self.entered[enters.clone()].iter().for_each(|&at| prefetch(&**now.data(slots[at])));
         }
-        let has_same_lives = now.has_same_lives(before.editions);
+        let has_same_generations = now.has_same_generations(before.revisions);
         let exit = |&slot: &u32| {
             let exit = Exit::of(before, slot);
-            let is_found = || now.find(exit.id(), exit.life.added, slot, before.editions).is_some();
-            exit.removed_unless(has_same_lives || is_found())
+            let is_found =
+                || now.find(exit.id(), exit.generation.added, slot, before.revisions).is_some();
+            exit.removed_unless(has_same_generations || is_found())
         };
         let changes = self.found.drain(..).map(|Found { player, previous_view, enters, exits }| {
             let exited = self.exited[exits].iter().map(exit);

@@ -73,17 +73,19 @@ fn deliver_block<T>(
 fn catch_up<T>(world: &World<T>, player: u32, held: &[Exit]) -> Option<Delta<T>> {
     let columns = world.views.page_of(player).block.columns_of(player);
     let entries = Entries { table: &world.views.table, columns };
-    let life = |slot: u32| entries.table.lineages[slot as usize].life;
-    let mut gone: HashSet<_> = held.iter().map(|exit| (exit.id(), exit.life)).collect();
-    let is_new = |&at: &usize| !gone.remove(&(entries.seen(at).id(), life(columns.slots[at])));
+    let generation = |slot: u32| entries.table.lineages[slot as usize].generation;
+    let mut gone: HashSet<_> = held.iter().map(|exit| (exit.id(), exit.generation)).collect();
+    let is_new =
+        |&at: &usize| !gone.remove(&(entries.seen(at).id(), generation(columns.slots[at])));
     let mut entered: Vec<usize> = (0..columns.slots.len()).filter(is_new).collect();
-    let exited = held.iter().filter(|exit| gone.contains(&(exit.id(), exit.life))).map(|exit| {
-        exit.removed_unless(
-            world
-                .entities
-                .slot_of(exit.id())
-                .is_some_and(|slot| life(slot).added == exit.life.added),
-        )
-    });
+    let exited =
+        held.iter().filter(|exit| gone.contains(&(exit.id(), exit.generation))).map(|exit| {
+            exit.removed_unless(
+                world
+                    .entities
+                    .slot_of(exit.id())
+                    .is_some_and(|slot| generation(slot).added == exit.generation.added),
+            )
+        });
     Delta::new(world.tick, exited.collect(), entries, &mut entered)
 }

@@ -13,7 +13,7 @@ pub(super) fn queue_changes<T>(before: &Views<T>, now: &Views<T>, events: &mut E
         views.all_slots().for_each(|slot| observed[slot as usize] = true);
         observed
     });
-    let added = |views: &Views<T>, slot: usize| views.table.lineages[slot].life.added;
+    let added = |views: &Views<T>, slot: usize| views.table.lineages[slot].generation.added;
     for (slot, (was, is)) in was_observed.into_iter().zip(is_observed).enumerate() {
         if was && is && added(before, slot) == added(now, slot) {
             continue;

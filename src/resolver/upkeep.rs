@@ -2,7 +2,7 @@
 
 use super::Resolver;
 use crate::collections::permute;
-use crate::world::Reach;
+use crate::world::SearchRadii;
 
 /// Movement alone decays the order too, so it is renewed after this many working ticks.
 const TICKS_BETWEEN_RENUMBERINGS: u32 = 1024;
@@ -51,7 +51,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
     }
 
     /// The medians over a sample of players.
-    pub(super) fn typical_reach(&self) -> Reach {
+    pub(super) fn typical_radii(&self) -> SearchRadii {
         let config = &self.world.config;
         let sample = (0..self.seats.len()).step_by(self.seats.len() / 32 + 1);
         let full = |index| self.world.player_at(index).view_distance() + config.hysteresis();
@@ -62,7 +62,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
             radii.sort_unstable_by(f32::total_cmp);
             radii.get(radii.len() / 2).copied().unwrap_or(f32::INFINITY)
         };
-        Reach {
+        SearchRadii {
             searched: median(&mut sample.clone().map(searched)),
             full: median(&mut sample.map(full)),
         }

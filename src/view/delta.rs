@@ -11,7 +11,7 @@ use super::seen::{Record, SeenIter};
 use crate::collections::HashMap;
 use crate::id::EntityId;
 use crate::ranking::Compare;
-use crate::world::{Life, Table};
+use crate::world::{EntityTable, Generation};
 
 /// Why an entity left a view.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -29,24 +29,24 @@ pub struct Exit {
     id: EntityId,
     reason: ExitReason,
     depth: u32,
-    pub(crate) life: Life,
+    pub(crate) generation: Generation,
 }
 
 impl Exit {
     /// The exit of the entity in `slot`, as `Hidden`.
     #[inline]
-    pub(crate) fn of<T>(table: &Table<T>, slot: u32) -> Self {
+    pub(crate) fn of<T>(table: &EntityTable<T>, slot: u32) -> Self {
         let lineage = table.lineages[slot as usize];
         Self {
             id: table.ids[slot as usize],
             reason: ExitReason::Hidden,
             depth: lineage.depth,
-            life: lineage.life,
+            generation: lineage.generation,
         }
     }
 
     /// The exits that would empty a view, in the view's order.
-    pub(crate) fn of_view<T>(table: &Table<T>, slots: &[u32]) -> Vec<Self> {
+    pub(crate) fn of_view<T>(table: &EntityTable<T>, slots: &[u32]) -> Vec<Self> {
         slots.iter().map(|&slot| Self::of(table, slot)).collect()
     }
 
@@ -121,20 +121,20 @@ impl<T> Delta<T> {
         let first = deltas.next()?;
         let Some(second) = deltas.next() else { return Some(first) };
         let (mut tick, mut exited, mut entered) = (0, Vec::new(), Vec::new());
-        // An enter and an exit of the same life cancel, in either order.
+        // An enter and an exit of the same generation cancel, in either order.
         let (mut exits, mut enters) = (HashMap::default(), HashMap::default());
         for delta in [first, second].into_iter().chain(deltas) {
             tick = delta.0.tick;
             for exit in delta.0.exited {
-                if let Some(at) = enters.remove(&(exit.id, exit.life)) {
+                if let Some(at) = enters.remove(&(exit.id, exit.generation)) {
                     entered[at] = None;
                 } else {
-                    exits.insert((exit.id, exit.life), exited.len());
+                    exits.insert((exit.id, exit.generation), exited.len());
                     exited.push(Some(exit));
                 }
             }
             for record in delta.0.entered {
-                let key = (record.seen().id(), record.life);
+                let key = (record.seen().id(), record.generation);
                 if let Some(at) = exits.remove(&key) {
                     exited[at] = None;
                 } else {

@@ -5,11 +5,11 @@ use std::cmp::Ordering;
 use super::seen::{Record, Seen};
 use crate::cache::prefetch_at;
 use crate::ranking::{Compare, exact_key};
-use crate::world::{Columns, Table};
+use crate::world::{Columns, EntityTable};
 
 /// A view's columns, with the table that its slots refer to.
 pub(crate) struct Entries<'a, T> {
-    pub table: &'a Table<T>,
+    pub table: &'a EntityTable<T>,
     pub columns: Columns<'a>,
 }
 

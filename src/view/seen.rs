@@ -7,7 +7,7 @@ use crate::geometry::Position;
 use crate::id::EntityId;
 use crate::model::EntityData;
 use crate::sync::Arc;
-use crate::world::{Life, Motion, Table};
+use crate::world::{EntityTable, Generation, Placement};
 
 /// One entity as one player saw it in one tick: an entry of a [`View`](crate::View), a
 /// [`Delta`](crate::Delta) or a [`Packet`](crate::Packet).
@@ -19,15 +19,15 @@ pub struct Seen<'a, T = ()> {
 
 /// Nothing is read until it is asked for, so that listing ids touches only ids.
 enum Place<'a, T> {
-    Slot(&'a Table<T>, u32),
+    Slot(&'a EntityTable<T>, u32),
     Record(&'a Record<T>),
 }
 
 /// An entry that owns its data, and so pins no table.
 pub(crate) struct Record<T> {
     id: EntityId,
-    motion: Motion,
-    pub life: Life,
+    placement: Placement,
+    pub generation: Generation,
     data: Arc<EntityData<T>>,
     distance: f32,
     priority: f32,
@@ -35,10 +35,11 @@ pub(crate) struct Record<T> {
 
 impl<T> Record<T> {
     #[inline]
-    pub fn new(table: &Table<T>, slot: u32, distance: f32, priority: f32) -> Self {
+    pub fn new(table: &EntityTable<T>, slot: u32, distance: f32, priority: f32) -> Self {
         let at = slot as usize;
-        let (id, motion, life) = (table.ids[at], table.motions[at], table.lineages[at].life);
-        Self { id, motion, life, data: table.data(slot).clone(), distance, priority }
+        let (id, placement, generation) =
+            (table.ids[at], table.placements[at], table.lineages[at].generation);
+        Self { id, placement, generation, data: table.data(slot).clone(), distance, priority }
     }
 
     #[inline]
@@ -49,7 +50,7 @@ impl<T> Record<T> {
 
 impl<'a, T> Seen<'a, T> {
     #[inline]
-    pub(crate) fn new(table: &'a Table<T>, slot: u32, distance: f32, priority: f32) -> Self {
+    pub(crate) fn new(table: &'a EntityTable<T>, slot: u32, distance: f32, priority: f32) -> Self {
         Self { place: Place::Slot(table, slot), distance, priority }
     }
 
@@ -65,7 +66,7 @@ impl<'a, T> Seen<'a, T> {
     /// Its position, or its root's if it is a child.
     #[inline]
     pub fn position(&self) -> Position {
-        self.motion().position
+        self.placement().position
     }
 
     /// From the nearest viewpoint, without hysteresis. Infinite if no viewpoint measures it.
@@ -101,14 +102,14 @@ impl<'a, T> Seen<'a, T> {
     /// A number that changes when the entity or its root does. Compare it only for equality.
     #[inline]
     pub fn version(&self) -> u64 {
-        self.motion().version.into()
+        self.placement().version.into()
     }
 
     #[inline]
-    fn motion(&self) -> Motion {
+    fn placement(&self) -> Placement {
         match self.place {
-            Place::Slot(table, slot) => table.motions[slot as usize],
-            Place::Record(record) => record.motion,
+            Place::Slot(table, slot) => table.placements[slot as usize],
+            Place::Record(record) => record.placement,
         }
     }
 

@@ -1,12 +1,12 @@
 //! The entities of one tick: their slots, and the table that is published.
 
-use super::brief::Brief;
 use super::family::Families;
 use super::flags::{
     self, FOR_ONE_GROUP, FRESH, Flags, HIDDEN_FROM_SOME, IN_SCENE, LIVE, OWN_RANGE, PARENT,
 };
+use super::hot_attributes::HotAttributes;
 use super::moves::Moves;
-use super::table::{Editions, Life, Lineage, Motion, NOWHERE, Stamp, Table};
+use super::table::{EntityTable, Generation, Lineage, NOWHERE, Placement, Revisions, TickStamp};
 use crate::buffer_pool::{BufferPool, unpublished};
 use crate::model::{Attributes, Entity};
 
@@ -16,17 +16,17 @@ use crate::id::{EntityId, GroupId, SceneId};
 use crate::sync::Arc;
 
 pub(crate) struct Entities<T> {
-    pub table: Arc<Table<T>>,
+    pub table: Arc<EntityTable<T>>,
     pub flags: Vec<Flags>,
-    briefs: Vec<Brief>,
+    hot_attributes: Vec<HotAttributes>,
     pub families: Families,
     slots: HashMap<EntityId, u32>,
     free: FreeSlots,
     fresh: Vec<u32>,
     moves: Moves,
     /// The table before `table`, to be brought up to date and used next.
-    spare: BufferPool<Table<T>>,
-    now: Stamp,
+    spare: BufferPool<EntityTable<T>>,
+    now: TickStamp,
     /// Whether this tick changed more than positions and payloads.
     reshaped: bool,
     moved: bool,
@@ -44,7 +44,7 @@ impl<T> Default for Entities<T> {
         Self {
             table: Arc::default(),
             flags: Vec::new(),
-            briefs: Vec::new(),
+            hot_attributes: Vec::new(),
             families: Families::default(),
             slots: HashMap::default(),
             free: FreeSlots::default(),
@@ -79,7 +79,7 @@ impl<T> Entities<T> {
 
     #[inline]
     pub fn position(&self, slot: u32) -> Position {
-        self.table.motions[slot as usize].position
+        self.table.placements[slot as usize].position
     }
 
     #[inline]
@@ -90,24 +90,24 @@ impl<T> Entities<T> {
     /// A child has its root's.
     #[inline]
     pub fn scene(&self, slot: u32) -> Option<SceneId> {
-        self.has(slot, IN_SCENE).then(|| self.briefs[slot as usize].scene)
+        self.has(slot, IN_SCENE).then(|| self.hot_attributes[slot as usize].scene)
     }
 
     #[inline]
     pub fn range(&self, slot: u32) -> Option<f32> {
-        self.has(slot, OWN_RANGE).then(|| self.briefs[slot as usize].range)
+        self.has(slot, OWN_RANGE).then(|| self.hot_attributes[slot as usize].range)
     }
 
     #[inline]
     pub fn boost(&self, slot: u32) -> f32 {
-        self.briefs[slot as usize].boost
+        self.hot_attributes[slot as usize].boost
     }
 
     /// The groups that a slot flagged `HAS_AUDIENCE` is for.
     #[inline]
     pub fn audience(&self, slot: u32) -> &[GroupId] {
         match self.has(slot, FOR_ONE_GROUP) {
-            true => std::slice::from_ref(&self.briefs[slot as usize].only_group),
+            true => std::slice::from_ref(&self.hot_attributes[slot as usize].only_group),
             false => self.attributes(slot).only_for.as_deref().unwrap_or_default(),
         }
     }
@@ -122,11 +122,11 @@ impl<T> Entities<T> {
     }
 
     pub fn changed_this_tick(&self, slot: u32) -> bool {
-        self.table.motions[slot as usize].version == self.now
+        self.table.placements[slot as usize].version == self.now
     }
 
     /// Starts a tick on a table of its own, equal to the published one.
-    pub fn begin(&mut self, now: Stamp) {
+    pub fn begin(&mut self, now: TickStamp) {
         self.now = now;
         self.moves.begin(self.flags.len());
         for slot in std::mem::take(&mut self.fresh) {
@@ -142,7 +142,7 @@ impl<T> Entities<T> {
         self.spare.replace([spare]);
     }
 
-    fn caught_up_spare(&mut self) -> Arc<Table<T>> {
+    fn caught_up_spare(&mut self) -> Arc<EntityTable<T>> {
         let mut spare = self.spare.take();
         unpublished(&mut spare).catch_up(&self.table);
         spare
@@ -163,15 +163,15 @@ impl<T> Entities<T> {
         })
     }
 
-    /// Starts a new life in `slot`, which is reserved or holds an earlier life of `id`.
+    /// Starts a new generation in `slot`, which is reserved or holds an earlier generation of `id`.
     pub fn add(&mut self, slot: u32, id: EntityId, entity: Entity<T>) {
         let (table, slots) = (unpublished(&mut self.table), self.free.end as usize);
         table.resize(slots);
         self.flags.resize(slots, 0);
-        self.briefs.resize(slots, Brief::default());
+        self.hot_attributes.resize(slots, HotAttributes::default());
         self.slots.insert(id, slot);
         table.ids[slot as usize] = id;
-        table.lineages[slot as usize].life.added = self.now;
+        table.lineages[slot as usize].generation.added = self.now;
         self.describe(slot, entity, true);
     }
 
@@ -185,26 +185,26 @@ impl<T> Entities<T> {
         if is_fresh || self.attributes(slot) != attributes {
             self.reshaped = true;
             self.flags[at] = flags::of(attributes);
-            self.briefs[at] = Brief::of(attributes);
+            self.hot_attributes[at] = HotAttributes::of(attributes);
         }
         let table = unpublished(&mut self.table);
         if is_fresh {
-            let life = Life { attached: self.now, ..table.lineages[at].life };
-            table.lineages[at] = Lineage::of_root(life, slot);
+            let generation = Generation { relinked: self.now, ..table.lineages[at].generation };
+            table.lineages[at] = Lineage::of_root(generation, slot);
             self.flags[at] |= FRESH;
             self.fresh.push(slot);
         }
-        table.motions[at] = Motion { position: entity.position, version: self.now };
-        table.bodies[at] = Some(entity.data);
-        table.editions.bodies += 1;
+        table.placements[at] = Placement { position: entity.position, version: self.now };
+        table.data[at] = Some(entity.data);
+        table.revisions.data += 1;
         self.moved = true;
     }
 
     pub fn remove(&mut self, slot: u32) {
         let table = unpublished(&mut self.table);
         self.slots.remove(&table.ids[slot as usize]);
-        table.bodies[slot as usize] = None;
-        table.editions.bodies += 1;
+        table.data[slot as usize] = None;
+        table.revisions.data += 1;
         self.flags[slot as usize] = 0;
         self.free.freed.push(slot);
         self.reshaped = true;
@@ -219,7 +219,7 @@ impl<T> Entities<T> {
     pub fn settle(&mut self) -> Settled {
         let reshaped = std::mem::take(&mut self.reshaped);
         let table = unpublished(&mut self.table);
-        let moved = self.moves.make(&mut table.motions, self.now)
+        let moved = self.moves.make(&mut table.placements, self.now)
             | std::mem::take(&mut self.moved)
             | reshaped;
         if reshaped {
@@ -231,13 +231,13 @@ impl<T> Entities<T> {
             for child in self.families.all_children() {
                 let (child, root) = (child as usize, table.lineages[child as usize].root as usize);
                 self.flags[child] = self.flags[child] & !IN_SCENE | self.flags[root] & IN_SCENE;
-                self.briefs[child].scene = self.briefs[root].scene;
+                self.hot_attributes[child].scene = self.hot_attributes[root].scene;
             }
             table.lineages_changed();
         }
         if moved {
             self.families.follow_roots(table, self.now);
-            table.editions.motions += 1;
+            table.revisions.placements += 1;
         }
         Settled { reshaped, moved }
     }
@@ -251,16 +251,16 @@ impl<T> Entities<T> {
         for (&old, new) in order.iter().zip(0..) {
             new_slots[old as usize] = new;
         }
-        let (old, mut table) = (&self.table, Table::default());
+        let (old, mut table) = (&self.table, EntityTable::default());
         table.ids = gather(&old.ids, order);
-        table.motions = gather(&old.motions, order);
-        table.bodies = gather(&old.bodies, order);
+        table.placements = gather(&old.placements, order);
+        table.data = gather(&old.data, order);
         table.lineages = gather(&old.lineages, order);
         for lineage in &mut table.lineages {
             lineage.root = new_slots[lineage.root as usize];
             lineage.parent = new_slots[lineage.parent as usize];
         }
-        table.editions = Editions { numbering: old.editions.numbering + 1, ..old.editions };
+        table.revisions = Revisions { numbering: old.revisions.numbering + 1, ..old.revisions };
         table.renumbered =
             (0..).zip(new_slots.iter().copied()).filter(|pair| pair.1 != NOWHERE).collect();
         for slot in self.slots.values_mut() {
@@ -270,7 +270,7 @@ impl<T> Entities<T> {
         *self = Self {
             table: Arc::new(table),
             flags: order.iter().map(|&slot| self.flags[slot as usize] & !FRESH).collect(),
-            briefs: gather(&self.briefs, order),
+            hot_attributes: gather(&self.hot_attributes, order),
             slots: std::mem::take(&mut self.slots),
             free: FreeSlots { freed: Vec::new(), end: order.len() as u32 },
             reshaped: true,

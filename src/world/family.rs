@@ -1,7 +1,7 @@
 //! Parents and children.
 
 use super::flags::{CHILD, FRESH, Flags, ORPHAN, PARENT};
-use super::table::{Lineage, Stamp, Table};
+use super::table::{EntityTable, Lineage, TickStamp};
 use crate::collections::{HashMap, Trim};
 use crate::id::EntityId;
 
@@ -32,11 +32,11 @@ impl Families {
     /// Works out every child's root and depth, and makes it fresh if an ancestor is.
     pub(super) fn relink<T>(
         &mut self,
-        table: &mut Table<T>,
+        table: &mut EntityTable<T>,
         flags: &mut [Flags],
         slots: &HashMap<EntityId, u32>,
         fresh: &mut Vec<u32>,
-        now: Stamp,
+        now: TickStamp,
     ) {
         self.links.clear();
         for child in 0..flags.len() as u32 {
@@ -58,14 +58,14 @@ impl Families {
 
             let lineage = &mut table.lineages[child as usize];
             let (Some(parent), Some(root)) = (parent, ancestor) else {
-                *lineage = Lineage::of_root(lineage.life, child);
+                *lineage = Lineage::of_root(lineage.generation, child);
                 flags[child as usize] |= ORPHAN;
                 continue;
             };
             *lineage = Lineage { root, parent, depth, ..*lineage };
             flags[child as usize] &= !ORPHAN;
             if inherited & FRESH != 0 {
-                lineage.life.attached = now;
+                lineage.generation.relinked = now;
                 flags[child as usize] |= FRESH;
                 fresh.push(child);
             }
@@ -83,14 +83,14 @@ impl Families {
     }
 
     /// Gives each child its root's position, and a new version if the root has one.
-    pub(super) fn follow_roots<T>(&self, table: &mut Table<T>, now: Stamp) {
+    pub(super) fn follow_roots<T>(&self, table: &mut EntityTable<T>, now: TickStamp) {
         for child in self.all_children() {
             let lineage = table.lineages[child as usize];
-            let root = table.motions[lineage.root as usize];
-            let motion = &mut table.motions[child as usize];
-            motion.position = root.position;
-            if root.version == now || lineage.life.attached == now {
-                motion.version = now;
+            let root = table.placements[lineage.root as usize];
+            let placement = &mut table.placements[child as usize];
+            placement.position = root.position;
+            if root.version == now || lineage.generation.relinked == now {
+                placement.version = now;
             }
         }
     }

@@ -5,7 +5,7 @@ use crate::model::Attributes;
 pub(crate) type Flags = u16;
 
 pub(crate) const LIVE: Flags = 1;
-/// Added or reattached in this tick, so no earlier view held this life of it.
+/// Added or reattached in this tick, so no earlier view held this generation of it.
 pub(crate) const FRESH: Flags = 1 << 1;
 pub(crate) const CHILD: Flags = 1 << 2;
 /// A child that does not reach a live root.

@@ -2,11 +2,11 @@
 //!
 //! They arrive in hash order. Made in that order, each would be a cache miss under a shard lock.
 
-use super::table::{Motion, Stamp};
+use super::table::{Placement, TickStamp};
 use crate::collections::Trim;
 use crate::geometry::Position;
 
-/// Their motions fit in a core's own cache.
+/// Their placements fit in a core's own cache.
 const SLOTS_PER_BIN: usize = 1 << 14;
 
 #[derive(Default)]
@@ -26,12 +26,12 @@ impl Moves {
     }
 
     /// Makes and forgets the moves. Returns whether there were any.
-    pub fn make(&mut self, motions: &mut [Motion], now: Stamp) -> bool {
+    pub fn make(&mut self, placements: &mut [Placement], now: TickStamp) -> bool {
         let has_moves = self.bins.iter().any(|bin| !bin.is_empty());
         for bin in &mut self.bins {
             bin.trim();
             for (slot, position) in bin.drain(..) {
-                motions[slot as usize] = Motion { position, version: now };
+                placements[slot as usize] = Placement { position, version: now };
             }
         }
         has_moves

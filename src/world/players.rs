@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 
 use super::entities::Entities;
 use super::flags::{LIVE, ORPHAN};
-use super::index::Index;
 use super::overrides::OverriddenSlots;
+use super::search_index::SearchIndex;
 use super::table::NOWHERE;
 use super::views::Roster;
 use super::zone_sets::ZoneKey;
@@ -18,7 +18,7 @@ use crate::sync::Arc;
 
 /// A viewpoint as it stands in this tick.
 #[derive(Clone, Copy)]
-pub(crate) struct Eye {
+pub(crate) struct LocatedViewpoint {
     pub position: Position,
     /// The followed entity's slot, or `NOWHERE` for a bare viewpoint.
     pub followed: u32,
@@ -30,50 +30,58 @@ pub(crate) struct PlayerState {
     pub id: PlayerId,
     pub serial: u64,
     pub description: Player,
-    pub eyes: SmallVec<[Eye; 1]>,
+    pub viewpoints: SmallVec<[LocatedViewpoint; 1]>,
     /// Sorted.
     pub zones: SmallVec<[ZoneKey; 3]>,
     pub overrides: OverriddenSlots,
     /// Where its latest view is among the published ones, or `NOWHERE`.
-    pub published_at: u32,
+    pub view_index: u32,
 }
 
 impl PlayerState {
     fn locate<T>(&mut self, entities: &Entities<T>) {
         let mut len = 0;
         for viewpoint in &self.description.viewpoints {
-            let eye = match *viewpoint {
-                Viewpoint::At(position) => Eye { position, followed: NOWHERE, scene: None },
+            let viewpoint = match *viewpoint {
+                Viewpoint::At(position) => {
+                    LocatedViewpoint { position, followed: NOWHERE, scene: None }
+                }
                 Viewpoint::Following(id) => {
                     // Last tick's slot is nearly always still right, and spares a lookup.
-                    let last = self.eyes.get(len).map(|eye| eye.followed).filter(|&slot| {
-                        (slot as usize) < entities.flags.len()
-                            && entities.has(slot, LIVE)
-                            && entities.id(slot) == id
-                    });
+                    let last = self.viewpoints.get(len).map(|viewpoint| viewpoint.followed).filter(
+                        |&slot| {
+                            (slot as usize) < entities.flags.len()
+                                && entities.has(slot, LIVE)
+                                && entities.id(slot) == id
+                        },
+                    );
                     let slot = last.or_else(|| entities.slot_of(id));
                     let Some(slot) = slot.filter(|&slot| !entities.has(slot, ORPHAN)) else {
                         continue;
                     };
-                    Eye {
+                    LocatedViewpoint {
                         position: entities.position(slot),
                         followed: slot,
                         scene: entities.scene(slot),
                     }
                 }
             };
-            match self.eyes.get_mut(len) {
-                Some(place) => *place = eye,
-                None => self.eyes.push(eye),
+            match self.viewpoints.get_mut(len) {
+                Some(place) => *place = viewpoint,
+                None => self.viewpoints.push(viewpoint),
             }
             len += 1;
         }
-        self.eyes.truncate(len);
+        self.viewpoints.truncate(len);
     }
 
     /// The scene that most of its searching is in.
     pub fn home(&self) -> Option<SceneId> {
-        self.eyes.first().and_then(|eye| eye.scene).or(self.description.scenes.first().copied())
+        self.viewpoints.first().and_then(|viewpoint| viewpoint.scene).or(self
+            .description
+            .scenes
+            .first()
+            .copied())
     }
 }
 
@@ -92,15 +100,15 @@ impl Players {
     pub fn add(&mut self, Registration { player: id, serial }: Registration) -> usize {
         let index = self.states.len();
         Arc::make_mut(&mut self.roster).insert(id, index as u32);
-        let (description, eyes, zones, overrides) = Default::default();
+        let (description, viewpoints, zones, overrides) = Default::default();
         self.states.push(PlayerState {
             id,
             serial,
             description,
-            eyes,
+            viewpoints,
             zones,
             overrides,
-            published_at: NOWHERE,
+            view_index: NOWHERE,
         });
         index
     }
@@ -148,12 +156,15 @@ impl Players {
 
     /// Puts neighbours next to each other, so that each search finds its cells in the cache.
     /// Returns where each player stood before.
-    pub fn sort_by_place(&mut self, index: &Index) -> Vec<u32> {
+    pub fn sort_by_place(&mut self, index: &SearchIndex) -> Vec<u32> {
         let mut order: Vec<u32> = (0..self.states.len() as u32).collect();
         order.sort_by_cached_key(|&at| {
             let state = &self.states[at as usize];
-            let place = index.scene(state.home()).zip(state.eyes.first());
-            (state.home(), place.map(|(scene, eye)| scene.plain.grid.cell(eye.position)))
+            let place = index.scene(state.home()).zip(state.viewpoints.first());
+            (
+                state.home(),
+                place.map(|(scene, viewpoint)| scene.plain.grid.cell(viewpoint.position)),
+            )
         });
         permute(&mut self.states, &order);
         let roster = Arc::make_mut(&mut self.roster);

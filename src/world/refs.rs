@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::World;
 use super::flags::{ALWAYS_VISIBLE, ORPHAN, REVEALED};
-use super::players::{Eye, PlayerState};
+use super::players::{LocatedViewpoint, PlayerState};
 use super::table::NOWHERE;
 use super::zone_sets::ZoneKey;
 use crate::geometry::Position;
@@ -97,7 +97,8 @@ impl<'a, T> PlayerRef<'a, T> {
 
     /// Whether it entered `scene`, or follows an entity there.
     pub fn is_in_scene(&self, scene: SceneId) -> bool {
-        self.state.eyes.iter().any(|eye| eye.scene == Some(scene)) || self.has_entered(scene)
+        self.state.viewpoints.iter().any(|viewpoint| viewpoint.scene == Some(scene))
+            || self.has_entered(scene)
     }
 
     /// The live entities that it follows.
@@ -120,24 +121,34 @@ impl<'a, T> PlayerRef<'a, T> {
             return f32::INFINITY;
         }
         let (position, scene) = (entities.position(slot), entities.scene(slot));
-        let eyes = self.state.eyes.iter().filter(|eye| self.measures(eye, scene));
-        eyes.map(|eye| eye.position.distance(position)).fold(f32::INFINITY, f32::min)
+        let viewpoints =
+            self.state.viewpoints.iter().filter(|viewpoint| self.measures(viewpoint, scene));
+        viewpoints
+            .map(|viewpoint| viewpoint.position.distance(position))
+            .fold(f32::INFINITY, f32::min)
     }
 
     #[inline]
-    fn measures(&self, eye: &Eye, scene: Option<SceneId>) -> bool {
+    fn measures(&self, viewpoint: &LocatedViewpoint, scene: Option<SceneId>) -> bool {
         scene.is_none_or(|scene| {
-            if eye.followed == NOWHERE { self.has_entered(scene) } else { eye.scene == Some(scene) }
+            if viewpoint.followed == NOWHERE {
+                self.has_entered(scene)
+            } else {
+                viewpoint.scene == Some(scene)
+            }
         })
     }
 
     /// The scenes for which [`measures`](Self::measures) holds.
     #[inline]
-    pub(crate) fn measured_scenes(&self, eye: &'a Eye) -> impl Iterator<Item = Option<SceneId>> {
-        let named = if eye.followed == NOWHERE {
+    pub(crate) fn measured_scenes(
+        &self,
+        viewpoint: &'a LocatedViewpoint,
+    ) -> impl Iterator<Item = Option<SceneId>> {
+        let named = if viewpoint.followed == NOWHERE {
             &self.state.description.scenes
         } else {
-            eye.scene.as_slice()
+            viewpoint.scene.as_slice()
         };
         std::iter::once(None).chain(named.iter().copied().map(Some))
     }
@@ -145,7 +156,7 @@ impl<'a, T> PlayerRef<'a, T> {
     /// No scene, and then those that it is in, some perhaps twice.
     #[inline]
     pub(crate) fn scenes(&self) -> impl Iterator<Item = Option<SceneId>> {
-        let followed = self.state.eyes.iter().filter_map(|eye| eye.scene);
+        let followed = self.state.viewpoints.iter().filter_map(|viewpoint| viewpoint.scene);
         let named = self.state.description.scenes.iter().copied().chain(followed);
         std::iter::once(None).chain(named.map(Some))
     }
@@ -156,12 +167,16 @@ impl<'a, T> PlayerRef<'a, T> {
 
     #[inline]
     pub(crate) fn followed_slots(&self) -> impl Iterator<Item = u32> + use<'a, T> {
-        self.state.eyes.iter().map(|eye| eye.followed).filter(|&slot| slot != NOWHERE)
+        self.state
+            .viewpoints
+            .iter()
+            .map(|viewpoint| viewpoint.followed)
+            .filter(|&slot| slot != NOWHERE)
     }
 
     #[inline]
     pub(crate) fn follows(&self, slot: u32) -> bool {
-        self.state.eyes.iter().any(|eye| eye.followed == slot)
+        self.state.viewpoints.iter().any(|viewpoint| viewpoint.followed == slot)
     }
 
     #[inline]
@@ -204,7 +219,7 @@ impl<'a, T> PlayerRef<'a, T> {
     /// The slots in its latest published view.
     #[inline]
     pub(crate) fn latest_view(&self) -> &'a [u32] {
-        self.world.views.slots(self.state.published_at)
+        self.world.views.slots(self.state.view_index)
     }
 }
 

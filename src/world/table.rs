@@ -12,34 +12,34 @@ use crate::sync::{Arc, OnceLock};
 pub(crate) const NOWHERE: u32 = u32::MAX;
 
 /// The low half of a tick number. It wraps, so stamps have no order.
-pub(crate) type Stamp = u32;
+pub(crate) type TickStamp = u32;
 
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Motion {
+pub(crate) struct Placement {
     /// A child has its root's.
     pub position: Position,
     /// When the entity or its root last changed.
-    pub version: Stamp,
+    pub version: TickStamp,
 }
 
-impl Point for Motion {
+impl Point for Placement {
     #[inline]
     fn position(&self) -> Position {
         self.position
     }
 }
 
-/// Tells one life of an id from the next.
+/// Tells one generation of an id from the next.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Life {
-    pub added: Stamp,
+pub(crate) struct Generation {
+    pub added: TickStamp,
     /// When it was added, or last had to leave and re-enter views because its ancestry changed.
-    pub attached: Stamp,
+    pub relinked: TickStamp,
 }
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Lineage {
-    pub life: Life,
+    pub generation: Generation,
     pub root: u32,
     /// A root is its own.
     pub parent: u32,
@@ -47,8 +47,8 @@ pub(crate) struct Lineage {
 }
 
 impl Lineage {
-    pub fn of_root(life: Life, slot: u32) -> Self {
-        Self { life, root: slot, parent: slot, depth: 0 }
+    pub fn of_root(generation: Generation, slot: u32) -> Self {
+        Self { generation, root: slot, parent: slot, depth: 0 }
     }
 
     pub fn parent(self) -> Option<u32> {
@@ -56,13 +56,13 @@ impl Lineage {
     }
 }
 
-pub(crate) struct Table<T> {
+pub(crate) struct EntityTable<T> {
     pub ids: Vec<EntityId>,
-    pub motions: Vec<Motion>,
+    pub placements: Vec<Placement>,
     pub lineages: Vec<Lineage>,
     /// `None` in a free slot.
-    pub bodies: Vec<Option<Arc<EntityData<T>>>>,
-    pub editions: Editions,
+    pub data: Vec<Option<Arc<EntityData<T>>>>,
+    pub revisions: Revisions,
     /// Each slot of the numbering before this one, with what it became, sorted.
     pub renumbered: Arc<[(u32, u32)]>,
     /// Built by the first reader to need it, and kept until the lineages change.
@@ -71,62 +71,61 @@ pub(crate) struct Table<T> {
 
 /// Counters that let a copy skip the columns that have not changed.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub(crate) struct Editions {
+pub(crate) struct Revisions {
     /// Of which entity has which slot. Within one, a slot stays with its id for life.
     pub numbering: u64,
     pub lineages: u64,
-    pub bodies: u64,
-    pub motions: u64,
+    pub data: u64,
+    pub placements: u64,
 }
 
-impl<T> Default for Table<T> {
+impl<T> Default for EntityTable<T> {
     fn default() -> Self {
         Self {
             ids: Vec::new(),
-            motions: Vec::new(),
+            placements: Vec::new(),
             lineages: Vec::new(),
-            bodies: Vec::new(),
-            editions: Editions::default(),
+            data: Vec::new(),
+            revisions: Revisions::default(),
             renumbered: Arc::default(),
             slots: OnceLock::new(),
         }
     }
 }
 
-impl<T> Table<T> {
+impl<T> EntityTable<T> {
     #[inline]
     pub fn data(&self, slot: u32) -> &Arc<EntityData<T>> {
-        self.bodies[slot as usize].as_ref().expect("the slot is live")
+        self.data[slot as usize].as_ref().expect("the slot is live")
     }
 
     pub fn slot_of(&self, id: EntityId) -> Option<u32> {
-        let live =
-            self.ids.iter().zip(&self.bodies).zip(0..).filter(|((_, data), _)| data.is_some());
+        let live = self.ids.iter().zip(&self.data).zip(0..).filter(|((_, data), _)| data.is_some());
         self.slots
             .get_or_init(|| live.map(|((&id, _), slot)| (id, slot)).collect())
             .get(&id)
             .copied()
     }
 
-    /// Whether every slot holds the life that it held in a table with these editions.
+    /// Whether every slot holds the generation that it held in a table with these revisions.
     #[inline]
-    pub fn has_same_lives(&self, then: Editions) -> bool {
-        (then.numbering, then.lineages) == (self.editions.numbering, self.editions.lineages)
+    pub fn has_same_generations(&self, then: Revisions) -> bool {
+        (then.numbering, then.lineages) == (self.revisions.numbering, self.revisions.lineages)
     }
 
     /// The slot of the entity that was added as `id` at `added`, if it is still here. `slot` is where
-    /// it stood in a table with the editions `then`.
+    /// it stood in a table with the revisions `then`.
     #[inline]
-    pub fn find(&self, id: EntityId, added: Stamp, slot: u32, then: Editions) -> Option<u32> {
-        let slot = match self.editions.numbering.wrapping_sub(then.numbering) {
+    pub fn find(&self, id: EntityId, added: TickStamp, slot: u32, then: Revisions) -> Option<u32> {
+        let slot = match self.revisions.numbering.wrapping_sub(then.numbering) {
             0 => slot,
             1 => {
                 self.renumbered[self.renumbered.binary_search_by_key(&slot, |pair| pair.0).ok()?].1
             }
             _ => self.slot_of(id)?,
         };
-        self.bodies.get(slot as usize)?.as_ref()?;
-        (self.lineages[slot as usize].life.added == added).then_some(slot)
+        self.data.get(slot as usize)?.as_ref()?;
+        (self.lineages[slot as usize].generation.added == added).then_some(slot)
     }
 
     /// Starts loading what a delta says of `slot`.
@@ -144,37 +143,37 @@ impl<T> Table<T> {
 
     pub fn resize(&mut self, slots: usize) {
         self.ids.resize(slots, EntityId(0));
-        self.motions.resize(slots, Motion::default());
+        self.placements.resize(slots, Placement::default());
         self.lineages.resize(slots, Lineage::default());
-        self.bodies.resize(slots, None);
+        self.data.resize(slots, None);
     }
 
     pub fn lineages_changed(&mut self) {
-        self.editions.lineages += 1;
+        self.revisions.lineages += 1;
         self.slots.take();
     }
 
     /// Makes an older table equal to `newer`.
     pub fn catch_up(&mut self, newer: &Self) {
-        if self.editions.motions != newer.editions.motions {
-            copy(&mut self.motions, &newer.motions);
+        if self.revisions.placements != newer.revisions.placements {
+            copy(&mut self.placements, &newer.placements);
         }
-        if self.editions.lineages != newer.editions.lineages {
+        if self.revisions.lineages != newer.revisions.lineages {
             copy(&mut self.ids, &newer.ids);
             copy(&mut self.lineages, &newer.lineages);
             self.slots.take();
         }
-        if self.editions.bodies != newer.editions.bodies {
-            self.bodies.resize(newer.bodies.len(), None);
-            self.bodies.trim();
+        if self.revisions.data != newer.revisions.data {
+            self.data.resize(newer.data.len(), None);
+            self.data.trim();
             // Comparing addresses is far cheaper than touching every reference count.
-            for (ours, theirs) in self.bodies.iter_mut().zip(&newer.bodies) {
+            for (ours, theirs) in self.data.iter_mut().zip(&newer.data) {
                 if ours.as_ref().map(Arc::as_ptr) != theirs.as_ref().map(Arc::as_ptr) {
                     ours.clone_from(theirs);
                 }
             }
         }
-        (self.editions, self.renumbered) = (newer.editions, newer.renumbered.clone());
+        (self.revisions, self.renumbered) = (newer.revisions, newer.renumbered.clone());
     }
 }
 

@@ -1,7 +1,7 @@
 //! What every player saw in one tick.
 
 use super::block::{BLOCK_PLAYERS, Block, Extent};
-use super::table::{NOWHERE, Table};
+use super::table::{EntityTable, NOWHERE};
 use crate::collections::HashMap;
 use crate::id::{EntityId, PlayerId, Registration};
 use crate::sync::unordered::AtomicU32;
@@ -13,7 +13,7 @@ pub(crate) type Roster = HashMap<PlayerId, u32>;
 /// A block with the table that its slots refer to. A view holds one of these, so that readers of
 /// different blocks share no reference count.
 pub(crate) struct Page<T> {
-    pub table: Arc<Table<T>>,
+    pub table: Arc<EntityTable<T>>,
     pub block: Arc<Block>,
 }
 
@@ -21,7 +21,7 @@ pub(crate) struct Page<T> {
 pub(crate) type Location<'a, T> = (&'a Arc<Page<T>>, Extent);
 
 pub(crate) struct Views<T> {
-    pub table: Arc<Table<T>>,
+    pub table: Arc<EntityTable<T>>,
     pages: Vec<Arc<Page<T>>>,
     pub roster: Arc<Roster>,
     /// Built by the first caller to need it.
@@ -41,7 +41,7 @@ impl<T> Default for Views<T> {
 }
 
 impl<T> Views<T> {
-    pub fn new(table: Arc<Table<T>>, blocks: Vec<Arc<Block>>, roster: Arc<Roster>) -> Self {
+    pub fn new(table: Arc<EntityTable<T>>, blocks: Vec<Arc<Block>>, roster: Arc<Roster>) -> Self {
         let pages = blocks
             .into_iter()
             .map(|block| Arc::new(Page { table: table.clone(), block }))
@@ -126,7 +126,7 @@ impl<T> Views<T> {
     }
 
     /// The same views over a table whose slots were renumbered.
-    pub fn renumbered(&self, table: Arc<Table<T>>, new_slots: &[u32]) -> Self {
+    pub fn renumbered(&self, table: Arc<EntityTable<T>>, new_slots: &[u32]) -> Self {
         let blocks = self.blocks().map(|block| Arc::new(block.renumbered(new_slots)));
         Self::new(table, blocks.collect(), self.roster.clone())
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::entities::Entities;
-use super::index::Index;
+use super::search_index::SearchIndex;
 use super::zone_sets::{ZoneKey, ZoneSets};
 use crate::collections::{HashMap, HashSet, Trim};
 use crate::contain::contain;
@@ -27,7 +27,7 @@ impl ZoneState {
         self.by_scene.get(&scene).map_or(&[], |range| &self.members[range.clone()])
     }
 
-    fn find_members<T>(&mut self, entities: &Entities<T>, index: &Index) {
+    fn find_members<T>(&mut self, entities: &Entities<T>, index: &SearchIndex) {
         self.members.clear();
         self.by_scene.clear();
         if self.subscribers == 0 {
@@ -140,7 +140,7 @@ impl Zones {
         self.states.values_mut().for_each(|state| state.answers = Vec::new());
     }
 
-    pub(super) fn settle<T>(&mut self, entities: &Entities<T>, index: &Index, moved: bool) {
+    pub(super) fn settle<T>(&mut self, entities: &Entities<T>, index: &SearchIndex, moved: bool) {
         if !std::mem::take(&mut self.changed) && !moved {
             return;
         }

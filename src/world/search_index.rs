@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::entities::Entities;
 use super::flags::{ALWAYS_VISIBLE, BOOSTED, CHILD, LIVE, ORPHAN, OWN_RANGE, OWNED, REVEALED};
-use super::table::Motion;
+use super::table::Placement;
 use crate::collections::{HashMap, Trim};
 use crate::id::{GroupId, PlayerId, SceneId};
 use crate::simd::VectorLevel;
@@ -56,7 +56,7 @@ impl SceneIndex {
 }
 
 #[derive(Default)]
-pub(crate) struct Index {
+pub(crate) struct SearchIndex {
     everywhere: SceneIndex,
     scenes: HashMap<SceneId, SceneIndex>,
     owned: HashMap<PlayerId, SmallVec<[u32; 4]>>,
@@ -64,7 +64,7 @@ pub(crate) struct Index {
     reach: f32,
 }
 
-impl Index {
+impl SearchIndex {
     #[inline]
     pub fn scene(&self, scene: Option<SceneId>) -> Option<&SceneIndex> {
         scene.map_or(Some(&self.everywhere), |scene| self.scenes.get(&scene))
@@ -144,9 +144,9 @@ impl Index {
     pub(super) fn place(
         &mut self,
         level: VectorLevel,
-        motions: &[Motion],
+        placements: &[Placement],
         moved: bool,
-        reach: Reach,
+        reach: SearchRadii,
     ) {
         if !moved && reach.searched <= 1.5 * self.reach && self.reach <= 1.5 * reach.searched {
             return;
@@ -155,7 +155,7 @@ impl Index {
 
         let place = |layer: &mut Layer, radius: f32| {
             let height = RowHeight::for_radius(radius);
-            layer.grid.rebuild(level, (motions, &layer.members), height, |_, _| ());
+            layer.grid.rebuild(level, (placements, &layer.members), height, |_, _| ());
         };
         for scene in self.scenes_mut() {
             place(&mut scene.plain, reach.searched);
@@ -169,7 +169,7 @@ impl Index {
 
 /// The typical player's search radii.
 #[derive(Clone, Copy)]
-pub(crate) struct Reach {
+pub(crate) struct SearchRadii {
     /// What it took to fill the cap.
     pub searched: f32,
     /// The view distance.

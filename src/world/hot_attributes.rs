@@ -5,14 +5,14 @@ use crate::model::Attributes;
 
 /// A slot's flags say which of these count.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Brief {
+pub(super) struct HotAttributes {
     pub scene: SceneId,
     pub only_group: GroupId,
     pub range: f32,
     pub boost: f32,
 }
 
-impl Brief {
+impl HotAttributes {
     pub fn of(attributes: &Attributes) -> Self {
         Self {
             scene: attributes.scene.unwrap_or_default(),
