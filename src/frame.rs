@@ -1,5 +1,25 @@
-//! What a tick publishes.
+//! What a tick publishes. It never changes once it is published, and any thread may read it.
+//!
+//! ```text
+//! Publisher ─► Frame ─► Views ─► PublishedBlock ─► ViewBlock     the views of 128 players, as slots
+//!              (tick)       │            │
+//!                           └────────────┴───────► EntityTable   what those slots stand for
+//! ```
+//!
+//! Always true:
+//!
+//! - A tick publishes all views with one store, so a reader never sees parts of two ticks.
+//! - A slot means something only in the table that it was published with.
+//! - A view is stored unranked. Each reader ranks its own, on its own thread.
+//! - A tick with no writes publishes the same `Views` again, under its own number.
+//!
+//! The resolver writes to a block or a table again only after its last reader has let go.
 
+mod block;
+mod observers;
 mod publisher;
+mod views;
 
+pub(crate) use block::{BLOCK_PLAYERS, ViewBlock, ViewColumns, ViewSpan};
 pub(crate) use publisher::{Poll, Publisher, Waiter};
+pub(crate) use views::{Frame, PublishedBlock, ViewLocation, Views};

@@ -17,6 +17,7 @@ pub(crate) use candidates::Candidates;
 pub(crate) use chain::Decider;
 pub use chain::{InterestChain, Resolution};
 
+pub(crate) use emit::ViewBuffers;
 pub(crate) use pipeline::SearchHint;
 pub use rule::{Rule, rule_fn};
 pub use source::{Offers, Source, source_fn};

@@ -63,10 +63,7 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
 
     /// The player's view in the latest tick, or `None` if that tick had no such player. Lock-free.
     pub fn visible_entities(&self, player: PlayerId) -> Option<View<T>> {
-        self.service.publisher.read(|frame| {
-            let index = *frame.views.roster.get(&player)?;
-            Some(View::of(frame.tick, &frame.views, index))
-        })
+        self.service.publisher.read(|frame| View::of_player(frame.tick, &frame.views, player))
     }
 
     /// The players who saw `entity` in the latest tick, in id order.

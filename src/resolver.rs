@@ -26,12 +26,12 @@ use crate::clock::Clock;
 use crate::contain::{Contained, contain};
 use crate::error::Result;
 use crate::event::{Event, EventKind, Events};
+use crate::frame::{Frame, Views};
 use crate::interest::InterestChain;
 use crate::metrics::{Metrics, TickReport};
 use crate::simd::VectorLevel;
 use crate::sync::{Arc, has_model_failed, with_stack};
-use crate::view::Frame;
-use crate::world::{TickStamp, Views, World};
+use crate::world::{TickStamp, World};
 
 /// Turns what was written to an [`InterestManager`](crate::InterestManager) into views.
 ///
@@ -40,6 +40,8 @@ use crate::world::{TickStamp, Views, World};
 pub struct Resolver<T = ()> {
     service: Arc<Service<T>>,
     world: World<T>,
+    /// The latest published views.
+    views: Arc<Views<T>>,
     /// The views that the latest tick replaced, if it resolved any, for explanations. Their buffers
     /// are the next tick's spares, so keeping them until then takes no more memory.
     views_before: Option<Arc<Views<T>>>,
@@ -69,6 +71,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         Ok(Self {
             workers: Workers::new(config.workers(), service.panics.clone())?,
             world: World::new(config, level, 0),
+            views: Arc::default(),
             views_before: None,
             seats: Vec::new(),
             upkeep: Upkeep::default(),
@@ -109,7 +112,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
             } else {
                 (self.rest(), Vec::new())
             };
-            let frame = Frame { tick: report.tick, views: self.world.views.clone() };
+            let frame = Frame { tick: report.tick, views: self.views.clone() };
             is_published = service.publisher.publish(report.tick, frame, || {
                 report.coalesced = self.deliver(&previous, changes)
             });
@@ -174,15 +177,23 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         stopwatch.end_phase(1, self.now());
 
         let wants_events = events.wants(EventKind::VisibilityChanged);
-        let Resolved { blocks, changes, tally } =
-            self.workers.resolve(&self.world, &self.chain, &mut self.seats, wants_events);
+        let Resolved { blocks, changes, tally } = self.workers.resolve(
+            &self.world,
+            &self.views,
+            &self.chain,
+            &mut self.seats,
+            wants_events,
+        );
         report.tally = tally;
         if wants_events {
             changes.iter().flatten().for_each(|change| change.queue_event(&self.world, events));
         }
-        let previous = self.world.set_views(blocks);
+        let table = self.world.entities.table.clone();
+        let views = Arc::new(Views::new(table, blocks, self.world.players.indexes.clone()));
+        self.world.set_latest_views(views.clone());
+        let previous = std::mem::replace(&mut self.views, views);
         self.workers.recycle(&previous);
-        observers::queue_changes(&previous, &self.world.views, events);
+        observers::queue_changes(&previous, &self.views, events);
         self.views_before = Some(previous.clone());
         stopwatch.end_phase(2, self.now());
         (previous, changes)
@@ -192,7 +203,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
     fn rest(&mut self) -> Arc<Views<T>> {
         self.world.entities.rest();
         self.workers.rest();
-        self.world.views.clone()
+        self.views.clone()
     }
 
     fn release(&mut self) {
@@ -203,6 +214,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         publisher.end();
         publisher.publish(self.world.tick, Frame::empty(self.world.tick), || ());
         self.world = World::new(self.world.config.clone(), self.world.level, self.world.tick);
+        self.views = Arc::default();
         self.views_before = None;
         (self.seats, self.upkeep) = Default::default();
         self.workers.rest();
@@ -216,6 +228,12 @@ impl<T: Send + Sync + 'static> Resolver<T> {
     /// What the latest tick saw.
     pub fn world(&self) -> &World<T> {
         &self.world
+    }
+
+    /// The player's view in the latest tick.
+    #[cfg(feature = "inspector")]
+    pub(crate) fn view_of(&self, player: crate::id::PlayerId) -> Option<crate::view::View<T>> {
+        crate::view::View::of_player(self.world.tick, &self.views, player)
     }
 
     /// The chain that decides what players observe.

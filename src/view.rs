@@ -12,5 +12,5 @@ pub(crate) use entries::Entries;
 pub(crate) use mailbox::{Inbox, Mailbox, Outbox};
 pub use ranked::{View, ViewIter};
 pub use seen::{Seen, SeenIter};
-pub(crate) use viewer::{Connection, Frame, ViewReader};
+pub(crate) use viewer::{Connection, ViewReader};
 pub use viewer::{Viewer, WaitError};

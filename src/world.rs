@@ -1,6 +1,5 @@
 //! Entities, players and zones: the state that one tick sees.
 
-mod block;
 mod entities;
 mod family;
 pub(crate) mod flags;
@@ -9,20 +8,20 @@ mod moves;
 mod overrides;
 mod players;
 mod refs;
+mod renumbering;
 mod search_index;
 mod table;
-mod views;
 mod zone_sets;
 mod zones;
 
 use std::fmt;
 
-pub(crate) use block::{BLOCK_PLAYERS, Block, Columns, Extent};
 pub(crate) use family::MAX_DEPTH;
+pub(crate) use players::PlayerIndexes;
 pub use refs::{EntityRef, PlayerRef};
+pub(crate) use renumbering::Renumbering;
 pub(crate) use search_index::SearchRadii;
 pub(crate) use table::{EntityTable, Generation, NOWHERE, Placement, Revisions, TickStamp};
-pub(crate) use views::{Location, Page, Views};
 
 use self::entities::Entities;
 use self::overrides::Overrides;
@@ -31,6 +30,7 @@ use self::search_index::SearchIndex;
 use self::zones::Zones;
 use crate::config::Config;
 use crate::id::{EntityId, PlayerId};
+use crate::index::{PlayerIndex, SlotList};
 use crate::simd::VectorLevel;
 use crate::sync::Arc;
 
@@ -45,14 +45,30 @@ pub struct World<T = ()> {
     pub(crate) zones: Zones,
     pub(crate) overrides: Overrides,
     pub(crate) index: SearchIndex,
-    /// The latest published views, which hysteresis looks back at.
-    pub(crate) views: Arc<Views<T>>,
+    latest_views: Option<Arc<dyn LatestViews>>,
+}
+
+/// The one thing that flows back into the world: what each player saw last, for hysteresis.
+///
+/// The tick is given the previous views outright. This serves callers who have only a world, such as
+/// [`InterestChain::decide`](crate::InterestChain::decide).
+pub(crate) trait LatestViews: Send + Sync {
+    fn slots_seen_by(&self, player: PlayerIndex) -> SlotList<'_>;
 }
 
 impl<T> World<T> {
     pub(crate) fn new(config: Config, level: VectorLevel, tick: u64) -> Self {
-        let (entities, players, zones, overrides, index, views) = Default::default();
-        Self { config, level, tick, entities, players, zones, overrides, index, views }
+        Self {
+            config,
+            level,
+            tick,
+            entities: Entities::default(),
+            players: Players::default(),
+            zones: Zones::default(),
+            overrides: Overrides::default(),
+            index: SearchIndex::default(),
+            latest_views: None,
+        }
     }
 
     /// The tick's number, counting from 1.
@@ -107,8 +123,8 @@ impl<T> World<T> {
     }
 
     /// Packs the slots, with neighbours in space next to each other. Call it before a tick's
-    /// writes. Returns each old slot's new one.
-    pub(crate) fn renumber(&mut self) -> Vec<u32> {
+    /// writes.
+    pub(crate) fn renumber(&mut self) -> Renumbering {
         let entities = &self.entities;
         let mut order = Vec::with_capacity(entities.len());
         for root in self.index.roots() {
@@ -122,18 +138,16 @@ impl<T> World<T> {
             }
         }
         order.extend(entities.live_slots().filter(|&slot| entities.has(slot, flags::ORPHAN)));
-        let new_slots = self.entities.renumber(&order);
-        self.views = Arc::new(self.views.renumbered(self.entities.table.clone(), &new_slots));
         self.zones.renumbered();
-        new_slots
+        self.entities.renumber(&order)
     }
 
-    pub(crate) fn set_views(&mut self, blocks: Vec<Arc<Block>>) -> Arc<Views<T>> {
-        for (state, index) in self.players.states.iter_mut().zip(0..) {
-            state.view_index = index;
+    /// `views` must have a view for each player, in today's order and by today's slots.
+    pub(crate) fn set_latest_views(&mut self, views: Arc<dyn LatestViews>) {
+        for (index, player) in self.players.states.iter_mut().enumerate() {
+            player.view_index = Some(index as PlayerIndex);
         }
-        let views = Views::new(self.entities.table.clone(), blocks, self.players.roster.clone());
-        std::mem::replace(&mut self.views, Arc::new(views))
+        self.latest_views = Some(views);
     }
 }
 

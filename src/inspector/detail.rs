@@ -5,8 +5,6 @@ use serde::Serialize;
 use super::map::{Id, Plane};
 use crate::id::{EntityId, PlayerId};
 use crate::resolver::Resolver;
-use crate::view::View;
-use crate::world::World;
 
 const MOST_RANKED: usize = 500;
 const MOST_OBSERVERS: usize = 100;
@@ -33,9 +31,14 @@ struct Ranked {
 }
 
 impl PlayerDetail {
-    pub fn new<T>(world: &World<T>, id: PlayerId, plane: Plane) -> Option<Self> {
+    pub fn new<T: Send + Sync + 'static>(
+        resolver: &Resolver<T>,
+        id: PlayerId,
+        plane: Plane,
+    ) -> Option<Self> {
+        let world = resolver.world();
         let player = world.player(id)?;
-        let view = View::of(world.tick, &world.views, player.state.view_index);
+        let view = resolver.view_of(id)?;
         let ranked = view.iter().take(MOST_RANKED).map(|seen| Ranked {
             id: Id(seen.id().0),
             kind: seen.kind().into(),
@@ -82,7 +85,7 @@ impl EntityDetail {
         let world = resolver.world();
         let entity = world.entity(id)?;
         // One scan is cheaper for the tick than the index that `observers` would build.
-        let seeing = world.players().filter(|player| player.latest_view().contains(&entity.slot));
+        let seeing = world.players().filter(|player| player.latest_view().contains(entity.slot));
         let mut observers: Vec<_> = seeing.map(|player| player.id().0).collect();
         observers.sort_unstable();
         Some(Self {

@@ -144,7 +144,7 @@ impl Tap {
             entities: world.entities.len(),
             players: world.players.states.len(),
             map: Map::new(world, query),
-            player: player.and_then(|id| PlayerDetail::new(world, id, query.plane)),
+            player: player.and_then(|id| PlayerDetail::new(resolver, id, query.plane)),
             changes: changes.unwrap_or_default(),
             entity: query
                 .entity
@@ -159,7 +159,7 @@ fn held_by<T>(world: &World<T>, player: PlayerId) -> HashSet<EntityId> {
     world
         .player(player)
         .into_iter()
-        .flat_map(|player| player.latest_view())
-        .map(|&slot| world.entities.id(slot))
+        .flat_map(|player| player.latest_view().iter())
+        .map(|slot| world.entities.id(slot))
         .collect()
 }

@@ -78,7 +78,7 @@ impl Candidates {
     #[inline]
     pub fn prefetch<T>(&self, player: &PlayerRef<'_, T>) {
         let world = player.world();
-        prefetch_all(player.latest_view());
+        prefetch_all(player.latest_view().numbers());
         for &slot in player.state.overrides.shown.iter().take(4) {
             self.marks.prefetch(slot);
             prefetch_at(&world.entities.flags, slot as usize);

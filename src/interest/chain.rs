@@ -138,7 +138,7 @@ impl<T> InterestChain<T> {
         observed: &mut Vec<EntityId>,
     ) -> Result<Resolution> {
         let player = world.player(player).ok_or_else(|| Error::unknown_player(player))?;
-        let candidates = self.judge_all(&player, player.latest_view(), FRESH);
+        let candidates = self.judge_all(&player, player.latest_view().numbers(), FRESH);
         observed.clear();
         observed.extend(
             candidates
@@ -174,8 +174,11 @@ impl<T> InterestChain<T> {
         {
             return (Interest::Hidden, Decider::HiddenParent(parent.id()));
         }
-        let credit =
-            if player.latest_view().contains(&slot) { world.config.hysteresis() } else { 0.0 };
+        let credit = if player.latest_view().numbers().contains(&slot) {
+            world.config.hysteresis()
+        } else {
+            0.0
+        };
         let effective = player.distance_to_slot(slot) - credit;
         let facts = facts::of(player, slot, world.entities.flags[slot as usize], effective);
         let opinion = self.rules.iter().find_map(|rule| match rule.opinion(player, slot, facts) {
@@ -189,7 +192,7 @@ impl<T> InterestChain<T> {
 
     /// An observed entity's place in the cap's order, counting from 1.
     pub(crate) fn rank(&self, player: &PlayerRef<'_, T>, slot: u32) -> Option<usize> {
-        let candidates = self.judge_all(player, player.latest_view(), FRESH);
+        let candidates = self.judge_all(player, player.latest_view().numbers(), FRESH);
         candidates.rank_of(slot, &player.world().entities.table)
     }
 

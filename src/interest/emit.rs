@@ -4,26 +4,24 @@ use fearless_simd::prelude::*;
 
 use super::candidates::{Candidates, note};
 use crate::simd::{is_before, load, store, vectorized};
-use crate::world::Block;
+
+/// Where a view is written.
+pub(crate) struct ViewBuffers<'a> {
+    pub slots: &'a mut [u32],
+    pub distances: &'a mut [u32],
+    pub priorities: &'a mut [u32],
+}
 
 impl Candidates {
     /// Keeps the observed whose key is at most `limit`, and lists those that are new in `entered`.
-    pub(super) fn emit(&mut self, serial: u64, cap: usize, limit: i32, block: &mut Block) {
+    pub(crate) fn emit(&mut self, limit: i32, view: ViewBuffers<'_>) {
         self.entered.clear();
-        let len = self.observed().min(cap);
-        vectorized!(self.level, simd => self.emit_with(simd, limit, serial, len, block));
+        vectorized!(self.level, simd => self.emit_with(simd, limit, view));
     }
 
     #[inline(always)]
-    fn emit_with<S: Simd>(
-        &mut self,
-        simd: S,
-        limit: i32,
-        serial: u64,
-        len: usize,
-        block: &mut Block,
-    ) {
-        let [slots, distances, priorities] = block.push(serial, len, S::u32s::LEN);
+    fn emit_with<S: Simd>(&mut self, simd: S, limit: i32, view: ViewBuffers<'_>) {
+        let ViewBuffers { slots, distances, priorities } = view;
         let (scale, end, mut at, mut len) = (self.scale, self.len(), 0, 0);
         while at < end {
             let notes: S::u32s = load(simd, &self.notes, at);

@@ -4,7 +4,7 @@ use super::candidates::Candidates;
 use super::chain::{InterestChain, Resolution};
 use super::priority::ZONE_BONUS;
 use crate::geometry::MAX_COORDINATE;
-use crate::world::{Block, PlayerRef};
+use crate::world::PlayerRef;
 
 /// How far past last tick's cut a search goes, so that ordinary movement needs no second search.
 const MARGIN: f32 = 1.05;
@@ -17,15 +17,14 @@ pub(crate) struct SearchHint {
 }
 
 impl<T> InterestChain<T> {
-    /// Appends the player's view to `block`. `candidates` is left remembering the previous view.
+    /// Returns the limit to emit by. `candidates` is left remembering the previous view.
     #[inline]
     pub(crate) fn resolve_view(
         &self,
         player: &PlayerRef<'_, T>,
         hint: &mut SearchHint,
         candidates: &mut Candidates,
-        block: &mut Block,
-    ) -> Resolution {
+    ) -> (Resolution, i32) {
         let (world, cap) = (player.world(), player.cap());
         let full = player.view_distance() + candidates.scale.hysteresis;
         let zone_bonus = ZONE_BONUS * player.state.zones.len() as f32;
@@ -37,7 +36,7 @@ impl<T> InterestChain<T> {
         let mut radius =
             if may_stop_early { hint.radius.unwrap_or_else(cheap_radius) } else { full };
 
-        candidates.marks.remember(player.latest_view());
+        candidates.marks.remember(player.latest_view().numbers());
         let limit = loop {
             // No two valid positions are farther apart than this.
             radius = if radius > 4.0 * MAX_COORDINATE { full } else { radius.min(full) };
@@ -63,7 +62,6 @@ impl<T> InterestChain<T> {
             // Zero and the smallest floats round back to themselves, however they are scaled.
             radius = if wider > radius { wider } else { full };
         };
-        candidates.emit(player.state.serial, cap, limit, block);
-        Resolution::of(candidates)
+        (Resolution::of(candidates), limit)
     }
 }

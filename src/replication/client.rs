@@ -91,7 +91,7 @@ impl Client {
         let scratch = SCRATCH.take().filter(|old| !is_buffer_oversized(old.directory.room(), most));
         let mut scratch = scratch.unwrap_or_default();
         let Entries { table, columns } = view.entries();
-        columns.slots.iter().for_each(|&slot| prefetch_at(&table.placements, slot as usize));
+        columns.slots.iter().for_each(|slot| prefetch_at(&table.placements, slot as usize));
         self.tracker.begin(table, view.len(), &mut scratch.directory);
         self.find_owed(view, rate, &mut scratch);
         self.rank(view, &mut scratch);
@@ -121,7 +121,7 @@ impl Client {
                 &mut column[..view.len()]
             });
         let (entries, tick) = (view.entries().trimmed(), view.tick());
-        self.tracker.place(entries.table, entries.columns.slots, directory, records);
+        self.tracker.place(entries.table, entries.columns.slots.numbers(), directory, records);
 
         // The list of records is cut down in place.
         let (tracked, mut len, mut deferred) = (&mut self.tracker.records[..], 0, 0);
@@ -202,7 +202,7 @@ fn highest_lacking<T>(
     directory: &Directory,
 ) -> usize {
     let lacking_parent = |&index: &usize| {
-        let slot = entries.columns.slots[tracked[index].at as usize];
+        let slot = entries.columns.slots.get(tracked[index].at as usize);
         let parent = directory.find(tracked, entries.table.lineages[slot as usize].parent()?);
         parent.filter(|&parent| tracked[parent].holding == Holding::Nothing)
     };

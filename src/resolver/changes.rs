@@ -7,16 +7,18 @@ use std::ops::Range;
 
 use crate::cache::{prefetch, prefetch_at};
 use crate::event::{Event, EventKind, Events};
+use crate::frame::ViewBlock;
+use crate::frame::Views;
 use crate::interest::Candidates;
 use crate::view::{Delta, Entries, Exit};
-use crate::world::{Block, PlayerRef, World};
+use crate::world::{PlayerRef, World};
 
 /// A view that differs from the one before it.
 pub(super) struct Change<T> {
     /// The player's index.
     pub player: u32,
     /// Where the view before is among the previous tick's.
-    pub previous_view: u32,
+    pub previous_view: Option<u32>,
     /// `None` if nobody has a use for it.
     pub delta: Option<Delta<T>>,
 }
@@ -34,7 +36,7 @@ impl<T> Change<T> {
 
 struct Found {
     player: u32,
-    previous_view: u32,
+    previous_view: Option<u32>,
     /// Its stretches of `entered` and `exited`.
     enters: Range<usize>,
     exits: Range<usize>,
@@ -57,12 +59,13 @@ impl Changes {
     pub fn note<T>(
         &mut self,
         (player, index): (&PlayerRef<'_, T>, u32),
+        previous: &Views<T>,
         candidates: &mut Candidates,
         view: &[u32],
         exits: Option<usize>,
     ) {
         let (first_enter, first_exit) = (self.entered.len(), self.exited.len());
-        let (before, now) = (&player.world().views.table, &player.world().entities.table);
+        let (before, now) = (&previous.table, &player.world().entities.table);
         if let Some(exits) = exits {
             for &at in &candidates.entered {
                 let slot = view[at];
@@ -74,8 +77,8 @@ impl Changes {
             if exits > 0 {
                 candidates.marks.remember(view);
                 let gone =
-                    player.latest_view().iter().filter(|&&slot| !candidates.marks.holds(slot));
-                for &slot in gone.take(exits) {
+                    player.latest_view().iter().filter(|&slot| !candidates.marks.holds(slot));
+                for slot in gone.take(exits) {
                     before.prefetch_row(slot);
                     self.exited.push(slot);
                 }
@@ -90,11 +93,18 @@ impl Changes {
     }
 
     /// Takes the block's changes, in the players' order.
-    pub fn finish<T>(&mut self, world: &World<T>, block: &Block) -> Vec<Change<T>> {
-        let (before, now) = (&*world.views.table, &*world.entities.table);
+    pub fn finish<T>(
+        &mut self,
+        world: &World<T>,
+        previous: &Views<T>,
+        block: &ViewBlock,
+    ) -> Vec<Change<T>> {
+        let (before, now) = (&*previous.table, &*world.entities.table);
         for Found { player, enters, .. } in &self.found {
             let slots = block.columns_of(*player).slots;
-            self.entered[enters.clone()].iter().for_each(|&at| prefetch(&**now.data(slots[at])));
+            self.entered[enters.clone()]
+                .iter()
+                .for_each(|&at| prefetch(&**now.data(slots.get(at))));
         }
         let has_same_generations = now.has_same_generations(before.revisions);
         let exit = |&slot: &u32| {

@@ -4,11 +4,12 @@ use super::Resolver;
 use super::changes::Change;
 use crate::cache::prefetch;
 use crate::collections::HashSet;
+use crate::frame::{BLOCK_PLAYERS, Views};
 use crate::interest::SearchHint;
 use crate::sync::Ordering;
 use crate::sync::unordered::AtomicU64;
 use crate::view::{Connection, Delta, Entries, Exit, Outbox};
-use crate::world::{BLOCK_PLAYERS, Views, World};
+use crate::world::World;
 
 /// What the resolver keeps for one player, beside the world's own state.
 pub(super) struct Seat<T> {
@@ -31,13 +32,13 @@ pub(super) fn seat_blocks<T>(seats: &mut [Seat<T>]) -> impl Iterator<Item = (u32
 impl<T: Send + Sync + 'static> Resolver<T> {
     /// `changes` goes block by block, and may be empty. Returns how many deltas were held back.
     pub(super) fn deliver(&mut self, previous: &Views<T>, changes: Vec<Vec<Change<T>>>) -> u64 {
-        let (world, coalesced) = (&self.world, AtomicU64::new(0));
+        let (world, views, coalesced) = (&self.world, &*self.views, AtomicU64::new(0));
         let changes = changes.into_iter().chain(std::iter::repeat_with(Vec::new));
         let blocks = seat_blocks(&mut self.seats).zip(changes).filter(|((_, seats), changes)| {
             !changes.is_empty() || seats.iter().any(|seat| seat.outbox.is_behind())
         });
         self.workers.share(blocks.collect(), |_, ((first, seats), changes)| {
-            let held_back = deliver_block(world, previous, first, seats, changes);
+            let held_back = deliver_block(world, views, previous, first, seats, changes);
             // Relaxed: `share` joins the workers before it is read.
             coalesced.fetch_add(held_back, Ordering::Relaxed);
         });
@@ -47,6 +48,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
 
 fn deliver_block<T>(
     world: &World<T>,
+    views: &Views<T>,
     previous: &Views<T>,
     first: u32,
     seats: &mut [Seat<T>],
@@ -57,7 +59,7 @@ fn deliver_block<T>(
     }
     let (mut changes, mut held_back) = (changes.iter_mut().peekable(), 0);
     for (Seat { outbox, .. }, player) in seats.iter_mut().zip(first..) {
-        let catch_up = |held: &Vec<Exit>| catch_up(world, player, held);
+        let catch_up = |held: &Vec<Exit>| catch_up(world, views, player, held);
         if let Some(change) = changes.next_if(|change| change.player == player) {
             let held = || Exit::of_view(&previous.table, previous.slots(change.previous_view));
             outbox.deliver(change.delta.take(), held, catch_up);
@@ -70,13 +72,13 @@ fn deliver_block<T>(
 }
 
 /// The delta from `held` to the latest view of the player with this index.
-fn catch_up<T>(world: &World<T>, player: u32, held: &[Exit]) -> Option<Delta<T>> {
-    let columns = world.views.page_of(player).block.columns_of(player);
-    let entries = Entries { table: &world.views.table, columns };
+fn catch_up<T>(world: &World<T>, views: &Views<T>, player: u32, held: &[Exit]) -> Option<Delta<T>> {
+    let columns = views.columns(player);
+    let entries = Entries { table: &views.table, columns };
     let generation = |slot: u32| entries.table.lineages[slot as usize].generation;
     let mut gone: HashSet<_> = held.iter().map(|exit| (exit.id(), exit.generation)).collect();
     let is_new =
-        |&at: &usize| !gone.remove(&(entries.seen(at).id(), generation(columns.slots[at])));
+        |&at: &usize| !gone.remove(&(entries.seen(at).id(), generation(columns.slots.get(at))));
     let mut entered: Vec<usize> = (0..columns.slots.len()).filter(is_new).collect();
     let exited =
         held.iter().filter(|exit| gone.contains(&(exit.id(), exit.generation))).map(|exit| {

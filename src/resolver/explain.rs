@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::Resolver;
-use crate::id::{EntityId, PlayerId};
+use crate::id::{EntityId, PlayerId, Registration};
 use crate::interest::Decider;
 use crate::model::Interest;
 use crate::world::{MAX_DEPTH, PlayerRef};
@@ -100,7 +100,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
     /// [`Reason::NotPure`]. A changed answer that leads to the same view cannot be noticed.
     ///
     /// ```
-    /// use purview::{Entity, EntityId, InterestManager, Player, PlayerId};
+    /// use purview::{Entity, EntityId, InterestManager, Player, PlayerId, Registration};
     ///
     /// let (manager, mut resolver) = InterestManager::<()>::builder().view_distance(50.0).build()?;
     /// manager.register_player(PlayerId(1), Player::at([0.0, 0.0]))?;
@@ -128,7 +128,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
             return unknown(Reason::UnknownEntity);
         };
 
-        let is_visible = viewer.latest_view().contains(&slot);
+        let is_visible = viewer.latest_view().contains(slot);
         let (interest, decider) = self.chain.decide_slot(&viewer, slot);
         let rank =
             (interest == Interest::Observed).then(|| self.chain.rank(&viewer, slot)).flatten();
@@ -193,12 +193,14 @@ impl<T: Send + Sync + 'static> Resolver<T> {
     /// Whether the latest tick observed an entity and found no room for it under the cap.
     fn was_just_cut(&self, player: &PlayerRef<'_, T>, slot: u32) -> bool {
         let Some(before) = &self.views_before else { return false };
-        let Some(view) = before.slots_of(player.id(), player.state.serial) else { return false };
+        let registration = Registration { player: player.id(), serial: player.state.serial };
+        let Some(view) = before.of_registration(registration, &0.into()) else { return false };
+        let view = view.slots();
         // Only what was in that view had any hysteresis to lose.
-        view.contains(&self.world.entities.root(slot))
+        view.contains(self.world.entities.root(slot))
             && self
                 .chain
-                .rank_during_tick(player, view, slot)
+                .rank_during_tick(player, view.numbers(), slot)
                 .is_some_and(|rank| rank > player.cap())
     }
 

@@ -130,7 +130,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
     /// The latest published view of the player with this index, in the order of exits.
     fn last_seen(&self, index: usize) -> Vec<EntityId> {
         // This tick's writes may have given the slots to other entities, so read the published table.
-        let table = &self.world.views.table;
+        let table = &self.views.table;
         let slots = self.world.player_at(index).latest_view();
         let mut exits = Exit::of_view(table, slots);
         Exit::sort(&mut exits);

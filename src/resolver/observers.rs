@@ -1,7 +1,7 @@
 //! Finds the entities that gained their first observer or lost their last.
 
 use crate::event::{Event, EventKind, Events};
-use crate::world::Views;
+use crate::frame::Views;
 
 /// The two ticks must number their slots alike.
 pub(super) fn queue_changes<T>(before: &Views<T>, now: &Views<T>, events: &mut Events) {

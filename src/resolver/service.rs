@@ -5,10 +5,10 @@ use crossbeam_channel::Receiver;
 use crate::config::Config;
 use crate::contain::PanicLog;
 use crate::event::Listeners;
-use crate::frame::Publisher;
+use crate::frame::{Frame, Publisher};
 use crate::ingest::Ingest;
 use crate::sync::{Arc, Mutex, lock};
-use crate::view::{Connection, Frame};
+use crate::view::Connection;
 
 pub(crate) struct Service<T> {
     pub ingest: Ingest<T, Connection<T>>,

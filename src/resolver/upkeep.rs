@@ -2,6 +2,7 @@
 
 use super::Resolver;
 use crate::collections::permute;
+use crate::sync::Arc;
 use crate::world::SearchRadii;
 
 /// Movement alone decays the order too, so it is renewed after this many working ticks.
@@ -31,8 +32,11 @@ impl<T: Send + Sync + 'static> Resolver<T> {
                 players_displaced: self.seats.len() + 1,
                 ..Upkeep::default()
             };
-            let new_slots = self.world.renumber();
-            self.service.ingest.entities.renumber(|slot| new_slots[slot as usize]);
+            let renumbering = self.world.renumber();
+            let table = self.world.entities.table.clone();
+            self.views = Arc::new(self.views.renumbered(table, &renumbering));
+            self.world.set_latest_views(self.views.clone());
+            self.service.ingest.entities.renumber(|slot| renumbering.new_slot(slot));
         }
         is_due
     }

@@ -10,14 +10,15 @@ use crate::metrics::Tally;
 use crate::sync::{Arc, Mutex, Pool, lock};
 
 use crate::buffer_pool::{BufferPool, unpublished};
-use crate::world::{BLOCK_PLAYERS, Block, Views, World};
+use crate::frame::{BLOCK_PLAYERS, ViewBlock, Views};
+use crate::world::World;
 
 pub(super) struct Workers {
     /// The first is the ticking thread's own.
     workers: Vec<Worker>,
     pool: Option<Pool>,
     panics: Arc<PanicLog>,
-    spare_blocks: BufferPool<Block>,
+    spare_blocks: BufferPool<ViewBlock>,
 }
 
 /// Aligned so that two workers never write to one cache line.
@@ -30,8 +31,8 @@ pub(super) struct Worker {
 }
 
 pub(super) struct Resolved<T> {
-    pub blocks: Vec<Arc<Block>>,
-    /// Block by block.
+    pub blocks: Vec<Arc<ViewBlock>>,
+    /// ViewBlock by block.
     pub changes: Vec<Vec<Change<T>>>,
     pub tally: Tally,
 }
@@ -39,6 +40,7 @@ pub(super) struct Resolved<T> {
 /// What all workers read.
 struct Job<'a, T> {
     world: &'a World<T>,
+    previous: &'a Views<T>,
     chain: &'a InterestChain<T>,
     wants_events: bool,
 }
@@ -61,11 +63,12 @@ impl Workers {
     pub fn resolve<T: Send + Sync>(
         &mut self,
         world: &World<T>,
+        previous: &Views<T>,
         chain: &InterestChain<T>,
         seats: &mut [Seat<T>],
         wants_events: bool,
     ) -> Resolved<T> {
-        let job = Job { world, chain, wants_events };
+        let job = Job { world, previous, chain, wants_events };
         let (mut blocks, mut changes): (Vec<_>, Vec<_>) =
             seats.chunks(BLOCK_PLAYERS).map(|_| (self.spare_blocks.take(), Vec::new())).unzip();
         for worker in self.workers.iter_mut().take(blocks.len()) {
@@ -117,7 +120,7 @@ impl Worker {
         job: &Job<'_, T>,
         first: u32,
         seats: &mut [Seat<T>],
-        block: &mut Block,
+        block: &mut ViewBlock,
     ) -> Vec<Change<T>> {
         let world = job.world;
         block.reset(world.level);
@@ -126,8 +129,10 @@ impl Worker {
                 self.candidates.prefetch(&world.player_at(index as usize + 1));
             }
             let player = world.player_at(index as usize);
-            let resolution =
-                job.chain.resolve_view(&player, &mut seat.hint, &mut self.candidates, block);
+            let (resolution, limit) =
+                job.chain.resolve_view(&player, &mut seat.hint, &mut self.candidates);
+            let len = player.cap().min(resolution.considered() - resolution.hidden());
+            self.candidates.emit(limit, block.push(player.state.serial, len));
 
             let view = block.columns_of(index).slots;
             let (len, enters) = (view.len(), self.candidates.entered.len());
@@ -142,10 +147,16 @@ impl Worker {
             if enters + exits > 0 {
                 let wants_delta = seat.outbox.is_in_step() || job.wants_events;
                 let exits = wants_delta.then_some(exits);
-                self.changes.note((&player, index), &mut self.candidates, view, exits);
+                self.changes.note(
+                    (&player, index),
+                    job.previous,
+                    &mut self.candidates,
+                    view.numbers(),
+                    exits,
+                );
             }
         }
         block.trim();
-        self.changes.finish(world, block)
+        self.changes.finish(world, job.previous, block)
     }
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use fearless_simd::Level;
+use fearless_simd::prelude::*;
 
 /// A set of vector instructions that this processor has.
 ///
@@ -35,6 +36,14 @@ impl VectorLevel {
         let mut levels: Vec<Self> = levels.map(|level| Self { level }).collect();
         levels.dedup();
         levels
+    }
+
+    /// How many 32-bit values one vector holds.
+    pub(crate) fn lanes(self) -> usize {
+        fn lanes_of<S: Simd>(_: S) -> usize {
+            S::u32s::LEN
+        }
+        fearless_simd::dispatch!(self.level, simd => lanes_of(simd))
     }
 }
 

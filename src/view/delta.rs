@@ -10,6 +10,7 @@ use super::entries::Entries;
 use super::seen::{Record, SeenIter};
 use crate::collections::HashMap;
 use crate::id::EntityId;
+use crate::index::SlotList;
 use crate::ranking::Compare;
 use crate::world::{EntityTable, Generation};
 
@@ -46,8 +47,8 @@ impl Exit {
     }
 
     /// The exits that would empty a view, in the view's order.
-    pub(crate) fn of_view<T>(table: &EntityTable<T>, slots: &[u32]) -> Vec<Self> {
-        slots.iter().map(|&slot| Self::of(table, slot)).collect()
+    pub(crate) fn of_view<T>(table: &EntityTable<T>, slots: SlotList<'_>) -> Vec<Self> {
+        slots.iter().map(|slot| Self::of(table, slot)).collect()
     }
 
     #[inline]

@@ -4,23 +4,24 @@ use std::cmp::Ordering;
 
 use super::seen::{Record, Seen};
 use crate::cache::prefetch_at;
+use crate::frame::ViewColumns;
 use crate::ranking::{Compare, exact_key};
-use crate::world::{Columns, EntityTable};
+use crate::world::EntityTable;
 
 /// A view's columns, with the table that its slots refer to.
 pub(crate) struct Entries<'a, T> {
     pub table: &'a EntityTable<T>,
-    pub columns: Columns<'a>,
+    pub columns: ViewColumns<'a>,
 }
 
 impl<'a, T> Entries<'a, T> {
     /// With columns of one length, each entry needs one bounds check.
     #[inline]
     pub fn trimmed(self) -> Self {
-        let Columns { slots, distances, priorities } = self.columns;
+        let ViewColumns { slots, distances, priorities } = self.columns;
         let len = slots.len();
         Self {
-            columns: Columns {
+            columns: ViewColumns {
                 slots,
                 distances: &distances[..len],
                 priorities: &priorities[..len],
@@ -31,8 +32,8 @@ impl<'a, T> Entries<'a, T> {
 
     #[inline]
     fn entry(&self, at: usize) -> (u32, f32, f32) {
-        let Columns { slots, distances, priorities } = self.columns;
-        (slots[at], f32::from_bits(distances[at]), f32::from_bits(priorities[at]))
+        let ViewColumns { slots, distances, priorities } = self.columns;
+        (slots.get(at), f32::from_bits(distances[at]), f32::from_bits(priorities[at]))
     }
 
     #[inline]
@@ -52,14 +53,14 @@ impl<'a, T> Entries<'a, T> {
 impl<T> Compare for Entries<'_, T> {
     #[inline]
     fn compare(&self, a: usize, b: usize) -> Ordering {
-        let Columns { slots, distances, priorities } = self.columns;
+        let ViewColumns { slots, distances, priorities } = self.columns;
         let key = |at: usize| exact_key(priorities[at], distances[at]);
-        let tie_break = |at: usize| self.table.tie_break(slots[at]);
+        let tie_break = |at: usize| self.table.tie_break(slots.get(at));
         key(a).cmp(&key(b)).then_with(|| tie_break(a).cmp(&tie_break(b)))
     }
 
     fn prefetch(&self, at: usize) {
-        prefetch_at(&self.table.lineages, self.columns.slots[at] as usize);
+        prefetch_at(&self.table.lineages, self.columns.slots.get(at) as usize);
     }
 }
 

@@ -7,11 +7,11 @@ use std::ops::Range;
 use super::entries::Entries;
 use super::seen::Seen;
 use crate::cache::{prefetch_all, prefetch_at};
-use crate::id::EntityId;
+use crate::frame::{PublishedBlock, ViewColumns, ViewLocation, ViewSpan, Views};
+use crate::id::{EntityId, PlayerId};
 use crate::ranking::{RankInput, Ranking};
 use crate::simd::VectorLevel;
 use crate::sync::{Arc, with_stack};
-use crate::world::{Columns, Extent, Location, Page, Views};
 
 /// What one player saw in one tick. Immutable, and cheap to clone and send.
 ///
@@ -24,25 +24,24 @@ use crate::world::{Columns, Extent, Location, Page, Views};
 #[must_use]
 pub struct View<T = ()> {
     tick: u64,
-    page: Arc<Page<T>>,
-    extent: Extent,
+    block: Arc<PublishedBlock<T>>,
+    span: ViewSpan,
 }
 
 impl<T> View<T> {
     /// One of `views`, or an empty one.
     #[inline]
-    pub(crate) fn new(tick: u64, views: &Views<T>, found: Option<Location<'_, T>>) -> Self {
-        let Some((page, extent)) = found else {
-            let page =
-                Arc::new(Page { table: views.table.clone(), block: with_stack(Arc::default) });
-            return Self { tick, page, extent: Extent::default() };
-        };
-        Self { tick, page: page.clone(), extent }
+    pub(crate) fn new(tick: u64, views: &Views<T>, found: Option<ViewLocation<'_, T>>) -> Self {
+        if let Some(ViewLocation { block, span, .. }) = found {
+            return Self { tick, block: block.clone(), span };
+        }
+        let empty = PublishedBlock { table: views.table.clone(), views: with_stack(Arc::default) };
+        Self { tick, block: Arc::new(empty), span: ViewSpan::default() }
     }
 
-    /// The view of the player with this index.
-    pub(crate) fn of(tick: u64, views: &Views<T>, player: u32) -> Self {
-        Self::new(tick, views, views.view(player).map(|(_, found)| found))
+    /// The view of whichever registration had this id.
+    pub(crate) fn of_player(tick: u64, views: &Views<T>, player: PlayerId) -> Option<Self> {
+        Some(Self::new(tick, views, Some(views.of_player(player)?)))
     }
 
     /// The tick that it shows, counting from 1. Before the first, 0.
@@ -52,7 +51,7 @@ impl<T> View<T> {
 
     /// How many entities it holds.
     pub fn len(&self) -> usize {
-        self.extent.len as usize
+        self.span.len as usize
     }
 
     /// Whether it holds none.
@@ -75,10 +74,10 @@ impl<T> View<T> {
     #[inline]
     pub fn iter(&self) -> ViewIter<'_, T> {
         let (entries, len) = (self.entries(), self.len());
-        let Columns { slots, distances, priorities } = entries.columns;
+        let ViewColumns { slots, distances, priorities } = entries.columns;
         // Another thread wrote all this, so it is not in our cache. The ids arrive during ranking.
-        [slots, &distances[..len], &priorities[..len]].into_iter().for_each(prefetch_all);
-        slots.iter().for_each(|&slot| prefetch_at(&entries.table.ids, slot as usize));
+        [slots.numbers(), &distances[..len], &priorities[..len]].into_iter().for_each(prefetch_all);
+        slots.iter().for_each(|slot| prefetch_at(&entries.table.ids, slot as usize));
 
         let mut ranking = Ranking::default();
         RankInput { priorities, distances, len }.rank(self.level(), &mut ranking, &entries);
@@ -87,12 +86,12 @@ impl<T> View<T> {
 
     #[inline]
     pub(crate) fn entries(&self) -> Entries<'_, T> {
-        Entries { table: &self.page.table, columns: self.page.block.columns(self.extent) }
+        Entries { table: &self.block.table, columns: self.block.views.columns(self.span) }
     }
 
     /// The level that its columns are padded for.
     pub(crate) fn level(&self) -> VectorLevel {
-        self.page.block.level
+        self.block.views.level()
     }
 }
 
@@ -138,7 +137,7 @@ impl<'a, T> IntoIterator for &'a View<T> {
 
 impl<T> Clone for View<T> {
     fn clone(&self) -> Self {
-        Self { page: self.page.clone(), ..*self }
+        Self { block: self.block.clone(), ..*self }
     }
 }
 

@@ -6,26 +6,13 @@ use std::time::Duration;
 use super::delta::Delta;
 use super::mailbox::{Inbox, Mailbox};
 use super::ranked::View;
-use crate::frame::{Poll, Publisher, Waiter};
+use crate::frame::{Frame, Poll, Publisher, Waiter};
 use crate::id::{PlayerId, Registration};
 use crate::sync::unordered::AtomicU32;
 use crate::sync::{Arc, Deadline, Receiver};
-use crate::world::Views;
 
 /// The resolver's and the manager's handle to a viewer.
 pub(crate) type Connection<T> = Arc<Mailbox<Delta<T>>>;
-
-/// What one tick publishes. A tick in which nothing changed shares the last one's views.
-pub(crate) struct Frame<T> {
-    pub tick: u64,
-    pub views: Arc<Views<T>>,
-}
-
-impl<T> Frame<T> {
-    pub fn empty(tick: u64) -> Self {
-        Self { tick, views: Arc::default() }
-    }
-}
 
 /// Why a wait ended without a new tick.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -65,7 +52,7 @@ impl<T> ViewReader<T> {
     #[inline]
     pub fn view(&self) -> View<T> {
         self.publisher.read(|Frame { tick, views }| {
-            View::new(*tick, views, views.find(self.registration, &self.index))
+            View::new(*tick, views, views.of_registration(self.registration, &self.index))
         })
     }
 

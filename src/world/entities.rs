@@ -6,7 +6,8 @@ use super::flags::{
 };
 use super::hot_attributes::HotAttributes;
 use super::moves::Moves;
-use super::table::{EntityTable, Generation, Lineage, NOWHERE, Placement, Revisions, TickStamp};
+use super::renumbering::Renumbering;
+use super::table::{EntityTable, Generation, Lineage, Placement, Revisions, TickStamp};
 use crate::buffer_pool::{BufferPool, unpublished};
 use crate::model::{Attributes, Entity};
 
@@ -243,28 +244,24 @@ impl<T> Entities<T> {
     }
 
     /// Gives the slots `0..` to the live entities in `order`. Returns each old slot's new one.
-    pub fn renumber(&mut self, order: &[u32]) -> Vec<u32> {
+    pub fn renumber(&mut self, order: &[u32]) -> Renumbering {
         fn gather<V: Clone>(column: &[V], order: &[u32]) -> Vec<V> {
             order.iter().map(|&slot| column[slot as usize].clone()).collect()
         }
-        let mut new_slots = vec![NOWHERE; self.flags.len()];
-        for (&old, new) in order.iter().zip(0..) {
-            new_slots[old as usize] = new;
-        }
+        let renumbering = Renumbering::new(order, self.flags.len());
         let (old, mut table) = (&self.table, EntityTable::default());
         table.ids = gather(&old.ids, order);
         table.placements = gather(&old.placements, order);
         table.data = gather(&old.data, order);
         table.lineages = gather(&old.lineages, order);
         for lineage in &mut table.lineages {
-            lineage.root = new_slots[lineage.root as usize];
-            lineage.parent = new_slots[lineage.parent as usize];
+            lineage.root = renumbering.new_slot(lineage.root);
+            lineage.parent = renumbering.new_slot(lineage.parent);
         }
         table.revisions = Revisions { numbering: old.revisions.numbering + 1, ..old.revisions };
-        table.renumbered =
-            (0..).zip(new_slots.iter().copied()).filter(|pair| pair.1 != NOWHERE).collect();
+        table.renumbered = Arc::new(renumbering.to_sparse());
         for slot in self.slots.values_mut() {
-            *slot = new_slots[*slot as usize];
+            *slot = renumbering.new_slot(*slot);
         }
         self.slots.shrink_to(2 * order.len());
         *self = Self {
@@ -276,7 +273,7 @@ impl<T> Entities<T> {
             reshaped: true,
             ..Self::default()
         };
-        new_slots
+        renumbering
     }
 }
 

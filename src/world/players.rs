@@ -7,12 +7,12 @@ use super::flags::{LIVE, ORPHAN};
 use super::overrides::OverriddenSlots;
 use super::search_index::SearchIndex;
 use super::table::NOWHERE;
-use super::views::Roster;
 use super::zone_sets::ZoneKey;
 use super::zones::Zones;
-use crate::collections::{Trim, permute};
+use crate::collections::{HashMap, Trim, permute};
 use crate::geometry::Position;
 use crate::id::{PlayerId, Registration, SceneId};
+use crate::index::PlayerIndex;
 use crate::model::{Player, Viewpoint};
 use crate::sync::Arc;
 
@@ -34,8 +34,8 @@ pub(crate) struct PlayerState {
     /// Sorted.
     pub zones: SmallVec<[ZoneKey; 3]>,
     pub overrides: OverriddenSlots,
-    /// Where its latest view is among the published ones, or `NOWHERE`.
-    pub view_index: u32,
+    /// Where its latest view is among the published ones, if it has had one.
+    pub view_index: Option<PlayerIndex>,
 }
 
 impl PlayerState {
@@ -85,21 +85,23 @@ impl PlayerState {
     }
 }
 
+pub(crate) type PlayerIndexes = HashMap<PlayerId, PlayerIndex>;
+
 #[derive(Default)]
 pub(crate) struct Players {
     pub states: Vec<PlayerState>,
-    pub roster: Arc<Roster>,
+    pub indexes: Arc<PlayerIndexes>,
 }
 
 impl Players {
     pub fn index_of(&self, id: PlayerId) -> Option<usize> {
-        self.roster.get(&id).map(|&index| index as usize)
+        self.indexes.get(&id).map(|&index| index as usize)
     }
 
     /// Appends a player with an empty description.
     pub fn add(&mut self, Registration { player: id, serial }: Registration) -> usize {
         let index = self.states.len();
-        Arc::make_mut(&mut self.roster).insert(id, index as u32);
+        Arc::make_mut(&mut self.indexes).insert(id, index as u32);
         let (description, viewpoints, zones, overrides) = Default::default();
         self.states.push(PlayerState {
             id,
@@ -108,19 +110,19 @@ impl Players {
             viewpoints,
             zones,
             overrides,
-            view_index: NOWHERE,
+            view_index: None,
         });
         index
     }
 
     /// Moves the last player into its place. It must have no subscriptions left.
     pub fn swap_remove(&mut self, index: usize) {
-        let roster = Arc::make_mut(&mut self.roster);
-        roster.remove(&self.states.swap_remove(index).id);
-        if let Some(seat) = self.states.get(index).and_then(|moved| roster.get_mut(&moved.id)) {
+        let indexes = Arc::make_mut(&mut self.indexes);
+        indexes.remove(&self.states.swap_remove(index).id);
+        if let Some(seat) = self.states.get(index).and_then(|moved| indexes.get_mut(&moved.id)) {
             *seat = index as u32;
         }
-        roster.trim();
+        indexes.trim();
         self.states.trim();
     }
 
@@ -167,9 +169,9 @@ impl Players {
             )
         });
         permute(&mut self.states, &order);
-        let roster = Arc::make_mut(&mut self.roster);
+        let indexes = Arc::make_mut(&mut self.indexes);
         for (state, index) in self.states.iter().zip(0..) {
-            roster.insert(state.id, index);
+            indexes.insert(state.id, index);
         }
         order
     }

@@ -9,6 +9,7 @@ use super::table::NOWHERE;
 use super::zone_sets::ZoneKey;
 use crate::geometry::Position;
 use crate::id::{EntityId, GroupId, PlayerId, SceneId};
+use crate::index::SlotList;
 
 /// An entity in a [`World`].
 pub struct EntityRef<'a, T = ()> {
@@ -218,8 +219,11 @@ impl<'a, T> PlayerRef<'a, T> {
 
     /// The slots in its latest published view.
     #[inline]
-    pub(crate) fn latest_view(&self) -> &'a [u32] {
-        self.world.views.slots(self.state.view_index)
+    pub(crate) fn latest_view(&self) -> SlotList<'a> {
+        match (&self.world.latest_views, self.state.view_index) {
+            (Some(views), Some(index)) => views.slots_seen_by(index),
+            _ => SlotList::default(),
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! The columns of entity state that a tick publishes, indexed by slot.
 
+use super::renumbering::SparseRenumbering;
 use crate::cache::prefetch_at;
 use crate::collections::{HashMap, Trim};
 use crate::geometry::Position;
@@ -63,8 +64,8 @@ pub(crate) struct EntityTable<T> {
     /// `None` in a free slot.
     pub data: Vec<Option<Arc<EntityData<T>>>>,
     pub revisions: Revisions,
-    /// Each slot of the numbering before this one, with what it became, sorted.
-    pub renumbered: Arc<[(u32, u32)]>,
+    /// From the numbering before this one.
+    pub renumbered: Arc<SparseRenumbering>,
     /// Built by the first reader to need it, and kept until the lineages change.
     slots: OnceLock<HashMap<EntityId, u32>>,
 }
@@ -119,9 +120,7 @@ impl<T> EntityTable<T> {
     pub fn find(&self, id: EntityId, added: TickStamp, slot: u32, then: Revisions) -> Option<u32> {
         let slot = match self.revisions.numbering.wrapping_sub(then.numbering) {
             0 => slot,
-            1 => {
-                self.renumbered[self.renumbered.binary_search_by_key(&slot, |pair| pair.0).ok()?].1
-            }
+            1 => self.renumbered.new_slot(slot)?,
             _ => self.slot_of(id)?,
         };
         self.data.get(slot as usize)?.as_ref()?;
@@ -139,6 +138,10 @@ impl<T> EntityTable<T> {
     pub fn tie_break(&self, slot: u32) -> (EntityId, u32, EntityId) {
         let lineage = self.lineages[slot as usize];
         (self.ids[lineage.root as usize], lineage.depth, self.ids[slot as usize])
+    }
+
+    pub fn slot_count(&self) -> usize {
+        self.ids.len()
     }
 
     pub fn resize(&mut self, slots: usize) {

@@ -1,0 +1,148 @@
+//! What every player saw in one tick, and how to find one player's part of it.
+
+use super::block::{BLOCK_PLAYERS, ViewBlock, ViewColumns, ViewSpan};
+use super::observers::Observers;
+use crate::id::{EntityId, PlayerId, Registration};
+use crate::index::{PlayerIndex, Slot, SlotList};
+use crate::sync::unordered::AtomicU32;
+use crate::sync::{Arc, OnceLock, Ordering};
+use crate::world::{EntityTable, LatestViews, PlayerIndexes, Renumbering};
+
+/// What one tick publishes.
+pub(crate) struct Frame<T> {
+    pub tick: u64,
+    pub views: Arc<Views<T>>,
+}
+
+impl<T> Frame<T> {
+    pub fn empty(tick: u64) -> Self {
+        Self { tick, views: Arc::default() }
+    }
+}
+
+pub(crate) struct Views<T> {
+    pub table: Arc<EntityTable<T>>,
+    blocks: Vec<Arc<PublishedBlock<T>>>,
+    player_indexes: Arc<PlayerIndexes>,
+    /// Built by the first caller to need it.
+    observers: OnceLock<Observers>,
+}
+
+/// A block with the table that its slots refer to. A view holds one of these and not the whole frame,
+/// so that it pins less, and readers of different blocks share no reference count.
+pub(crate) struct PublishedBlock<T> {
+    pub table: Arc<EntityTable<T>>,
+    pub views: Arc<ViewBlock>,
+}
+
+/// Where one view is.
+pub(crate) struct ViewLocation<'a, T> {
+    pub block: &'a Arc<PublishedBlock<T>>,
+    pub span: ViewSpan,
+    serial: u64,
+}
+
+impl<'a, T> ViewLocation<'a, T> {
+    pub fn slots(&self) -> SlotList<'a> {
+        self.block.views.columns(self.span).slots
+    }
+}
+
+impl<T> Default for Views<T> {
+    fn default() -> Self {
+        Self::new(Arc::default(), Vec::new(), Arc::default())
+    }
+}
+
+impl<T> Views<T> {
+    /// `blocks` hold a view for each player, in the order of `player_indexes`.
+    pub fn new(
+        table: Arc<EntityTable<T>>,
+        blocks: Vec<Arc<ViewBlock>>,
+        player_indexes: Arc<PlayerIndexes>,
+    ) -> Self {
+        debug_assert_eq!(blocks.len(), player_indexes.len().div_ceil(BLOCK_PLAYERS));
+        let publish = |views| Arc::new(PublishedBlock { table: table.clone(), views });
+        let blocks = blocks.into_iter().map(publish).collect();
+        Self { table, blocks, player_indexes, observers: OnceLock::new() }
+    }
+
+    /// The view of a player who is known to have one.
+    #[inline]
+    pub fn columns(&self, player: PlayerIndex) -> ViewColumns<'_> {
+        self.blocks[player as usize / BLOCK_PLAYERS].views.columns_of(player)
+    }
+
+    /// As [`columns`](Self::columns), and with `None` an empty view.
+    #[inline]
+    pub fn slots(&self, player: Option<PlayerIndex>) -> SlotList<'_> {
+        match player {
+            Some(player) => self.columns(player).slots,
+            None => SlotList::default(),
+        }
+    }
+
+    /// The view of whichever registration had this id.
+    pub fn of_player(&self, player: PlayerId) -> Option<ViewLocation<'_, T>> {
+        self.at(*self.player_indexes.get(&player)?)
+    }
+
+    /// The view of one registration. The player index in `guess` is tried first, which spares a
+    /// lookup, and is corrected if it was wrong.
+    #[inline]
+    pub fn of_registration(
+        &self,
+        registration: Registration,
+        guess: &AtomicU32,
+    ) -> Option<ViewLocation<'_, T>> {
+        let own_view_at = |index| self.at(index).filter(|view| view.serial == registration.serial);
+        // Relaxed: any value is a valid guess.
+        if let Some(view) = own_view_at(guess.load(Ordering::Relaxed)) {
+            return Some(view);
+        }
+        let index = *self.player_indexes.get(&registration.player)?;
+        guess.store(index, Ordering::Relaxed);
+        own_view_at(index)
+    }
+
+    #[inline]
+    fn at(&self, player: PlayerIndex) -> Option<ViewLocation<'_, T>> {
+        let block = self.blocks.get(player as usize / BLOCK_PLAYERS)?;
+        let view = block.views.get(player)?;
+        Some(ViewLocation { block, span: view.span, serial: view.serial })
+    }
+
+    pub fn blocks(&self) -> impl DoubleEndedIterator<Item = &Arc<ViewBlock>> {
+        self.blocks.iter().map(|block| &block.views)
+    }
+
+    /// Every entry of every view.
+    pub fn all_slots(&self) -> impl Iterator<Item = Slot> {
+        self.blocks().flat_map(|block| block.slot_lists()).flat_map(SlotList::iter)
+    }
+
+    /// In id order.
+    pub fn observers(&self, entity: EntityId) -> Vec<PlayerId> {
+        let Some(slot) = self.table.slot_of(entity) else { return Vec::new() };
+        let observers = self.observers.get_or_init(|| {
+            let players = self.player_indexes.iter();
+            let views = players.map(|(&player, &index)| (player, self.columns(index).slots));
+            Observers::new(self.table.slot_count(), views)
+        });
+        let mut players = observers.of(slot).to_vec();
+        players.sort_unstable();
+        players
+    }
+
+    /// The same views over `table`, which is their own with its slots renumbered.
+    pub fn renumbered(&self, table: Arc<EntityTable<T>>, renumbering: &Renumbering) -> Self {
+        let blocks = self.blocks().map(|block| Arc::new(block.renumbered(renumbering)));
+        Self::new(table, blocks.collect(), self.player_indexes.clone())
+    }
+}
+
+impl<T: Send + Sync> LatestViews for Views<T> {
+    fn slots_seen_by(&self, player: PlayerIndex) -> SlotList<'_> {
+        self.columns(player).slots
+    }
+}
