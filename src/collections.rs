@@ -77,8 +77,7 @@ pub(crate) fn sorted_set<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
 }
 
 /// Rearranges `items` so that place `i` holds what stood at `order[i]`.
-pub(crate) fn permute<T>(items: &mut Vec<T>, order: &[u32]) {
+pub(crate) fn permute<T>(items: &mut Vec<T>, order: &[usize]) {
     let mut old: Vec<Option<T>> = std::mem::take(items).into_iter().map(Some).collect();
-    *items =
-        order.iter().map(|&at| old[at as usize].take().expect("no place is named twice")).collect();
+    *items = order.iter().map(|&at| old[at].take().expect("no place is named twice")).collect();
 }

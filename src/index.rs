@@ -40,3 +40,11 @@ impl<'a> SlotList<'a> {
         self.0.contains(&slot)
     }
 }
+
+/// The slots below `count`, in order.
+#[inline]
+pub(crate) fn all_slots(count: usize) -> impl Iterator<Item = Slot> {
+    0..count as Slot
+}
+
+pub(crate) const NOWHERE: u32 = u32::MAX;

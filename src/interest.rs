@@ -5,6 +5,7 @@ mod cap;
 mod chain;
 mod emit;
 mod facts;
+mod flags;
 mod gather;
 mod judge;
 mod marks;

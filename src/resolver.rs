@@ -158,7 +158,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         if closed.is_none() && !renumbered {
             return false;
         }
-        self.world.entities.begin(self.world.tick as TickStamp);
+        self.world.entities.begin_tick(self.world.tick as TickStamp);
         if let Some((closed, pending)) = closed {
             self.drain(&service.ingest, closed, pending, events);
         }
@@ -172,7 +172,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         report: &mut TickReport,
         stopwatch: &mut Stopwatch,
     ) -> (Arc<Views<T>>, Vec<Vec<Change<T>>>) {
-        self.world.settle(self.typical_radii());
+        self.world.derive(self.typical_radii());
         self.sort_players_if_due();
         stopwatch.end_phase(1, self.now());
 
@@ -201,7 +201,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
 
     /// With no writes the views stand: hysteresis only ever favours what is in them already.
     fn rest(&mut self) -> Arc<Views<T>> {
-        self.world.entities.rest();
+        self.world.entities.release_removed_payloads();
         self.workers.rest();
         self.views.clone()
     }

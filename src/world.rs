@@ -1,8 +1,29 @@
-//! Entities, players and zones: the state that one tick sees.
+//! The resolver's own mutable state: the entities, players and zones that one tick sees.
+//!
+//! An entity is a *slot*, which is its row in every column. A player is an *index* into one list.
+//! Both change when memory is packed, so nothing outside a tick may keep one without checking it.
+//!
+//! ```text
+//!   written by intake               derived from that
+//!   ─────────────────               ─────────────────
+//!   Entities   table, flags    ─►   Families      each child's root, and its position
+//!                              ─►   SearchIndex   roots by scene and cell; lists by owner and group
+//!   Overrides  by id           ─►   each player's overridden slots
+//!   Zones      shapes          ─►   each zone's members, and each slot's set of zones
+//!   Players    descriptions    ─►   each player's located viewpoints
+//! ```
+//!
+//! A tick with writes calls [`Entities::begin_tick`], makes the writes, and calls [`World::derive`].
+//! From then until the next tick the world is only read, by any number of threads, and:
+//!
+//! - Every live entity is a *root*, a *child* with a live root, or an *orphan* that nobody sees.
+//! - Every root is in exactly one grid. A child has its root's position and scene.
+//! - A slot that was freed in this tick is not used again before the next.
+//! - A slot is flagged `FRESH` exactly if it holds another generation than in the previous tick.
 
 mod entities;
 mod family;
-pub(crate) mod flags;
+mod flags;
 mod hot_attributes;
 mod moves;
 mod overrides;
@@ -17,11 +38,12 @@ mod zones;
 use std::fmt;
 
 pub(crate) use family::MAX_DEPTH;
-pub(crate) use players::PlayerIndexes;
+pub(crate) use flags::EntityFlags;
+pub(crate) use players::{PlayerIndexes, SubscriptionChanges};
 pub use refs::{EntityRef, PlayerRef};
 pub(crate) use renumbering::Renumbering;
 pub(crate) use search_index::SearchRadii;
-pub(crate) use table::{EntityTable, Generation, NOWHERE, Placement, Revisions, TickStamp};
+pub(crate) use table::{EntityTable, Generation, Placement, Revisions, TickStamp};
 
 use self::entities::Entities;
 use self::overrides::Overrides;
@@ -30,7 +52,8 @@ use self::search_index::SearchIndex;
 use self::zones::Zones;
 use crate::config::Config;
 use crate::id::{EntityId, PlayerId};
-use crate::index::{PlayerIndex, SlotList};
+use crate::index::{PlayerIndex, Slot, SlotList};
+use crate::model::{Interest, Player};
 use crate::simd::VectorLevel;
 use crate::sync::Arc;
 
@@ -43,8 +66,8 @@ pub struct World<T = ()> {
     pub(crate) entities: Entities<T>,
     pub(crate) players: Players,
     pub(crate) zones: Zones,
-    pub(crate) overrides: Overrides,
-    pub(crate) index: SearchIndex,
+    pub(crate) search_index: SearchIndex,
+    overrides: Overrides,
     latest_views: Option<Arc<dyn LatestViews>>,
 }
 
@@ -57,20 +80,6 @@ pub(crate) trait LatestViews: Send + Sync {
 }
 
 impl<T> World<T> {
-    pub(crate) fn new(config: Config, level: VectorLevel, tick: u64) -> Self {
-        Self {
-            config,
-            level,
-            tick,
-            entities: Entities::default(),
-            players: Players::default(),
-            zones: Zones::default(),
-            overrides: Overrides::default(),
-            index: SearchIndex::default(),
-            latest_views: None,
-        }
-    }
-
     /// The tick's number, counting from 1.
     ///
     /// A rule must not depend on it: a tick in which nothing was written asks no rule.
@@ -99,50 +108,91 @@ impl<T> World<T> {
     }
 
     #[inline]
-    pub(crate) fn entity_at(&self, slot: u32) -> EntityRef<'_, T> {
+    pub(crate) fn entity_at(&self, slot: Slot) -> EntityRef<'_, T> {
+        debug_assert!(self.entities.has(slot, EntityFlags::LIVE));
         EntityRef { world: self, slot }
     }
 
     #[inline]
-    pub(crate) fn player_at(&self, index: usize) -> PlayerRef<'_, T> {
-        PlayerRef::new(self, &self.players.states[index])
+    pub(crate) fn player_at(&self, index: PlayerIndex) -> PlayerRef<'_, T> {
+        PlayerRef::new(self, &self.players.states[index as usize])
+    }
+}
+
+/// What the resolver does to it.
+impl<T> World<T> {
+    pub(crate) fn new(config: Config, level: VectorLevel, tick: u64) -> Self {
+        Self {
+            config,
+            level,
+            tick,
+            entities: Entities::default(),
+            players: Players::default(),
+            zones: Zones::default(),
+            search_index: SearchIndex::default(),
+            overrides: Overrides::default(),
+            latest_views: None,
+        }
     }
 
-    /// Derives everything that follows from this tick's writes.
-    pub(crate) fn settle(&mut self, reach: SearchRadii) {
-        let settled = self.entities.settle();
-        if settled.reshaped {
-            self.index.regroup(&self.entities);
+    /// With `None` it clears the override.
+    pub(crate) fn set_override(
+        &mut self,
+        player: PlayerId,
+        entity: EntityId,
+        to: Option<Interest>,
+    ) {
+        self.overrides.set(player, entity, to);
+        self.entities.mark_structure_changed();
+    }
+
+    /// Replaces a player's description. The zones that it names must be registered.
+    pub(crate) fn describe_player(
+        &mut self,
+        index: PlayerIndex,
+        player: Player,
+    ) -> SubscriptionChanges {
+        self.players.describe(index, player, &mut self.zones)
+    }
+
+    /// Derives everything that follows from this tick's writes. `radii` affect only speed.
+    pub(crate) fn derive(&mut self, radii: SearchRadii) {
+        let changed = self.entities.derive();
+        if changed.structure {
+            self.search_index.regroup(&self.entities);
             for player in &mut self.players.states {
-                player.overrides = self.overrides.find_slots(player.id, &mut self.entities);
+                let id = player.registration.player;
+                player.overrides = self.overrides.find_slots(id, &mut self.entities);
             }
         }
-        self.index.place(self.level, &self.entities.table.placements, settled.moved, reach);
-        self.zones.settle(&self.entities, &self.index, settled.moved);
-        self.players.locate(&self.entities);
+        let placements = &self.entities.table.placements;
+        self.search_index.rebuild_grids(self.level, placements, changed.placements, radii);
+        self.zones.derive(&self.entities, &self.search_index, changed.placements);
+        self.players.locate_viewpoints(&self.entities);
     }
 
-    /// Packs the slots, with neighbours in space next to each other. Call it before a tick's
-    /// writes.
+    /// Packs the slots, with neighbours in space next to each other and children after their roots.
+    /// Call it before a tick's writes, and give it renumbered views afterwards.
     pub(crate) fn renumber(&mut self) -> Renumbering {
         let entities = &self.entities;
         let mut order = Vec::with_capacity(entities.len());
-        for root in self.index.roots() {
+        for root in self.search_index.roots() {
+            // The end of `order` serves as the queue of a breadth-first walk.
             let mut next = order.len();
             order.push(root);
             while let Some(&slot) = order.get(next) {
-                if entities.has(slot, flags::PARENT) {
-                    order.extend(entities.families.children(slot));
+                if entities.has(slot, EntityFlags::PARENT) {
+                    order.extend(entities.children(slot));
                 }
                 next += 1;
             }
         }
-        order.extend(entities.live_slots().filter(|&slot| entities.has(slot, flags::ORPHAN)));
-        self.zones.renumbered();
+        order.extend(entities.live_slots().filter(|&slot| entities.has(slot, EntityFlags::ORPHAN)));
+        self.zones.forget_slots();
         self.entities.renumber(&order)
     }
 
-    /// `views` must have a view for each player, in today's order and by today's slots.
+    /// `views` must have a view for each player, by today's indexes and slots.
     pub(crate) fn set_latest_views(&mut self, views: Arc<dyn LatestViews>) {
         for (index, player) in self.players.states.iter_mut().enumerate() {
             player.view_index = Some(index as PlayerIndex);
@@ -156,7 +206,7 @@ impl<T> fmt::Debug for World<T> {
         f.debug_struct("World")
             .field("tick", &self.tick)
             .field("entities", &self.entities.len())
-            .field("players", &self.players.states.len())
+            .field("players", &self.players.len())
             .finish()
     }
 }

@@ -47,7 +47,7 @@ impl PlayerDetail {
             priority: seen.priority(),
         });
         Some(Self {
-            scene: player.state.home().map(|scene| Id(scene.0)),
+            scene: player.state.home_scene().map(|scene| Id(scene.0)),
             viewpoints: player
                 .state
                 .viewpoints

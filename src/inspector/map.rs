@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use crate::collections::HashMap;
 use crate::geometry::Position;
 use crate::id::SceneId;
-use crate::world::{World, flags};
+use crate::world::{EntityFlags, World};
 
 /// With more in the viewport, only their density is sent.
 const MOST_ENTITIES: usize = 3000;
@@ -105,7 +105,7 @@ impl Map {
         let mut map = Self::default();
         map.add_entities(world, query);
 
-        let scenes = world.index.scenes().map(|(scene, index)| {
+        let scenes = world.search_index.scenes().map(|(scene, index)| {
             (scene, index.layers().map(|layer| layer.grid.items().len()).sum())
         });
         map.scenes = scenes.map(|(scene, roots)| (scene.map(|scene| Id(scene.0)), roots)).collect();
@@ -114,9 +114,12 @@ impl Map {
         });
         map.scenes.truncate(MOST_LISTED);
 
-        let players = world.players.states.iter().filter(|player| query.shows(player.home()));
+        let players = world.players.states.iter().filter(|player| query.shows(player.home_scene()));
         let players = players.filter_map(|player| {
-            Some((Id(player.id.0), query.plane.project(player.viewpoints.first()?.position)))
+            Some((
+                Id(player.registration.player.0),
+                query.plane.project(player.viewpoints.first()?.position),
+            ))
         });
         map.players = players
             .filter(|player| query.overlaps(player.1, [0.0; 2]))
@@ -146,10 +149,9 @@ impl Map {
         let (mut counts, mut slots, mut sample) =
             (vec![0; DENSITY_CELLS[0] * DENSITY_CELLS[1]], Vec::new(), Vec::new());
         let (stride, mut until_sample) = (entities.len() / 2000, 0);
-        for slot in entities
-            .live_slots()
-            .filter(|&slot| !entities.has(slot, flags::ORPHAN) && query.shows(entities.scene(slot)))
-        {
+        for slot in entities.live_slots().filter(|&slot| {
+            !entities.has(slot, EntityFlags::ORPHAN) && query.shows(entities.scene(slot))
+        }) {
             let at = query.plane.project(entities.position(slot));
             if until_sample == 0 {
                 sample.push(at);

@@ -6,14 +6,14 @@ use super::facts::Facts;
 use super::marks::{HELD_BITS, Marks, OFFERED};
 use super::priority::Scale;
 use crate::cache::{prefetch_all, prefetch_at};
+use crate::index::NOWHERE;
+use crate::interest::flags::{self, Flags};
 use crate::simd::{VectorLevel, count, grow, is_before, load, store, vectorized};
 use crate::spatial::Hits;
-use crate::world::flags::{self, Flags};
-use crate::world::{NOWHERE, PlayerRef, World};
+use crate::world::{PlayerRef, World};
 
 /// Entities that need looking at one by one, even when found in range by a plain search.
-const NOT_PLAIN: u32 =
-    (flags::OWNER_ONLY | flags::HAS_AUDIENCE | flags::HIDDEN_FROM_SOME | flags::PARENT) as u32;
+const NOT_PLAIN: u32 = (flags::UNSEARCHED_RESTRICTIONS | flags::PARENT) as u32;
 
 /// What is known of a candidate, as bits.
 pub(super) mod note {
@@ -67,9 +67,9 @@ pub(crate) struct Candidates {
 impl Candidates {
     /// Call it once a tick, before any player. The flags in `ignored` are left out of the marks.
     pub fn prepare<T>(&mut self, world: &World<T>, ignored: Flags) {
-        self.marks.reset(world.entities.flags.iter().map(|flags| flags & !ignored));
+        self.marks.reset(world.entities.all_flags().iter().map(|flags| flags.bits() & !ignored));
         self.bonus_by_set.clear();
-        self.bonus_by_set.resize(world.zones.sets.bound(), (u64::MAX, 0.0));
+        self.bonus_by_set.resize(world.zones.sets.set_count(), (u64::MAX, 0.0));
         self.offered = 0;
         (self.scale, self.level) = (Scale::new(&world.config), world.level);
     }
@@ -81,9 +81,9 @@ impl Candidates {
         prefetch_all(player.latest_view().numbers());
         for &slot in player.state.overrides.shown.iter().take(4) {
             self.marks.prefetch(slot);
-            prefetch_at(&world.entities.flags, slot as usize);
+            prefetch_at(world.entities.all_flags(), slot as usize);
             prefetch_at(&world.entities.table.placements, slot as usize);
-            prefetch_at(&world.zones.sets.of_slots, slot as usize);
+            world.zones.sets.prefetch(slot);
         }
     }
 

@@ -8,8 +8,8 @@ use super::rule::Rule;
 use super::source::Source;
 use crate::error::{Error, Result};
 use crate::id::{EntityId, PlayerId};
+use crate::interest::flags::*;
 use crate::model::Interest;
-use crate::world::flags::{FRESH, Flags, ORPHAN};
 use crate::world::{PlayerRef, World};
 
 /// Decides which entities a player observes, before the cap.
@@ -166,7 +166,7 @@ impl<T> InterestChain<T> {
         slot: u32,
     ) -> (Interest, Decider<'_, T>) {
         let world = player.world();
-        if world.entities.has(slot, ORPHAN) {
+        if world.entities.has(slot, crate::world::EntityFlags::ORPHAN) {
             return (Interest::Hidden, Decider::NoRoot);
         }
         if let Some(parent) = world.entities.attributes(slot).parent.and_then(|id| world.entity(id))
@@ -180,7 +180,7 @@ impl<T> InterestChain<T> {
             0.0
         };
         let effective = player.distance_to_slot(slot) - credit;
-        let facts = facts::of(player, slot, world.entities.flags[slot as usize], effective);
+        let facts = facts::of(player, slot, world.entities.flags(slot).bits(), effective);
         let opinion = self.rules.iter().find_map(|rule| match rule.opinion(player, slot, facts) {
             Ok(opinion) => {
                 Some((opinion?, if rule.is_range() { Decider::Range } else { Decider::Rule(rule) }))

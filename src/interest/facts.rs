@@ -1,7 +1,7 @@
 //! All that the built-in rules and the pins go by, as bits.
 
+use crate::interest::flags::{self, Flags};
 use crate::world::PlayerRef;
-use crate::world::flags::{self, Flags};
 
 /// What holds of one entity for one player.
 pub(super) type Facts = u16;
@@ -35,11 +35,11 @@ pub(super) fn of<T>(player: &PlayerRef<'_, T>, slot: u32, flags: Flags, effectiv
     let is_near = has(flags::CHILD) | player.is_in_range(slot, effective);
 
     fact(ALWAYS_VISIBLE, has(flags::ALWAYS_VISIBLE))
-        | fact(SHOWN, overrides.shown.binary_search(&slot).is_ok())
+        | fact(SHOWN, overrides.shows(slot))
         | fact(OWNED, has(flags::OWNED) && entities.attributes(slot).owner == Some(player.id()))
         | fact(FOLLOWED, player.follows(slot))
         | fact(IN_OTHER_SCENE, has(flags::IN_SCENE) && is_elsewhere())
-        | fact(HIDDEN, overrides.hidden.binary_search(&slot).is_ok())
+        | fact(HIDDEN, overrides.hides(slot))
         | fact(OWNER_ONLY, has(flags::OWNER_ONLY))
         | fact(
             FOR_OTHER_GROUPS,

@@ -4,8 +4,8 @@ use super::candidates::Candidates;
 use super::marks::OFFERED;
 use super::source::{Offers, Source};
 use crate::contain::contain;
+use crate::interest::flags::*;
 use crate::world::PlayerRef;
-use crate::world::flags::{CHILD, ORPHAN};
 
 impl<T> Source<T> {
     /// Whether a smaller radius makes [`gather`](Self::gather) yield less.
@@ -66,7 +66,7 @@ impl<T> Gathering<'_, T> {
         let entities = &self.player.world().entities;
         if !self.candidates.marks.has(slot, CHILD) {
             self.offer_root(slot);
-        } else if !entities.has(slot, ORPHAN) {
+        } else if !entities.has(slot, crate::world::EntityFlags::ORPHAN) {
             self.offer_if_in_range(entities.root(slot));
         }
     }
@@ -76,10 +76,10 @@ impl<T> Gathering<'_, T> {
     fn offer_unranged(&mut self) {
         let (player, world) = (self.player, self.player.world());
         player.followed_slots().for_each(|slot| self.offer_pinned(slot));
-        world.index.owned_by(player.id()).iter().for_each(|&slot| self.offer_pinned(slot));
+        world.search_index.owned_by(player.id()).iter().for_each(|&slot| self.offer_pinned(slot));
         player.state.overrides.shown.iter().for_each(|&slot| self.offer_pinned(slot));
         player.scenes().for_each(|scene| {
-            let Some(index) = world.index.scene(scene) else { return };
+            let Some(index) = world.search_index.scene(scene) else { return };
             index.always_visible.iter().for_each(|&slot| self.offer_pinned(slot));
             for revealed in player.groups().iter().filter_map(|group| index.revealed.get(group)) {
                 revealed.iter().for_each(|&slot| self.offer_root(slot));
@@ -103,7 +103,7 @@ impl<T> Gathering<'_, T> {
             let spill = &mut self.candidates.spill;
             player
                 .measured_scenes(viewpoint)
-                .filter_map(|scene| world.index.scene(scene))
+                .filter_map(|scene| world.search_index.scene(scene))
                 .for_each(|scene| {
                     for layer in &scene.apart {
                         let range = layer.range.unwrap_or(player.view_distance());
@@ -115,7 +115,7 @@ impl<T> Gathering<'_, T> {
                         );
                     }
                     if !has_one_viewpoint {
-                        scene.plain.grid.within(world.level, viewpoint.position, radius, spill);
+                        scene.main.grid.within(world.level, viewpoint.position, radius, spill);
                     }
                 });
         }
@@ -124,10 +124,11 @@ impl<T> Gathering<'_, T> {
         }
         if let [viewpoint] = &viewpoints[..] {
             let hits = &mut self.candidates.hits;
-            let scenes =
-                player.measured_scenes(viewpoint).filter_map(|scene| world.index.scene(scene));
+            let scenes = player
+                .measured_scenes(viewpoint)
+                .filter_map(|scene| world.search_index.scene(scene));
             scenes.for_each(|scene| {
-                scene.plain.grid.within(world.level, viewpoint.position, radius, hits)
+                scene.main.grid.within(world.level, viewpoint.position, radius, hits)
             });
             self.candidates.admit_hits(player.view_distance());
         }

@@ -6,9 +6,10 @@ use super::facts::{self, Facts};
 use super::priority::ZONE_BONUS;
 use super::rule::{BuiltIn, Logic, record};
 
+use crate::index::NOWHERE;
+use crate::interest::flags::*;
 use crate::model::Interest;
-use crate::world::flags::{BOOSTED, PARENT};
-use crate::world::{NOWHERE, PlayerRef};
+use crate::world::PlayerRef;
 
 impl<T> InterestChain<T> {
     /// Judges the gathered roots, then the children of those observed, and so on down.
@@ -31,7 +32,7 @@ impl<T> InterestChain<T> {
                 let slot = candidates.hits.items[index];
                 candidates.rate(player, place, slot);
                 if candidates.marks.has(slot, PARENT) {
-                    for child in entities.families.children(slot) {
+                    for child in entities.children(slot) {
                         candidates.push(child, candidates.hits.distances[index], place as u32);
                     }
                 }
@@ -79,10 +80,10 @@ impl<T> InterestChain<T> {
 impl Candidates {
     /// Neighbours are mostly in the same zones, so each set of them is counted once.
     fn count_shared_zones<T>(&mut self, player: &PlayerRef<'_, T>) {
-        let (sets, id) = (&player.world().zones.sets.of_slots[..], player.state.serial);
+        let (sets, id) = (&player.world().zones.sets, player.state.registration.serial);
         for (bonus, &slot) in self.zone_bonuses.iter_mut().zip(self.hits.items()) {
-            let Some(&set) = sets.get(slot as usize) else { return };
-            let known = &mut self.bonus_by_set[set as usize];
+            let Some(set) = sets.set_of(slot) else { return };
+            let known = &mut self.bonus_by_set[set];
             if known.0 != id {
                 *known = (id, ZONE_BONUS * player.shared_zones(slot).count() as f32);
             }

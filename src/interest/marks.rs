@@ -1,7 +1,7 @@
 //! One word per slot that says all that gathering asks of it.
 
 use crate::cache::prefetch_at;
-use crate::world::flags::{FRESH, Flags};
+use crate::interest::flags::*;
 
 /// A flag of a mark's own: the slot is among this player's offers.
 pub(super) const OFFERED: Flags = 1 << 15;

@@ -29,8 +29,8 @@ impl<T> InterestChain<T> {
         let full = player.view_distance() + candidates.scale.hysteresis;
         let zone_bonus = ZONE_BONUS * player.state.zones.len() as f32;
         let cheap_radius = || {
-            let scene = world.index.scene(player.state.home());
-            scene.and_then(|scene| scene.plain.grid.row_height()).unwrap_or(full)
+            let scene = world.search_index.scene(player.state.home_scene());
+            scene.and_then(|scene| scene.main.grid.row_height()).unwrap_or(full)
         };
         let may_stop_early = self.source().searches() && cap < world.entities.len();
         let mut radius =

@@ -1,8 +1,9 @@
 //! Keeps a record for each entity in one client's view, from one packet to the next.
 
 use crate::collections::is_buffer_oversized;
+use crate::index::NOWHERE;
 use crate::view::Exit;
-use crate::world::{EntityTable, NOWHERE, Revisions, TickStamp};
+use crate::world::{EntityTable, Revisions, TickStamp};
 
 /// What the client has of an entity.
 #[derive(Clone, Copy, Default, PartialEq)]

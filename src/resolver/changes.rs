@@ -27,7 +27,7 @@ impl<T> Change<T> {
     pub fn queue_event(&self, world: &World<T>, events: &mut Events) {
         let Some(delta) = &self.delta else { return };
         events.queue(EventKind::VisibilityChanged, || Event::VisibilityChanged {
-            player: world.player_at(self.player as usize).id(),
+            player: world.player_at(self.player).id(),
             exited: delta.exited().iter().map(Exit::id).collect(),
             entered: delta.entered().map(|seen| seen.id()).collect(),
         });
@@ -69,7 +69,7 @@ impl Changes {
         if let Some(exits) = exits {
             for &at in &candidates.entered {
                 let slot = view[at];
-                now.prefetch_row(slot);
+                now.prefetch_identity(slot);
                 prefetch_at(&now.placements, slot as usize);
                 prefetch_at(&now.data, slot as usize);
                 self.entered.push(at);
@@ -79,7 +79,7 @@ impl Changes {
                 let gone =
                     player.latest_view().iter().filter(|&slot| !candidates.marks.holds(slot));
                 for slot in gone.take(exits) {
-                    before.prefetch_row(slot);
+                    before.prefetch_identity(slot);
                     self.exited.push(slot);
                 }
             }

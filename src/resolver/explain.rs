@@ -193,7 +193,8 @@ impl<T: Send + Sync + 'static> Resolver<T> {
     /// Whether the latest tick observed an entity and found no room for it under the cap.
     fn was_just_cut(&self, player: &PlayerRef<'_, T>, slot: u32) -> bool {
         let Some(before) = &self.views_before else { return false };
-        let registration = Registration { player: player.id(), serial: player.state.serial };
+        let registration =
+            Registration { player: player.id(), serial: player.state.registration.serial };
         let Some(view) = before.of_registration(registration, &0.into()) else { return false };
         let view = view.slots();
         // Only what was in that view had any hysteresis to lose.

@@ -8,8 +8,8 @@ use crate::event::{Event, EventKind, Events};
 use crate::id::{EntityId, PlayerId, Registration};
 use crate::ingest::{ClosedEpoch, Drained, Ingest, Pending};
 use crate::model::{Entity, Player};
-use crate::sync::Arc;
 use crate::view::{Connection, Exit};
+use crate::world::SubscriptionChanges;
 
 type Writes<T> = Ingest<T, Connection<T>>;
 
@@ -41,8 +41,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         unregistered.iter().for_each(|id| self.world.zones.unregister(id));
 
         for ((player, entity), interest) in pending.overrides.iter() {
-            self.world.overrides.set(player, entity, interest);
-            self.world.entities.reshape();
+            self.world.set_override(player, entity, interest);
         }
     }
 
@@ -95,7 +94,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         ingest.players.drain_by_key(closed, |&id, record, changes| {
             match (record, players.index_of(id)) {
                 (Some(record), Some(index)) if changes.is_only_a_move() => {
-                    players.states[index]
+                    players.states[index as usize]
                         .description
                         .viewpoints
                         .clone_from(&record.player.viewpoints);
@@ -112,7 +111,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
                 });
                 self.describe_player(id, index, Player::default(), events);
                 self.world.players.swap_remove(index);
-                self.seats.swap_remove(index);
+                self.seats.swap_remove(index as usize);
                 self.upkeep.players_displaced += 1;
             }
             let Some(record) = record else { continue };
@@ -128,7 +127,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
     }
 
     /// The latest published view of the player with this index, in the order of exits.
-    fn last_seen(&self, index: usize) -> Vec<EntityId> {
+    fn last_seen(&self, index: u32) -> Vec<EntityId> {
         // This tick's writes may have given the slots to other entities, so read the published table.
         let table = &self.views.table;
         let slots = self.world.player_at(index).latest_view();
@@ -140,20 +139,18 @@ impl<T: Send + Sync + 'static> Resolver<T> {
     fn describe_player(
         &mut self,
         player: PlayerId,
-        index: usize,
+        index: u32,
         description: Player,
         events: &mut Events,
     ) {
-        let queue = |zone: &Arc<str>, is_joining| match is_joining {
-            true => events.queue(EventKind::PlayerSubscribed, || Event::PlayerSubscribed {
-                player,
-                zone: zone.to_string(),
-            }),
-            false => events.queue(EventKind::PlayerUnsubscribed, || Event::PlayerUnsubscribed {
-                player,
-                zone: zone.to_string(),
-            }),
-        };
-        self.world.players.describe(index, description, &mut self.world.zones, queue);
+        let SubscriptionChanges { left, joined } = self.world.describe_player(index, description);
+        for zone in left {
+            let event = || Event::PlayerUnsubscribed { player, zone: zone.to_string() };
+            events.queue(EventKind::PlayerUnsubscribed, event);
+        }
+        for zone in joined {
+            let event = || Event::PlayerSubscribed { player, zone: zone.to_string() };
+            events.queue(EventKind::PlayerSubscribed, event);
+        }
     }
 }

@@ -24,7 +24,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
     pub(super) fn renumber_if_due(&mut self) -> bool {
         let (upkeep, entities) = (&mut self.upkeep, &self.world.entities);
         let is_due = upkeep.entities_added > 2 * upkeep.entities_when_renumbered + 16
-            || entities.flags.len() > 2 * entities.len() + 16
+            || entities.slot_count() > 2 * entities.len() + 16
             || upkeep.ticks_since_renumbering > TICKS_BETWEEN_RENUMBERINGS;
         if is_due {
             *upkeep = Upkeep {
@@ -49,7 +49,10 @@ impl<T: Send + Sync + 'static> Resolver<T> {
             || upkeep.ticks_since_sort > TICKS_BETWEEN_SORTS
         {
             (upkeep.players_displaced, upkeep.ticks_since_sort) = (0, 0);
-            permute(&mut self.seats, &self.world.players.sort_by_place(&self.world.index));
+            permute(
+                &mut self.seats,
+                &self.world.players.sort_by_position(&self.world.search_index),
+            );
             self.workers.forget_scratch();
         }
     }
@@ -58,7 +61,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
     pub(super) fn typical_radii(&self) -> SearchRadii {
         let config = &self.world.config;
         let sample = (0..self.seats.len()).step_by(self.seats.len() / 32 + 1);
-        let full = |index| self.world.player_at(index).view_distance() + config.hysteresis();
+        let full = |index| self.world.player_at(index as u32).view_distance() + config.hysteresis();
         let searched =
             |index: usize| self.seats[index].hint.radius.unwrap_or(f32::INFINITY).min(full(index));
         let median = |radii: &mut dyn Iterator<Item = f32>| {
@@ -68,7 +71,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         };
         SearchRadii {
             searched: median(&mut sample.clone().map(searched)),
-            full: median(&mut sample.map(full)),
+            view: median(&mut sample.map(full)),
         }
     }
 }

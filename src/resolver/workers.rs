@@ -126,13 +126,13 @@ impl Worker {
         block.reset(world.level);
         for (seat, index) in seats.iter_mut().zip(first..) {
             if index as usize + 1 < world.players.states.len() {
-                self.candidates.prefetch(&world.player_at(index as usize + 1));
+                self.candidates.prefetch(&world.player_at(index + 1));
             }
-            let player = world.player_at(index as usize);
+            let player = world.player_at(index);
             let (resolution, limit) =
                 job.chain.resolve_view(&player, &mut seat.hint, &mut self.candidates);
             let len = player.cap().min(resolution.considered() - resolution.hidden());
-            self.candidates.emit(limit, block.push(player.state.serial, len));
+            self.candidates.emit(limit, block.push(player.state.registration.serial, len));
 
             let view = block.columns_of(index).slots;
             let (len, enters) = (view.len(), self.candidates.entered.len());

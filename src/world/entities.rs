@@ -1,285 +1,383 @@
-//! The entities of one tick: their slots, and the table that is published.
+//! The entities of one tick: which slot each has, and the columns that slots index.
 
 use super::family::Families;
-use super::flags::{
-    self, FOR_ONE_GROUP, FRESH, Flags, HIDDEN_FROM_SOME, IN_SCENE, LIVE, OWN_RANGE, PARENT,
-};
-use super::hot_attributes::HotAttributes;
+use super::flags::EntityFlags;
+use super::hot_attributes::{HotAttributes, only_group};
 use super::moves::Moves;
 use super::renumbering::Renumbering;
-use super::table::{EntityTable, Generation, Lineage, Placement, Revisions, TickStamp};
+use super::table::{EntityTable, Lineage, Placement, Revisions, TickStamp};
 use crate::buffer_pool::{BufferPool, unpublished};
-use crate::model::{Attributes, Entity};
-
 use crate::collections::HashMap;
 use crate::geometry::Position;
 use crate::id::{EntityId, GroupId, SceneId};
+use crate::index::{Slot, all_slots};
+use crate::model::{Attributes, Entity};
 use crate::sync::Arc;
 
 pub(crate) struct Entities<T> {
+    /// The columns that are published.
     pub table: Arc<EntityTable<T>>,
-    pub flags: Vec<Flags>,
+    /// The table of the tick before, which the next tick reuses unless a reader still holds it.
+    spare_table: BufferPool<EntityTable<T>>,
+
+    // The columns that only the resolver reads.
+    flags: Vec<EntityFlags>,
     hot_attributes: Vec<HotAttributes>,
-    pub families: Families,
-    slots: HashMap<EntityId, u32>,
-    free: FreeSlots,
-    fresh: Vec<u32>,
-    moves: Moves,
-    /// The table before `table`, to be brought up to date and used next.
-    spare: BufferPool<EntityTable<T>>,
+
+    slots: HashMap<EntityId, Slot>,
+    free_slots: Vec<Slot>,
+    /// No slot from here on has been given out.
+    next_slot: usize,
+    families: Families,
+
+    // What this tick has written.
     now: TickStamp,
-    /// Whether this tick changed more than positions and payloads.
-    reshaped: bool,
-    moved: bool,
+    moves: Moves,
+    /// The slots that are flagged `FRESH`.
+    fresh: Vec<Slot>,
+    changed: Changed,
 }
 
-#[derive(Default)]
-struct FreeSlots {
-    freed: Vec<u32>,
-    /// No slot from here on was ever used.
-    end: u32,
+/// What a tick's writes touched, and so what must be derived again.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Changed {
+    /// Which entities exist, their attributes, or the overrides on them.
+    pub structure: bool,
+    /// Any entity's position or version. A change of structure counts as one of these too.
+    pub placements: bool,
 }
 
 impl<T> Default for Entities<T> {
     fn default() -> Self {
         Self {
             table: Arc::default(),
+            spare_table: BufferPool::default(),
             flags: Vec::new(),
             hot_attributes: Vec::new(),
-            families: Families::default(),
             slots: HashMap::default(),
-            free: FreeSlots::default(),
-            fresh: Vec::new(),
-            moves: Moves::default(),
-            spare: BufferPool::default(),
+            free_slots: Vec::new(),
+            next_slot: 0,
+            families: Families::default(),
             now: 0,
-            reshaped: false,
-            moved: false,
+            moves: Moves::default(),
+            fresh: Vec::new(),
+            changed: Changed::default(),
         }
     }
 }
 
+/// Reading.
 impl<T> Entities<T> {
+    /// How many are live.
     pub fn len(&self) -> usize {
         self.slots.len()
     }
 
-    pub fn slot_of(&self, id: EntityId) -> Option<u32> {
+    /// Every slot is below this.
+    pub fn slot_count(&self) -> usize {
+        self.flags.len()
+    }
+
+    pub fn slot_of(&self, id: EntityId) -> Option<Slot> {
         self.slots.get(&id).copied()
     }
 
+    pub fn live_slots(&self) -> impl Iterator<Item = Slot> {
+        all_slots(self.slot_count()).filter(|&slot| self.has(slot, EntityFlags::LIVE))
+    }
+
+    /// Whether `slot`, which may be left from an earlier tick, holds the entity with this id.
     #[inline]
-    pub fn has(&self, slot: u32, any_of: Flags) -> bool {
-        self.flags[slot as usize] & any_of != 0
+    pub fn is_in_slot(&self, id: EntityId, slot: Slot) -> bool {
+        (slot as usize) < self.slot_count()
+            && self.has(slot, EntityFlags::LIVE)
+            && self.id(slot) == id
+    }
+
+    /// By slot.
+    #[inline]
+    pub fn all_flags(&self) -> &[EntityFlags] {
+        &self.flags
     }
 
     #[inline]
-    pub fn id(&self, slot: u32) -> EntityId {
+    pub fn flags(&self, slot: Slot) -> EntityFlags {
+        self.flags[slot as usize]
+    }
+
+    #[inline]
+    pub fn has(&self, slot: Slot, any_of: EntityFlags) -> bool {
+        self.flags(slot).has(any_of)
+    }
+
+    #[inline]
+    pub fn id(&self, slot: Slot) -> EntityId {
         self.table.ids[slot as usize]
-    }
-
-    #[inline]
-    pub fn position(&self, slot: u32) -> Position {
-        self.table.placements[slot as usize].position
-    }
-
-    #[inline]
-    pub fn root(&self, slot: u32) -> u32 {
-        self.table.lineages[slot as usize].root
     }
 
     /// A child has its root's.
     #[inline]
-    pub fn scene(&self, slot: u32) -> Option<SceneId> {
-        self.has(slot, IN_SCENE).then(|| self.hot_attributes[slot as usize].scene)
+    pub fn position(&self, slot: Slot) -> Position {
+        self.table.placements[slot as usize].position
     }
 
     #[inline]
-    pub fn range(&self, slot: u32) -> Option<f32> {
-        self.has(slot, OWN_RANGE).then(|| self.hot_attributes[slot as usize].range)
+    pub fn root(&self, slot: Slot) -> Slot {
+        self.table.lineages[slot as usize].root
+    }
+
+    /// `parent` must be flagged `PARENT`.
+    #[inline]
+    pub fn children(&self, parent: Slot) -> impl Iterator<Item = Slot> {
+        debug_assert!(self.has(parent, EntityFlags::PARENT));
+        self.families.children(parent)
+    }
+
+    /// A child has its root's.
+    #[inline]
+    pub fn scene(&self, slot: Slot) -> Option<SceneId> {
+        if self.has(slot, EntityFlags::IN_SCENE) {
+            Some(self.hot_attributes[slot as usize].scene)
+        } else {
+            None
+        }
     }
 
     #[inline]
-    pub fn boost(&self, slot: u32) -> f32 {
-        self.hot_attributes[slot as usize].boost
+    pub fn range(&self, slot: Slot) -> Option<f32> {
+        if self.has(slot, EntityFlags::OWN_RANGE) {
+            Some(self.hot_attributes[slot as usize].range)
+        } else {
+            None
+        }
+    }
+
+    #[inline]
+    pub fn boost(&self, slot: Slot) -> f32 {
+        if self.has(slot, EntityFlags::BOOSTED) {
+            self.hot_attributes[slot as usize].boost
+        } else {
+            0.0
+        }
     }
 
     /// The groups that a slot flagged `HAS_AUDIENCE` is for.
     #[inline]
-    pub fn audience(&self, slot: u32) -> &[GroupId] {
-        match self.has(slot, FOR_ONE_GROUP) {
-            true => std::slice::from_ref(&self.hot_attributes[slot as usize].only_group),
-            false => self.attributes(slot).only_for.as_deref().unwrap_or_default(),
+    pub fn audience(&self, slot: Slot) -> &[GroupId] {
+        debug_assert!(self.has(slot, EntityFlags::HAS_AUDIENCE));
+        if self.has(slot, EntityFlags::FOR_ONE_GROUP) {
+            return std::slice::from_ref(&self.hot_attributes[slot as usize].only_group);
         }
+        self.attributes(slot).only_for.as_deref().unwrap_or_default()
     }
 
+    /// This is two cache misses, so ask the flags first.
     #[inline]
-    pub fn attributes(&self, slot: u32) -> &Attributes {
+    pub fn attributes(&self, slot: Slot) -> &Attributes {
         self.table.data(slot).attributes()
     }
 
-    pub fn live_slots(&self) -> impl Iterator<Item = u32> {
-        (0..self.flags.len() as u32).filter(|&slot| self.has(slot, LIVE))
-    }
-
-    pub fn changed_this_tick(&self, slot: u32) -> bool {
+    pub fn has_changed_this_tick(&self, slot: Slot) -> bool {
         self.table.placements[slot as usize].version == self.now
     }
+}
 
+/// Writing, between [`begin_tick`](Self::begin_tick) and [`derive`](Self::derive).
+impl<T> Entities<T> {
     /// Starts a tick on a table of its own, equal to the published one.
-    pub fn begin(&mut self, now: TickStamp) {
+    pub fn begin_tick(&mut self, now: TickStamp) {
         self.now = now;
-        self.moves.begin(self.flags.len());
+        self.moves.make_room(self.slot_count());
         for slot in std::mem::take(&mut self.fresh) {
-            self.flags[slot as usize] &= !FRESH;
+            self.flags[slot as usize].set(EntityFlags::FRESH, false);
         }
-        let next = self.caught_up_spare();
-        self.spare.replace([std::mem::replace(&mut self.table, next)]);
+        let own = self.take_spare_table();
+        let published = std::mem::replace(&mut self.table, own);
+        self.spare_table.replace([published]);
     }
 
-    /// Lets go of the payloads that only the spare table still holds.
-    pub fn rest(&mut self) {
-        let spare = self.caught_up_spare();
-        self.spare.replace([spare]);
+    /// For a tick with no writes: lets go of the payloads that only the spare table still holds.
+    pub fn release_removed_payloads(&mut self) {
+        let spare = self.take_spare_table();
+        self.spare_table.replace([spare]);
     }
 
-    fn caught_up_spare(&mut self) -> Arc<EntityTable<T>> {
-        let mut spare = self.spare.take();
+    /// A table that nobody else holds, equal to `table`.
+    fn take_spare_table(&mut self) -> Arc<EntityTable<T>> {
+        let mut spare = self.spare_table.take();
         unpublished(&mut spare).catch_up(&self.table);
         spare
     }
 
-    /// Takes effect at [`settle`](Self::settle). Like the next, it drops no user value, and so is safe
-    /// under a shard lock.
+    /// Takes effect at [`derive`](Self::derive). It drops no user value, and so is safe under a shard
+    /// lock.
     #[inline]
-    pub fn move_to(&mut self, slot: u32, position: Position) {
+    pub fn move_to(&mut self, slot: Slot, position: Position) {
+        debug_assert!(self.has(slot, EntityFlags::LIVE));
         self.moves.push(slot, position);
     }
 
-    /// A slot for [`add`](Self::add).
-    pub fn reserve_slot(&mut self) -> u32 {
-        self.free.freed.pop().unwrap_or_else(|| {
-            self.free.end += 1;
-            self.free.end - 1
-        })
+    /// A slot for [`add`](Self::add). It too is safe under a shard lock.
+    pub fn reserve_slot(&mut self) -> Slot {
+        if let Some(slot) = self.free_slots.pop() {
+            return slot;
+        }
+        let slot = self.next_slot as Slot;
+        self.next_slot += 1;
+        slot
     }
 
     /// Starts a new generation in `slot`, which is reserved or holds an earlier generation of `id`.
-    pub fn add(&mut self, slot: u32, id: EntityId, entity: Entity<T>) {
-        let (table, slots) = (unpublished(&mut self.table), self.free.end as usize);
-        table.resize(slots);
-        self.flags.resize(slots, 0);
-        self.hot_attributes.resize(slots, HotAttributes::default());
+    pub fn add(&mut self, slot: Slot, id: EntityId, entity: Entity<T>) {
+        debug_assert!(self.slot_of(id).is_none_or(|own| own == slot));
+        let table = unpublished(&mut self.table);
+        table.resize(self.next_slot);
+        self.flags.resize(self.next_slot, EntityFlags::NONE);
+        self.hot_attributes.resize(self.next_slot, HotAttributes::default());
+
         self.slots.insert(id, slot);
         table.ids[slot as usize] = id;
         table.lineages[slot as usize].generation.added = self.now;
-        self.describe(slot, entity, true);
+        self.set_attributes(slot, entity.data.attributes());
+        self.make_fresh(slot);
+        self.store(slot, entity);
     }
 
-    pub fn update(&mut self, slot: u32, entity: Entity<T>) {
-        let is_reparented = self.attributes(slot).parent != entity.parent();
-        self.describe(slot, entity, is_reparented);
-    }
-
-    fn describe(&mut self, slot: u32, entity: Entity<T>, is_fresh: bool) {
-        let (at, attributes) = (slot as usize, entity.data.attributes());
-        if is_fresh || self.attributes(slot) != attributes {
-            self.reshaped = true;
-            self.flags[at] = flags::of(attributes);
-            self.hot_attributes[at] = HotAttributes::of(attributes);
+    /// Replaces a live entity's description.
+    pub fn update(&mut self, slot: Slot, entity: Entity<T>) {
+        let old = self.attributes(slot);
+        let new = entity.data.attributes();
+        let is_reparented = old.parent != new.parent;
+        if old != new {
+            self.set_attributes(slot, new);
         }
+        if is_reparented {
+            self.make_fresh(slot);
+        }
+        self.store(slot, entity);
+    }
+
+    /// Resets the derived flags too. They come back at [`derive`](Self::derive).
+    fn set_attributes(&mut self, slot: Slot, attributes: &Attributes) {
+        let mut flags = EntityFlags::of(attributes).union(EntityFlags::LIVE);
+        flags.set(EntityFlags::FOR_ONE_GROUP, only_group(attributes).is_some());
+        self.flags[slot as usize] = flags;
+        self.hot_attributes[slot as usize] = HotAttributes::of(attributes);
+        self.changed.structure = true;
+    }
+
+    /// Starts a new generation, as a root until [`derive`](Self::derive) finds its family.
+    fn make_fresh(&mut self, slot: Slot) {
+        let lineage = &mut unpublished(&mut self.table).lineages[slot as usize];
+        lineage.generation.relinked = self.now;
+        *lineage = Lineage::of_root(lineage.generation, slot);
+        self.flags[slot as usize].set(EntityFlags::FRESH, true);
+        self.fresh.push(slot);
+    }
+
+    fn store(&mut self, slot: Slot, entity: Entity<T>) {
         let table = unpublished(&mut self.table);
-        if is_fresh {
-            let generation = Generation { relinked: self.now, ..table.lineages[at].generation };
-            table.lineages[at] = Lineage::of_root(generation, slot);
-            self.flags[at] |= FRESH;
-            self.fresh.push(slot);
-        }
-        table.placements[at] = Placement { position: entity.position, version: self.now };
-        table.data[at] = Some(entity.data);
+        table.placements[slot as usize] =
+            Placement { position: entity.position, version: self.now };
+        table.data[slot as usize] = Some(entity.data);
         table.revisions.data += 1;
-        self.moved = true;
+        self.changed.placements = true;
     }
 
-    pub fn remove(&mut self, slot: u32) {
+    pub fn remove(&mut self, slot: Slot) {
+        debug_assert!(self.has(slot, EntityFlags::LIVE));
         let table = unpublished(&mut self.table);
         self.slots.remove(&table.ids[slot as usize]);
         table.data[slot as usize] = None;
         table.revisions.data += 1;
-        self.flags[slot as usize] = 0;
-        self.free.freed.push(slot);
-        self.reshaped = true;
+        self.flags[slot as usize] = EntityFlags::NONE;
+        self.free_slots.push(slot);
+        self.changed.structure = true;
     }
 
-    /// Makes the next [`settle`](Self::settle) work out every derived fact again.
-    pub fn reshape(&mut self) {
-        self.reshaped = true;
+    /// For a change that is stored elsewhere, but that flags follow from.
+    pub(super) fn mark_structure_changed(&mut self) {
+        self.changed.structure = true;
     }
 
-    /// Derives what follows from this tick's writes.
-    pub fn settle(&mut self) -> Settled {
-        let reshaped = std::mem::take(&mut self.reshaped);
-        let table = unpublished(&mut self.table);
-        let moved = self.moves.make(&mut table.placements, self.now)
-            | std::mem::take(&mut self.moved)
-            | reshaped;
-        if reshaped {
-            for flags in &mut self.flags {
-                *flags &= !(HIDDEN_FROM_SOME | PARENT);
-            }
+    /// [`derive`](Self::derive) clears this flag whenever the structure has changed.
+    pub(super) fn mark_hidden_from_some(&mut self, slot: Slot) {
+        self.flags[slot as usize].set(EntityFlags::HIDDEN_FROM_SOME, true);
+    }
 
-            self.families.relink(table, &mut self.flags, &self.slots, &mut self.fresh, self.now);
-            for child in self.families.all_children() {
-                let (child, root) = (child as usize, table.lineages[child as usize].root as usize);
-                self.flags[child] = self.flags[child] & !IN_SCENE | self.flags[root] & IN_SCENE;
-                self.hot_attributes[child].scene = self.hot_attributes[root].scene;
-            }
-            table.lineages_changed();
+    /// Makes the moves, and gives children what they take from their roots.
+    pub(super) fn derive(&mut self) -> Changed {
+        let mut changed = std::mem::take(&mut self.changed);
+        changed.placements |= changed.structure || !self.moves.is_empty();
+        self.moves.apply(&mut unpublished(&mut self.table).placements, self.now);
+        if changed.structure {
+            self.relink();
         }
-        if moved {
+        if changed.placements {
+            let table = unpublished(&mut self.table);
             self.families.follow_roots(table, self.now);
             table.revisions.placements += 1;
         }
-        Settled { reshaped, moved }
+        changed
     }
 
-    /// Gives the slots `0..` to the live entities in `order`. Returns each old slot's new one.
-    pub fn renumber(&mut self, order: &[u32]) -> Renumbering {
-        fn gather<V: Clone>(column: &[V], order: &[u32]) -> Vec<V> {
+    fn relink(&mut self) {
+        for flags in &mut self.flags {
+            flags.set(EntityFlags::HIDDEN_FROM_SOME.union(EntityFlags::PARENT), false);
+        }
+        let table = unpublished(&mut self.table);
+        self.families.relink(table, &mut self.flags, &self.slots, &mut self.fresh, self.now);
+        for child in self.families.all_children() {
+            let root = table.lineages[child as usize].root;
+            let is_in_scene = self.flags[root as usize].has(EntityFlags::IN_SCENE);
+            self.flags[child as usize].set(EntityFlags::IN_SCENE, is_in_scene);
+            self.hot_attributes[child as usize].scene = self.hot_attributes[root as usize].scene;
+        }
+        table.lineages_changed();
+    }
+
+    /// Gives the slots `0..` to the entities in `order`, which lists every live one. Call it before
+    /// [`begin_tick`](Self::begin_tick).
+    pub(super) fn renumber(&mut self, order: &[Slot]) -> Renumbering {
+        fn in_order<V: Clone>(column: &[V], order: &[Slot]) -> Vec<V> {
             order.iter().map(|&slot| column[slot as usize].clone()).collect()
         }
-        let renumbering = Renumbering::new(order, self.flags.len());
-        let (old, mut table) = (&self.table, EntityTable::default());
-        table.ids = gather(&old.ids, order);
-        table.placements = gather(&old.placements, order);
-        table.data = gather(&old.data, order);
-        table.lineages = gather(&old.lineages, order);
+        debug_assert_eq!(order.len(), self.len());
+        let renumbering = Renumbering::new(order, self.slot_count());
+
+        let old = &self.table;
+        let mut table = EntityTable::default();
+        table.ids = in_order(&old.ids, order);
+        table.placements = in_order(&old.placements, order);
+        table.data = in_order(&old.data, order);
+        table.lineages = in_order(&old.lineages, order);
         for lineage in &mut table.lineages {
             lineage.root = renumbering.new_slot(lineage.root);
             lineage.parent = renumbering.new_slot(lineage.parent);
         }
         table.revisions = Revisions { numbering: old.revisions.numbering + 1, ..old.revisions };
-        table.renumbered = Arc::new(renumbering.to_sparse());
-        for slot in self.slots.values_mut() {
+        table.last_renumbering = Arc::new(renumbering.to_sparse());
+
+        let mut flags = in_order(&self.flags, order);
+        for flags in &mut flags {
+            flags.set(EntityFlags::FRESH, false);
+        }
+        let mut slots = std::mem::take(&mut self.slots);
+        for slot in slots.values_mut() {
             *slot = renumbering.new_slot(*slot);
         }
-        self.slots.shrink_to(2 * order.len());
+        slots.shrink_to(2 * order.len());
+
+        // Everything else names old slots, and so is dropped and derived again.
         *self = Self {
             table: Arc::new(table),
-            flags: order.iter().map(|&slot| self.flags[slot as usize] & !FRESH).collect(),
-            hot_attributes: gather(&self.hot_attributes, order),
-            slots: std::mem::take(&mut self.slots),
-            free: FreeSlots { freed: Vec::new(), end: order.len() as u32 },
-            reshaped: true,
+            flags,
+            hot_attributes: in_order(&self.hot_attributes, order),
+            slots,
+            next_slot: order.len(),
+            changed: Changed { structure: true, placements: true },
             ..Self::default()
         };
         renumbering
     }
-}
-
-/// What a tick's writes touched.
-#[derive(Clone, Copy)]
-pub(crate) struct Settled {
-    pub reshaped: bool,
-    pub moved: bool,
 }

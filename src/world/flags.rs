@@ -1,39 +1,129 @@
-//! Facts about a slot as bits, so that most decisions need not visit the entity's description.
+//! The one table of entity attributes, and the flags and masks that follow from it.
+//!
+//! Each slot has a word of flags, so that most decisions need not visit the entity's attributes. The
+//! table is the only place that makes a flag, and nothing else keeps a list of them:
+//!
+//! - A field of `Attributes` with no row does not compile.
+//! - Bits are numbered by the compiler, and a flag too many does not compile.
+//! - Every mask is worked out from the rows' roles.
 
 use crate::model::Attributes;
 
-pub(crate) type Flags = u16;
+/// What the rest of the tick must do about an entity that has a flag.
+#[derive(Clone, Copy)]
+enum Role {
+    /// It hides the entity from some players. So the rules are asked about the entity even when a
+    /// search finds it in range, and a built-in rule must enforce it.
+    Restriction,
+    /// A restriction by which the search index is divided, so that a search finds only what passes.
+    Partition,
+    /// Its range or priority does not follow from its distance alone. So it has a grid of its own,
+    /// where it widens no other search.
+    OwnSearch,
+    /// No mask follows from it.
+    Other,
+}
 
-pub(crate) const LIVE: Flags = 1;
-/// Added or reattached in this tick, so no earlier view held this generation of it.
-pub(crate) const FRESH: Flags = 1 << 1;
-pub(crate) const CHILD: Flags = 1 << 2;
-/// A child that does not reach a live root.
-pub(crate) const ORPHAN: Flags = 1 << 3;
-pub(crate) const PARENT: Flags = 1 << 4;
-pub(crate) const OWNED: Flags = 1 << 5;
-pub(crate) const OWNER_ONLY: Flags = 1 << 6;
-pub(crate) const HAS_AUDIENCE: Flags = 1 << 7;
-pub(crate) const ALWAYS_VISIBLE: Flags = 1 << 8;
-pub(crate) const REVEALED: Flags = 1 << 9;
-pub(crate) const OWN_RANGE: Flags = 1 << 10;
-pub(crate) const BOOSTED: Flags = 1 << 11;
-/// Some player has a `hide` override on it.
-pub(crate) const HIDDEN_FROM_SOME: Flags = 1 << 12;
-pub(crate) const IN_SCENE: Flags = 1 << 13;
-/// Its audience is exactly one group.
-pub(crate) const FOR_ONE_GROUP: Flags = 1 << 14;
+/// A set of the flags in the table. A free slot has none.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct EntityFlags(u32);
 
-pub(super) fn of(attributes: &Attributes) -> Flags {
-    let flag = |holds: bool, flag: Flags| if holds { flag } else { 0 };
-    LIVE | flag(attributes.parent.is_some(), CHILD)
-        | flag(attributes.scene.is_some(), IN_SCENE)
-        | flag(attributes.owner.is_some(), OWNED)
-        | flag(attributes.owner_only, OWNER_ONLY)
-        | flag(attributes.only_for.is_some(), HAS_AUDIENCE)
-        | flag(attributes.only_for.as_ref().is_some_and(|groups| groups.len() == 1), FOR_ONE_GROUP)
-        | flag(attributes.always_visible, ALWAYS_VISIBLE)
-        | flag(!attributes.revealed_to.is_empty(), REVEALED)
-        | flag(attributes.range.is_some(), OWN_RANGE)
-        | flag(attributes.boost != 0.0, BOOSTED)
+macro_rules! flag_table {
+    (
+        attributes { $($field:ident => $flag:ident if $is_set:expr, $role:ident;)* }
+        derived { $($(#[$doc:meta])* $derived:ident, $derived_role:ident;)* }
+    ) => {
+        #[allow(non_camel_case_types, clippy::upper_case_acronyms, reason = "named as the flags")]
+        enum Bit { $($flag,)* $($derived,)* }
+
+        impl EntityFlags {
+            $(pub const $flag: Self = Self(1 << Bit::$flag as u32);)*
+            $($(#[$doc])* pub const $derived: Self = Self(1 << Bit::$derived as u32);)*
+
+            const ROLES: &[(Self, Role)] =
+                &[$((Self::$flag, Role::$role),)* $((Self::$derived, Role::$derived_role),)*];
+
+            /// The flags that follow from an entity's own attributes.
+            pub(super) fn of(attributes: &Attributes) -> Self {
+                let Attributes { $($field),* } = attributes;
+                let mut flags = Self::NONE;
+                $(flags.set(Self::$flag, $is_set);)*
+                flags
+            }
+        }
+    };
+}
+
+flag_table! {
+    attributes {
+        // Field          Flag           Set when                    Role
+        scene          => IN_SCENE       if scene.is_some(),         Partition;
+        parent         => CHILD          if parent.is_some(),        Other;
+        owner          => OWNED          if owner.is_some(),         Other;
+        owner_only     => OWNER_ONLY     if *owner_only,             Restriction;
+        always_visible => ALWAYS_VISIBLE if *always_visible,         Other;
+        only_for       => HAS_AUDIENCE   if only_for.is_some(),      Restriction;
+        revealed_to    => REVEALED       if !revealed_to.is_empty(), Other;
+        range          => OWN_RANGE      if range.is_some(),         OwnSearch;
+        boost          => BOOSTED        if *boost != 0.0,           OwnSearch;
+    }
+    derived {
+        /// The slot holds an entity.
+        LIVE, Other;
+        /// It began a new generation in this tick, so no earlier view held it.
+        FRESH, Other;
+        /// A child that does not reach a live root.
+        ORPHAN, Other;
+        /// It has a child that is not an orphan.
+        PARENT, Other;
+        /// Some player has a `hide` override on it.
+        HIDDEN_FROM_SOME, Restriction;
+        /// Its audience is exactly one group, which is then among its hot attributes.
+        FOR_ONE_GROUP, Other;
+    }
+}
+
+impl EntityFlags {
+    pub const NONE: Self = Self(0);
+    /// The restrictions that a search knows nothing of.
+    pub const UNSEARCHED_RESTRICTIONS: Self = Self::of_role(Role::Restriction);
+    /// The flags that keep a root out of its scene's main grid.
+    pub const OWN_SEARCH: Self = Self::of_role(Role::OwnSearch);
+
+    const fn of_role(role: Role) -> Self {
+        let mut mask = Self::NONE;
+        let mut row = 0;
+        while row < Self::ROLES.len() {
+            let (flag, own_role) = Self::ROLES[row];
+            if own_role as u8 == role as u8 {
+                mask = mask.union(flag);
+            }
+            row += 1;
+        }
+        mask
+    }
+
+    #[inline]
+    pub const fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    /// Whether it has any of `flags`.
+    #[inline]
+    pub const fn has(self, flags: Self) -> bool {
+        self.0 & flags.0 != 0
+    }
+
+    #[inline]
+    pub fn set(&mut self, flags: Self, is_set: bool) {
+        if is_set {
+            self.0 |= flags.0;
+        } else {
+            self.0 &= !flags.0;
+        }
+    }
+
+    pub const fn bits(self) -> u16 {
+        self.0 as u16
+    }
 }

@@ -5,35 +5,38 @@
 use super::table::{Placement, TickStamp};
 use crate::collections::Trim;
 use crate::geometry::Position;
+use crate::index::Slot;
 
 /// Their placements fit in a core's own cache.
 const SLOTS_PER_BIN: usize = 1 << 14;
 
 #[derive(Default)]
 pub(super) struct Moves {
-    bins: Vec<Vec<(u32, Position)>>,
+    bins: Vec<Vec<(Slot, Position)>>,
 }
 
 impl Moves {
-    /// Makes room for moves of the slots `0..slots`.
-    pub fn begin(&mut self, slots: usize) {
-        self.bins.resize_with(slots.div_ceil(SLOTS_PER_BIN), Vec::new);
+    /// Makes room for moves of the slots below `slot_count`.
+    pub fn make_room(&mut self, slot_count: usize) {
+        self.bins.resize_with(slot_count.div_ceil(SLOTS_PER_BIN), Vec::new);
     }
 
     #[inline]
-    pub fn push(&mut self, slot: u32, position: Position) {
+    pub fn push(&mut self, slot: Slot, position: Position) {
         self.bins[slot as usize / SLOTS_PER_BIN].push((slot, position));
     }
 
-    /// Makes and forgets the moves. Returns whether there were any.
-    pub fn make(&mut self, placements: &mut [Placement], now: TickStamp) -> bool {
-        let has_moves = self.bins.iter().any(|bin| !bin.is_empty());
+    pub fn is_empty(&self) -> bool {
+        self.bins.iter().all(Vec::is_empty)
+    }
+
+    /// Makes and forgets the moves.
+    pub fn apply(&mut self, placements: &mut [Placement], now: TickStamp) {
         for bin in &mut self.bins {
             bin.trim();
             for (slot, position) in bin.drain(..) {
                 placements[slot as usize] = Placement { position, version: now };
             }
         }
-        has_moves
     }
 }

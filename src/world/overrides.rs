@@ -3,20 +3,33 @@
 use smallvec::SmallVec;
 
 use super::entities::Entities;
-use super::flags::HIDDEN_FROM_SOME;
 use crate::collections::{HashMap, Trim};
 use crate::id::{EntityId, PlayerId};
+use crate::index::Slot;
 use crate::model::Interest;
 
 /// One player's overrides of live entities, as sorted slots.
 #[derive(Default)]
 pub(crate) struct OverriddenSlots {
-    pub shown: SmallVec<[u32; 4]>,
-    pub hidden: SmallVec<[u32; 4]>,
+    pub shown: SmallVec<[Slot; 4]>,
+    pub hidden: SmallVec<[Slot; 4]>,
 }
 
+impl OverriddenSlots {
+    #[inline]
+    pub fn shows(&self, slot: Slot) -> bool {
+        self.shown.binary_search(&slot).is_ok()
+    }
+
+    #[inline]
+    pub fn hides(&self, slot: Slot) -> bool {
+        self.hidden.binary_search(&slot).is_ok()
+    }
+}
+
+/// By id, since an override may be set before its entity exists.
 #[derive(Default)]
-pub(crate) struct Overrides(HashMap<PlayerId, HashMap<EntityId, Interest>>);
+pub(super) struct Overrides(HashMap<PlayerId, HashMap<EntityId, Interest>>);
 
 impl Overrides {
     pub fn set(&mut self, player: PlayerId, entity: EntityId, interest: Option<Interest>) {
@@ -44,7 +57,7 @@ impl Overrides {
                 (Some(slot), Interest::Observed) => slots.shown.push(slot),
                 (Some(slot), Interest::Hidden) => {
                     slots.hidden.push(slot);
-                    entities.flags[slot as usize] |= HIDDEN_FROM_SOME;
+                    entities.mark_hidden_from_some(slot);
                 }
                 (None, _) => {}
             }

@@ -3,16 +3,15 @@
 use smallvec::SmallVec;
 
 use super::entities::Entities;
-use super::flags::{LIVE, ORPHAN};
+use super::flags::EntityFlags;
 use super::overrides::OverriddenSlots;
 use super::search_index::SearchIndex;
-use super::table::NOWHERE;
 use super::zone_sets::ZoneKey;
 use super::zones::Zones;
 use crate::collections::{HashMap, Trim, permute};
 use crate::geometry::Position;
-use crate::id::{PlayerId, Registration, SceneId};
-use crate::index::PlayerIndex;
+use crate::id::{EntityId, PlayerId, Registration, SceneId};
+use crate::index::{PlayerIndex, Slot};
 use crate::model::{Player, Viewpoint};
 use crate::sync::Arc;
 
@@ -20,55 +19,60 @@ use crate::sync::Arc;
 #[derive(Clone, Copy)]
 pub(crate) struct LocatedViewpoint {
     pub position: Position,
-    /// The followed entity's slot, or `NOWHERE` for a bare viewpoint.
-    pub followed: u32,
+    /// `None` for a bare position.
+    pub followed: Option<Slot>,
     /// The followed entity's scene.
     pub scene: Option<SceneId>,
 }
 
+impl LocatedViewpoint {
+    /// `None` if the entity does not exist, or has no live root. `last_slot` is a guess at its slot.
+    #[inline]
+    fn following<T>(id: EntityId, last_slot: Option<Slot>, entities: &Entities<T>) -> Option<Self> {
+        // Last tick's slot is nearly always still right, and spares a lookup.
+        let slot = match last_slot {
+            Some(slot) if entities.is_in_slot(id, slot) => slot,
+            _ => entities.slot_of(id)?,
+        };
+        if entities.has(slot, EntityFlags::ORPHAN) {
+            return None;
+        }
+        let position = entities.position(slot);
+        Some(Self { position, followed: Some(slot), scene: entities.scene(slot) })
+    }
+}
+
+/// A player's description, and what follows from it in this tick.
 pub(crate) struct PlayerState {
-    pub id: PlayerId,
-    pub serial: u64,
+    pub registration: Registration,
     pub description: Player,
+    /// Those of the description's that are anywhere.
     pub viewpoints: SmallVec<[LocatedViewpoint; 1]>,
-    /// Sorted.
+    /// Those that it subscribed to, sorted.
     pub zones: SmallVec<[ZoneKey; 3]>,
     pub overrides: OverriddenSlots,
-    /// Where its latest view is among the published ones, if it has had one.
+    /// The index that it had when its latest view was published, if it has had one.
     pub view_index: Option<PlayerIndex>,
 }
 
 impl PlayerState {
-    fn locate<T>(&mut self, entities: &Entities<T>) {
+    /// Overwrites the last tick's viewpoints in place, so that each can start from its old slot.
+    fn locate_viewpoints<T>(&mut self, entities: &Entities<T>) {
         let mut len = 0;
         for viewpoint in &self.description.viewpoints {
-            let viewpoint = match *viewpoint {
+            let located = match *viewpoint {
                 Viewpoint::At(position) => {
-                    LocatedViewpoint { position, followed: NOWHERE, scene: None }
+                    Some(LocatedViewpoint { position, followed: None, scene: None })
                 }
                 Viewpoint::Following(id) => {
-                    // Last tick's slot is nearly always still right, and spares a lookup.
-                    let last = self.viewpoints.get(len).map(|viewpoint| viewpoint.followed).filter(
-                        |&slot| {
-                            (slot as usize) < entities.flags.len()
-                                && entities.has(slot, LIVE)
-                                && entities.id(slot) == id
-                        },
-                    );
-                    let slot = last.or_else(|| entities.slot_of(id));
-                    let Some(slot) = slot.filter(|&slot| !entities.has(slot, ORPHAN)) else {
-                        continue;
-                    };
-                    LocatedViewpoint {
-                        position: entities.position(slot),
-                        followed: slot,
-                        scene: entities.scene(slot),
-                    }
+                    let last_slot = self.viewpoints.get(len).and_then(|last| last.followed);
+                    LocatedViewpoint::following(id, last_slot, entities)
                 }
             };
+            let Some(located) = located else { continue };
             match self.viewpoints.get_mut(len) {
-                Some(place) => *place = viewpoint,
-                None => self.viewpoints.push(viewpoint),
+                Some(last) => *last = located,
+                None => self.viewpoints.push(located),
             }
             len += 1;
         }
@@ -76,103 +80,116 @@ impl PlayerState {
     }
 
     /// The scene that most of its searching is in.
-    pub fn home(&self) -> Option<SceneId> {
-        self.viewpoints.first().and_then(|viewpoint| viewpoint.scene).or(self
-            .description
-            .scenes
-            .first()
-            .copied())
+    pub fn home_scene(&self) -> Option<SceneId> {
+        let followed_scene = self.viewpoints.first().and_then(|viewpoint| viewpoint.scene);
+        followed_scene.or(self.description.scenes.first().copied())
     }
 }
 
 pub(crate) type PlayerIndexes = HashMap<PlayerId, PlayerIndex>;
 
+/// The zones that one new description left and joined.
+#[derive(Default)]
+pub(crate) struct SubscriptionChanges {
+    pub left: Vec<Arc<str>>,
+    pub joined: Vec<Arc<str>>,
+}
+
 #[derive(Default)]
 pub(crate) struct Players {
     pub states: Vec<PlayerState>,
+    /// Frames share it, so it is copied only in a tick that changes it.
     pub indexes: Arc<PlayerIndexes>,
 }
 
 impl Players {
-    pub fn index_of(&self, id: PlayerId) -> Option<usize> {
-        self.indexes.get(&id).map(|&index| index as usize)
+    pub fn len(&self) -> usize {
+        self.states.len()
+    }
+
+    pub fn index_of(&self, id: PlayerId) -> Option<PlayerIndex> {
+        self.indexes.get(&id).copied()
     }
 
     /// Appends a player with an empty description.
-    pub fn add(&mut self, Registration { player: id, serial }: Registration) -> usize {
-        let index = self.states.len();
-        Arc::make_mut(&mut self.indexes).insert(id, index as u32);
-        let (description, viewpoints, zones, overrides) = Default::default();
+    pub fn add(&mut self, registration: Registration) -> PlayerIndex {
+        debug_assert!(self.index_of(registration.player).is_none());
+        let index = self.len() as PlayerIndex;
+        Arc::make_mut(&mut self.indexes).insert(registration.player, index);
         self.states.push(PlayerState {
-            id,
-            serial,
-            description,
-            viewpoints,
-            zones,
-            overrides,
+            registration,
+            description: Player::default(),
+            viewpoints: SmallVec::new(),
+            zones: SmallVec::new(),
+            overrides: OverriddenSlots::default(),
             view_index: None,
         });
         index
     }
 
     /// Moves the last player into its place. It must have no subscriptions left.
-    pub fn swap_remove(&mut self, index: usize) {
+    pub fn swap_remove(&mut self, index: PlayerIndex) {
+        let removed = self.states.swap_remove(index as usize);
+        debug_assert!(removed.zones.is_empty());
         let indexes = Arc::make_mut(&mut self.indexes);
-        indexes.remove(&self.states.swap_remove(index).id);
-        if let Some(seat) = self.states.get(index).and_then(|moved| indexes.get_mut(&moved.id)) {
-            *seat = index as u32;
+        indexes.remove(&removed.registration.player);
+        if let Some(moved) = self.states.get(index as usize) {
+            indexes.insert(moved.registration.player, index);
         }
         indexes.trim();
         self.states.trim();
     }
 
-    /// Replaces a description, and tells `subscription_changed` of each zone joined or left.
-    pub fn describe(
+    /// Replaces a description, and tells `zones` of the subscriptions that this changes.
+    pub(super) fn describe(
         &mut self,
-        index: usize,
+        index: PlayerIndex,
         description: Player,
         zones: &mut Zones,
-        mut subscription_changed: impl FnMut(&Arc<str>, bool),
-    ) {
-        let state = &mut self.states[index];
-        let (old, new) = (&state.description.zones, &description.zones);
-        for (these, others, is_joining) in [(old, new, false), (new, old, true)] {
-            for zone in these.iter().filter(|zone| others.binary_search(zone).is_err()) {
-                if let Some(key) = zones.count_subscriber(zone, is_joining) {
-                    if is_joining {
-                        state.zones.push(key)
-                    } else {
-                        state.zones.retain(|own| *own != key)
-                    }
-                }
-                subscription_changed(zone, is_joining);
+    ) -> SubscriptionChanges {
+        let state = &mut self.states[index as usize];
+        let changes = SubscriptionChanges {
+            left: difference(&state.description.zones, &description.zones),
+            joined: difference(&description.zones, &state.description.zones),
+        };
+        for zone in &changes.left {
+            if let Some(key) = zones.remove_subscriber(zone) {
+                state.zones.retain(|own| *own != key);
             }
+        }
+        for zone in &changes.joined {
+            state.zones.extend(zones.add_subscriber(zone));
         }
         state.zones.sort_unstable();
         state.description = description;
+        changes
     }
 
-    pub(super) fn locate<T>(&mut self, entities: &Entities<T>) {
-        self.states.iter_mut().for_each(|state| state.locate(entities));
+    pub(super) fn locate_viewpoints<T>(&mut self, entities: &Entities<T>) {
+        for state in &mut self.states {
+            state.locate_viewpoints(entities);
+        }
     }
 
     /// Puts neighbours next to each other, so that each search finds its cells in the cache.
     /// Returns where each player stood before.
-    pub fn sort_by_place(&mut self, index: &SearchIndex) -> Vec<u32> {
-        let mut order: Vec<u32> = (0..self.states.len() as u32).collect();
-        order.sort_by_cached_key(|&at| {
-            let state = &self.states[at as usize];
-            let place = index.scene(state.home()).zip(state.viewpoints.first());
-            (
-                state.home(),
-                place.map(|(scene, viewpoint)| scene.plain.grid.cell(viewpoint.position)),
-            )
-        });
+    pub fn sort_by_position(&mut self, search_index: &SearchIndex) -> Vec<usize> {
+        let cell_of = |state: &PlayerState| {
+            let scene = search_index.scene(state.home_scene())?;
+            Some(scene.main.grid.cell(state.viewpoints.first()?.position))
+        };
+        let mut order: Vec<usize> = (0..self.len()).collect();
+        order.sort_by_cached_key(|&at| (self.states[at].home_scene(), cell_of(&self.states[at])));
         permute(&mut self.states, &order);
         let indexes = Arc::make_mut(&mut self.indexes);
-        for (state, index) in self.states.iter().zip(0..) {
-            indexes.insert(state.id, index);
+        for (index, state) in self.states.iter().enumerate() {
+            indexes.insert(state.registration.player, index as PlayerIndex);
         }
         order
     }
+}
+
+/// What is in `these` and not in `others`, which is sorted.
+fn difference(these: &[Arc<str>], others: &[Arc<str>]) -> Vec<Arc<str>> {
+    these.iter().filter(|zone| others.binary_search(zone).is_err()).cloned().collect()
 }

@@ -3,18 +3,17 @@
 use std::fmt;
 
 use super::World;
-use super::flags::{ALWAYS_VISIBLE, ORPHAN, REVEALED};
+use super::flags::EntityFlags;
 use super::players::{LocatedViewpoint, PlayerState};
-use super::table::NOWHERE;
 use super::zone_sets::ZoneKey;
 use crate::geometry::Position;
 use crate::id::{EntityId, GroupId, PlayerId, SceneId};
-use crate::index::SlotList;
+use crate::index::{Slot, SlotList};
 
 /// An entity in a [`World`].
 pub struct EntityRef<'a, T = ()> {
     pub(super) world: &'a World<T>,
-    pub(crate) slot: u32,
+    pub(crate) slot: Slot,
 }
 
 impl<'a, T> EntityRef<'a, T> {
@@ -68,7 +67,7 @@ impl<'a, T> PlayerRef<'a, T> {
 
     /// Its id.
     pub fn id(&self) -> PlayerId {
-        self.state.id
+        self.state.registration.player
     }
 
     /// The world that it is in.
@@ -114,11 +113,11 @@ impl<'a, T> PlayerRef<'a, T> {
     }
 
     #[inline]
-    pub(crate) fn distance_to_slot(&self, slot: u32) -> f32 {
+    pub(crate) fn distance_to_slot(&self, slot: Slot) -> f32 {
         let entities = &self.world.entities;
         if self.follows(slot) {
             return 0.0;
-        } else if entities.has(slot, ORPHAN) {
+        } else if entities.has(slot, EntityFlags::ORPHAN) {
             return f32::INFINITY;
         }
         let (position, scene) = (entities.position(slot), entities.scene(slot));
@@ -132,7 +131,7 @@ impl<'a, T> PlayerRef<'a, T> {
     #[inline]
     fn measures(&self, viewpoint: &LocatedViewpoint, scene: Option<SceneId>) -> bool {
         scene.is_none_or(|scene| {
-            if viewpoint.followed == NOWHERE {
+            if viewpoint.followed.is_none() {
                 self.has_entered(scene)
             } else {
                 viewpoint.scene == Some(scene)
@@ -146,7 +145,7 @@ impl<'a, T> PlayerRef<'a, T> {
         &self,
         viewpoint: &'a LocatedViewpoint,
     ) -> impl Iterator<Item = Option<SceneId>> {
-        let named = if viewpoint.followed == NOWHERE {
+        let named = if viewpoint.followed.is_none() {
             &self.state.description.scenes
         } else {
             viewpoint.scene.as_slice()
@@ -167,17 +166,13 @@ impl<'a, T> PlayerRef<'a, T> {
     }
 
     #[inline]
-    pub(crate) fn followed_slots(&self) -> impl Iterator<Item = u32> + use<'a, T> {
-        self.state
-            .viewpoints
-            .iter()
-            .map(|viewpoint| viewpoint.followed)
-            .filter(|&slot| slot != NOWHERE)
+    pub(crate) fn followed_slots(&self) -> impl Iterator<Item = Slot> + use<'a, T> {
+        self.state.viewpoints.iter().filter_map(|viewpoint| viewpoint.followed)
     }
 
     #[inline]
-    pub(crate) fn follows(&self, slot: u32) -> bool {
-        self.state.viewpoints.iter().any(|viewpoint| viewpoint.followed == slot)
+    pub(crate) fn follows(&self, slot: Slot) -> bool {
+        self.state.viewpoints.iter().any(|viewpoint| viewpoint.followed == Some(slot))
     }
 
     #[inline]
@@ -188,21 +183,21 @@ impl<'a, T> PlayerRef<'a, T> {
 
     /// The distance within which a root is in range.
     #[inline]
-    pub(crate) fn range_of(&self, slot: u32) -> f32 {
+    pub(crate) fn range_of(&self, slot: Slot) -> f32 {
         self.world.entities.range(slot).unwrap_or(self.view_distance())
     }
 
     /// `effective` is the distance less any hysteresis.
     #[inline]
-    pub(crate) fn is_in_range(&self, slot: u32, effective: f32) -> bool {
+    pub(crate) fn is_in_range(&self, slot: Slot, effective: f32) -> bool {
         effective.is_finite() && effective <= self.range_of(slot)
     }
 
     /// Whether the range rule lets a root through at any range.
-    pub(crate) fn is_revealed(&self, slot: u32) -> bool {
+    pub(crate) fn is_revealed(&self, slot: Slot) -> bool {
         let World { entities, zones, .. } = self.world;
-        entities.has(slot, ALWAYS_VISIBLE)
-            || entities.has(slot, REVEALED)
+        entities.has(slot, EntityFlags::ALWAYS_VISIBLE)
+            || entities.has(slot, EntityFlags::REVEALED)
                 && self.is_in_any(&entities.attributes(slot).revealed_to)
             || zones.has_revealing()
                 && self.shared_zones(slot).any(|key| zones.revealing(key).is_some())
@@ -210,7 +205,7 @@ impl<'a, T> PlayerRef<'a, T> {
 
     /// The zones that it subscribed to and that contain a root.
     #[inline]
-    pub(crate) fn shared_zones(&self, slot: u32) -> impl Iterator<Item = ZoneKey> {
+    pub(crate) fn shared_zones(&self, slot: Slot) -> impl Iterator<Item = ZoneKey> {
         // Either list may be long, so go through the shorter.
         let (around, own) = (self.world.zones.sets.containing(slot), &self.state.zones[..]);
         let (few, many) = if around.len() <= own.len() { (around, own) } else { (own, around) };

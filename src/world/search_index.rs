@@ -3,12 +3,16 @@
 use smallvec::SmallVec;
 
 use super::entities::Entities;
-use super::flags::{ALWAYS_VISIBLE, BOOSTED, CHILD, LIVE, ORPHAN, OWN_RANGE, OWNED, REVEALED};
+use super::flags::EntityFlags;
 use super::table::Placement;
 use crate::collections::{HashMap, Trim};
 use crate::id::{GroupId, PlayerId, SceneId};
+use crate::index::{Slot, SlotList};
 use crate::simd::VectorLevel;
 use crate::spatial::{Grid, RowHeight};
+
+/// Searches may grow or shrink by this factor before a grid is fitted to them again.
+const RADIUS_TOLERANCE: f32 = 1.5;
 
 /// Roots that are searched together. Every root is in exactly one layer.
 #[derive(Default)]
@@ -18,30 +22,52 @@ pub(crate) struct Layer {
     /// The [`range_class`] of every member.
     class: Option<f32>,
     pub grid: Grid,
+    /// Slots, as the plain numbers that a grid takes.
     members: Vec<u32>,
+}
+
+impl Layer {
+    /// In the order of the grid's cells.
+    pub fn roots(&self) -> SlotList<'_> {
+        SlotList::new(self.grid.items())
+    }
 }
 
 /// One scene's entities, or those in no scene.
 #[derive(Default)]
 pub(crate) struct SceneIndex {
     /// Roots whose rank follows from their distance and zones, so that a search may stop early.
-    pub plain: Layer,
+    pub main: Layer,
     /// Boosted roots, and those with their own range. Kept apart, they widen no other search.
     pub apart: Vec<Layer>,
-    pub always_visible: Vec<u32>,
-    pub revealed: HashMap<GroupId, Vec<u32>>,
+    pub always_visible: Vec<Slot>,
+    pub revealed: HashMap<GroupId, Vec<Slot>>,
 }
 
 impl SceneIndex {
     pub fn layers(&self) -> impl Iterator<Item = &Layer> {
-        [&self.plain].into_iter().chain(&self.apart)
+        [&self.main].into_iter().chain(&self.apart)
     }
 
     fn layers_mut(&mut self) -> impl Iterator<Item = &mut Layer> {
-        [&mut self.plain].into_iter().chain(&mut self.apart)
+        [&mut self.main].into_iter().chain(&mut self.apart)
     }
 
-    fn add_apart(&mut self, slot: u32, range: Option<f32>) {
+    #[inline]
+    fn add_root<T>(&mut self, slot: Slot, entities: &Entities<T>) {
+        if entities.has(slot, EntityFlags::OWN_SEARCH) {
+            self.add_apart(slot, entities.range(slot));
+        } else {
+            self.main.members.push(slot);
+        }
+        if entities.has(slot, EntityFlags::REVEALED) {
+            for &group in &entities.attributes(slot).revealed_to {
+                self.revealed.entry(group).or_default().push(slot);
+            }
+        }
+    }
+
+    fn add_apart(&mut self, slot: Slot, range: Option<f32>) {
         let class = range.map(range_class);
         let at = self.apart.iter().position(|layer| layer.class == class).unwrap_or_else(|| {
             self.apart.push(Layer { class, ..Layer::default() });
@@ -55,19 +81,23 @@ impl SceneIndex {
     }
 }
 
+/// It lists no orphan. Children are only in the lists by owner and of the always visible.
 #[derive(Default)]
 pub(crate) struct SearchIndex {
     everywhere: SceneIndex,
     scenes: HashMap<SceneId, SceneIndex>,
-    owned: HashMap<PlayerId, SmallVec<[u32; 4]>>,
+    owned: HashMap<PlayerId, SmallVec<[Slot; 4]>>,
     /// The search radius that the grids were last fitted to.
-    reach: f32,
+    fitted_radius: f32,
 }
 
 impl SearchIndex {
     #[inline]
     pub fn scene(&self, scene: Option<SceneId>) -> Option<&SceneIndex> {
-        scene.map_or(Some(&self.everywhere), |scene| self.scenes.get(&scene))
+        match scene {
+            Some(scene) => self.scenes.get(&scene),
+            None => Some(&self.everywhere),
+        }
     }
 
     pub fn scenes(&self) -> impl Iterator<Item = (Option<SceneId>, &SceneIndex)> {
@@ -76,14 +106,14 @@ impl SearchIndex {
     }
 
     #[inline]
-    pub fn owned_by(&self, player: PlayerId) -> &[u32] {
+    pub fn owned_by(&self, player: PlayerId) -> &[Slot] {
         self.owned.get(&player).map_or(&[], |slots| slots)
     }
 
     /// Every root, with neighbours in space close together.
-    pub fn roots(&self) -> impl Iterator<Item = u32> {
+    pub fn roots(&self) -> impl Iterator<Item = Slot> {
         let layers = self.scenes().flat_map(|(_, scene)| scene.layers());
-        layers.flat_map(|layer| layer.grid.items()).copied()
+        layers.flat_map(|layer| layer.roots().iter())
     }
 
     fn scenes_mut(&mut self) -> impl Iterator<Item = &mut SceneIndex> {
@@ -94,37 +124,35 @@ impl SearchIndex {
     pub(super) fn regroup<T>(&mut self, entities: &Entities<T>) {
         self.owned.clear();
         for scene in self.scenes_mut() {
-            scene.layers_mut().for_each(|layer| layer.members.clear());
-            (scene.always_visible, scene.revealed) = Default::default();
+            for layer in scene.layers_mut() {
+                layer.members.clear();
+            }
+            scene.always_visible = Vec::new();
+            scene.revealed = HashMap::default();
         }
 
         // Slots are mostly in scene order, so the last scene is usually the next one.
-        let (mut current, mut scene) = (None, &mut self.everywhere);
-        for (&flags, slot) in entities.flags.iter().zip(0..) {
-            if flags & (LIVE | ORPHAN) != LIVE {
+        let mut scene_id = None;
+        let mut scene = &mut self.everywhere;
+        for slot in entities.live_slots() {
+            let flags = entities.flags(slot);
+            if flags.has(EntityFlags::ORPHAN) {
                 continue;
             }
-            if entities.scene(slot) != current {
-                current = entities.scene(slot);
-                scene = match current {
+            if entities.scene(slot) != scene_id {
+                scene_id = entities.scene(slot);
+                scene = match scene_id {
                     Some(id) => self.scenes.entry(id).or_default(),
                     None => &mut self.everywhere,
                 };
             }
-            if flags & (CHILD | BOOSTED | OWN_RANGE) == 0 {
-                scene.plain.members.push(slot);
-            } else if flags & CHILD == 0 {
-                scene.add_apart(slot, entities.range(slot));
+            if !flags.has(EntityFlags::CHILD) {
+                scene.add_root(slot, entities);
             }
-            if flags & ALWAYS_VISIBLE != 0 {
+            if flags.has(EntityFlags::ALWAYS_VISIBLE) {
                 scene.always_visible.push(slot);
             }
-            if flags & (REVEALED | CHILD) == REVEALED {
-                for &group in &entities.attributes(slot).revealed_to {
-                    scene.revealed.entry(group).or_default().push(slot);
-                }
-            }
-            if flags & OWNED != 0
+            if flags.has(EntityFlags::OWNED)
                 && let Some(owner) = entities.attributes(slot).owner
             {
                 self.owned.entry(owner).or_default().push(slot);
@@ -133,7 +161,9 @@ impl SearchIndex {
 
         for scene in self.scenes_mut() {
             scene.apart.retain(|layer| !layer.members.is_empty());
-            scene.layers_mut().for_each(|layer| layer.members.trim());
+            for layer in scene.layers_mut() {
+                layer.members.trim();
+            }
         }
         self.scenes.retain(|_, scene| scene.layers().any(|layer| !layer.members.is_empty()));
         self.scenes.trim();
@@ -141,27 +171,29 @@ impl SearchIndex {
     }
 
     /// Rebuilds the grids if anything moved, or if searches have changed size.
-    pub(super) fn place(
+    pub(super) fn rebuild_grids(
         &mut self,
         level: VectorLevel,
         placements: &[Placement],
-        moved: bool,
-        reach: SearchRadii,
+        has_moves: bool,
+        radii: SearchRadii,
     ) {
-        if !moved && reach.searched <= 1.5 * self.reach && self.reach <= 1.5 * reach.searched {
+        let still_fits = radii.searched <= RADIUS_TOLERANCE * self.fitted_radius
+            && self.fitted_radius <= RADIUS_TOLERANCE * radii.searched;
+        if !has_moves && still_fits {
             return;
         }
-        self.reach = reach.searched;
+        self.fitted_radius = radii.searched;
 
-        let place = |layer: &mut Layer, radius: f32| {
+        let rebuild = |layer: &mut Layer, radius: f32| {
             let height = RowHeight::for_radius(radius);
             layer.grid.rebuild(level, (placements, &layer.members), height, |_, _| ());
         };
         for scene in self.scenes_mut() {
-            place(&mut scene.plain, reach.searched);
+            rebuild(&mut scene.main, radii.searched);
             for layer in &mut scene.apart {
                 // These are sparse, so fewer and taller rows are cheaper.
-                place(layer, 2.0 * layer.range.unwrap_or(reach.full));
+                rebuild(layer, 2.0 * layer.range.unwrap_or(radii.view));
             }
         }
     }
@@ -173,7 +205,7 @@ pub(crate) struct SearchRadii {
     /// What it took to fill the cap.
     pub searched: f32,
     /// The view distance.
-    pub full: f32,
+    pub view: f32,
 }
 
 /// The least power of four that is at least `range`, and at least 1.

@@ -1,20 +1,22 @@
-//! The columns of entity state that a tick publishes, indexed by slot.
+//! The columns of entity state that readers need, indexed by slot.
+//!
+//! A tick writes to a table of its own, and then shares it with its frame, after which it does not
+//! change. The next tick works on a second table, which first [catches up](EntityTable::catch_up).
 
 use super::renumbering::SparseRenumbering;
 use crate::cache::prefetch_at;
 use crate::collections::{HashMap, Trim};
 use crate::geometry::Position;
 use crate::id::EntityId;
+use crate::index::{Slot, all_slots};
 use crate::model::EntityData;
 use crate::spatial::Point;
 use crate::sync::{Arc, OnceLock};
 
-/// Stands for no slot, and for no place in any other list.
-pub(crate) const NOWHERE: u32 = u32::MAX;
-
-/// The low half of a tick number. It wraps, so stamps have no order.
+/// The low half of a tick number. It wraps, so stamps are compared only for equality.
 pub(crate) type TickStamp = u32;
 
+/// What a move writes.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Placement {
     /// A child has its root's.
@@ -30,51 +32,55 @@ impl Point for Placement {
     }
 }
 
-/// Tells one generation of an id from the next.
+/// Tells apart the entities that have had one id. To a view, a new generation is a new entity: the
+/// old one exits, and it enters.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Generation {
     pub added: TickStamp,
-    /// When it was added, or last had to leave and re-enter views because its ancestry changed.
+    /// When it was added, or when it or an ancestor was last given another parent or added again.
     pub relinked: TickStamp,
 }
 
+/// Who an entity is, and where it stands in its family.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Lineage {
     pub generation: Generation,
-    pub root: u32,
-    /// A root is its own.
-    pub parent: u32,
+    /// A root or an orphan is its own root, and its own parent.
+    pub root: Slot,
+    pub parent: Slot,
+    /// The steps to its root.
     pub depth: u32,
 }
 
 impl Lineage {
-    pub fn of_root(generation: Generation, slot: u32) -> Self {
+    pub fn of_root(generation: Generation, slot: Slot) -> Self {
         Self { generation, root: slot, parent: slot, depth: 0 }
     }
 
-    pub fn parent(self) -> Option<u32> {
-        (self.depth > 0).then_some(self.parent)
+    pub fn parent(self) -> Option<Slot> {
+        if self.depth > 0 { Some(self.parent) } else { None }
     }
 }
 
+/// All its columns are equally long. A free slot has no data, and stale values in the others.
 pub(crate) struct EntityTable<T> {
     pub ids: Vec<EntityId>,
     pub placements: Vec<Placement>,
     pub lineages: Vec<Lineage>,
-    /// `None` in a free slot.
     pub data: Vec<Option<Arc<EntityData<T>>>>,
     pub revisions: Revisions,
     /// From the numbering before this one.
-    pub renumbered: Arc<SparseRenumbering>,
+    pub(super) last_renumbering: Arc<SparseRenumbering>,
     /// Built by the first reader to need it, and kept until the lineages change.
-    slots: OnceLock<HashMap<EntityId, u32>>,
+    slots: OnceLock<HashMap<EntityId, Slot>>,
 }
 
-/// Counters that let a copy skip the columns that have not changed.
+/// Counters that go up when a column changes, so that a copy can skip the others.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) struct Revisions {
-    /// Of which entity has which slot. Within one, a slot stays with its id for life.
+    /// Counts the renumberings. Between two, an entity keeps its slot until it is removed.
     pub numbering: u64,
+    /// Covers `ids` too.
     pub lineages: u64,
     pub data: u64,
     pub placements: u64,
@@ -88,76 +94,90 @@ impl<T> Default for EntityTable<T> {
             lineages: Vec::new(),
             data: Vec::new(),
             revisions: Revisions::default(),
-            renumbered: Arc::default(),
+            last_renumbering: Arc::default(),
             slots: OnceLock::new(),
         }
     }
 }
 
 impl<T> EntityTable<T> {
+    /// Every slot is below this.
+    pub fn slot_count(&self) -> usize {
+        self.ids.len()
+    }
+
+    /// `slot` must be live.
     #[inline]
-    pub fn data(&self, slot: u32) -> &Arc<EntityData<T>> {
+    pub fn data(&self, slot: Slot) -> &Arc<EntityData<T>> {
         self.data[slot as usize].as_ref().expect("the slot is live")
     }
 
-    pub fn slot_of(&self, id: EntityId) -> Option<u32> {
-        let live = self.ids.iter().zip(&self.data).zip(0..).filter(|((_, data), _)| data.is_some());
-        self.slots
-            .get_or_init(|| live.map(|((&id, _), slot)| (id, slot)).collect())
-            .get(&id)
-            .copied()
+    #[inline]
+    fn is_live(&self, slot: Slot) -> bool {
+        matches!(self.data.get(slot as usize), Some(Some(_)))
     }
 
-    /// Whether every slot holds the generation that it held in a table with these revisions.
+    /// For readers. The first call indexes the whole table, so the resolver asks the world instead.
+    pub fn slot_of(&self, id: EntityId) -> Option<Slot> {
+        let slots = self.slots.get_or_init(|| {
+            let live = all_slots(self.slot_count()).filter(|&slot| self.is_live(slot));
+            live.map(|slot| (self.ids[slot as usize], slot)).collect()
+        });
+        slots.get(&id).copied()
+    }
+
+    /// Whether every slot holds the generation that it held in a table with the revisions `then`.
     #[inline]
     pub fn has_same_generations(&self, then: Revisions) -> bool {
-        (then.numbering, then.lineages) == (self.revisions.numbering, self.revisions.lineages)
+        then.numbering == self.revisions.numbering && then.lineages == self.revisions.lineages
     }
 
     /// The slot of the entity that was added as `id` at `added`, if it is still here. `slot` is where
     /// it stood in a table with the revisions `then`.
     #[inline]
-    pub fn find(&self, id: EntityId, added: TickStamp, slot: u32, then: Revisions) -> Option<u32> {
+    pub fn find(
+        &self,
+        id: EntityId,
+        added: TickStamp,
+        slot: Slot,
+        then: Revisions,
+    ) -> Option<Slot> {
         let slot = match self.revisions.numbering.wrapping_sub(then.numbering) {
             0 => slot,
-            1 => self.renumbered.new_slot(slot)?,
+            1 => self.last_renumbering.new_slot(slot)?,
             _ => self.slot_of(id)?,
         };
-        self.data.get(slot as usize)?.as_ref()?;
-        (self.lineages[slot as usize].generation.added == added).then_some(slot)
+        let is_same = self.is_live(slot) && self.lineages[slot as usize].generation.added == added;
+        is_same.then_some(slot)
     }
 
-    /// Starts loading what a delta says of `slot`.
+    /// Starts loading the id and the lineage in `slot`.
     #[inline]
-    pub fn prefetch_row(&self, slot: u32) {
+    pub fn prefetch_identity(&self, slot: Slot) {
         prefetch_at(&self.ids, slot as usize);
         prefetch_at(&self.lineages, slot as usize);
     }
 
     /// What orders entities of equal priority and distance: root id, depth, id.
-    pub fn tie_break(&self, slot: u32) -> (EntityId, u32, EntityId) {
-        let lineage = self.lineages[slot as usize];
-        (self.ids[lineage.root as usize], lineage.depth, self.ids[slot as usize])
+    pub fn tie_break(&self, slot: Slot) -> (EntityId, u32, EntityId) {
+        let Lineage { root, depth, .. } = self.lineages[slot as usize];
+        (self.ids[root as usize], depth, self.ids[slot as usize])
     }
 
-    pub fn slot_count(&self) -> usize {
-        self.ids.len()
+    pub(super) fn resize(&mut self, slot_count: usize) {
+        self.ids.resize(slot_count, EntityId(0));
+        self.placements.resize(slot_count, Placement::default());
+        self.lineages.resize(slot_count, Lineage::default());
+        self.data.resize(slot_count, None);
     }
 
-    pub fn resize(&mut self, slots: usize) {
-        self.ids.resize(slots, EntityId(0));
-        self.placements.resize(slots, Placement::default());
-        self.lineages.resize(slots, Lineage::default());
-        self.data.resize(slots, None);
-    }
-
-    pub fn lineages_changed(&mut self) {
+    pub(super) fn lineages_changed(&mut self) {
         self.revisions.lineages += 1;
         self.slots.take();
     }
 
     /// Makes an older table equal to `newer`.
-    pub fn catch_up(&mut self, newer: &Self) {
+    pub(super) fn catch_up(&mut self, newer: &Self) {
         if self.revisions.placements != newer.revisions.placements {
             copy(&mut self.placements, &newer.placements);
         }
@@ -176,7 +196,8 @@ impl<T> EntityTable<T> {
                 }
             }
         }
-        (self.revisions, self.renumbered) = (newer.revisions, newer.renumbered.clone());
+        self.revisions = newer.revisions;
+        self.last_renumbering = newer.last_renumbering.clone();
     }
 }
 

@@ -1,6 +1,8 @@
 //! Which zones each slot is in. Slots in the same zones share one set.
 
+use crate::cache::prefetch_at;
 use crate::collections::Trim;
+use crate::index::Slot;
 
 /// Zones are known inside a tick by a number that is never reused.
 pub(crate) type ZoneKey = u64;
@@ -8,7 +10,7 @@ pub(crate) type ZoneKey = u64;
 #[derive(Default)]
 pub(crate) struct ZoneSets {
     /// Each slot's set. Empty if no slot is in a zone.
-    pub of_slots: Vec<u32>,
+    of_slots: Vec<u32>,
     /// Where each set begins in `keys`, and then where the last one ends.
     starts: Vec<usize>,
     keys: Vec<ZoneKey>,
@@ -16,18 +18,31 @@ pub(crate) struct ZoneSets {
 
 impl ZoneSets {
     /// Every set's number is below this.
-    pub fn bound(&self) -> usize {
+    pub fn set_count(&self) -> usize {
         self.starts.len()
+    }
+
+    /// The number of a slot's set. `None` if no slot is in a zone.
+    #[inline]
+    pub fn set_of(&self, slot: Slot) -> Option<usize> {
+        Some(*self.of_slots.get(slot as usize)? as usize)
+    }
+
+    #[inline]
+    pub fn prefetch(&self, slot: Slot) {
+        prefetch_at(&self.of_slots, slot as usize);
     }
 
     /// Those zones with subscribers that contain the root in `slot`, sorted.
     #[inline]
-    pub fn containing(&self, slot: u32) -> &[ZoneKey] {
-        let keys = |&set: &u32| self.starts[set as usize]..self.starts[set as usize + 1];
-        &self.keys[self.of_slots.get(slot as usize).map_or(0..0, keys)]
+    pub fn containing(&self, slot: Slot) -> &[ZoneKey] {
+        match self.set_of(slot) {
+            Some(set) => &self.keys[self.starts[set]..self.starts[set + 1]],
+            None => &[],
+        }
     }
 
-    pub(super) fn rebuild(&mut self, slots: usize, zones: &[(ZoneKey, &[u32])]) {
+    pub(super) fn rebuild(&mut self, slots: usize, zones: &[(ZoneKey, &[Slot])]) {
         let members = || {
             zones
                 .iter()

@@ -8,6 +8,7 @@ use super::zone_sets::{ZoneKey, ZoneSets};
 use crate::collections::{HashMap, HashSet, Trim};
 use crate::contain::contain;
 use crate::id::SceneId;
+use crate::index::{Slot, SlotList};
 use crate::model::Zone;
 use crate::sync::Arc;
 
@@ -16,14 +17,14 @@ pub(crate) struct ZoneState {
     pub zone: Zone,
     subscribers: usize,
     /// The roots inside, scene by scene. Empty while there are no subscribers.
-    members: Vec<u32>,
+    members: Vec<Slot>,
     by_scene: HashMap<Option<SceneId>, Range<usize>>,
     /// A custom zone's last answer for each slot.
     answers: Vec<Option<bool>>,
 }
 
 impl ZoneState {
-    pub fn members_in(&self, scene: Option<SceneId>) -> &[u32] {
+    pub fn members_in(&self, scene: Option<SceneId>) -> &[Slot] {
         self.by_scene.get(&scene).map_or(&[], |range| &self.members[range.clone()])
     }
 
@@ -31,7 +32,9 @@ impl ZoneState {
         self.members.clear();
         self.by_scene.clear();
         if self.subscribers == 0 {
-            (self.members, self.by_scene, self.answers) = Default::default();
+            self.members = Vec::new();
+            self.by_scene = HashMap::default();
+            self.answers = Vec::new();
             return;
         }
         for (scene, layers) in index.scenes() {
@@ -45,7 +48,7 @@ impl ZoneState {
                             }
                         })
                     }
-                    None => self.ask_predicate(entities, layer.grid.items()),
+                    None => self.ask_predicate(entities, layer.roots()),
                 }
             }
             if start < self.members.len() {
@@ -56,11 +59,11 @@ impl ZoneState {
         self.by_scene.trim();
     }
 
-    fn ask_predicate<T>(&mut self, entities: &Entities<T>, slots: &[u32]) {
-        self.answers.resize(entities.flags.len(), None);
-        for &slot in slots {
+    fn ask_predicate<T>(&mut self, entities: &Entities<T>, slots: SlotList<'_>) {
+        self.answers.resize(entities.slot_count(), None);
+        for slot in slots.iter() {
             let answer = &mut self.answers[slot as usize];
-            if answer.is_none() || entities.changed_this_tick(slot) {
+            if answer.is_none() || entities.has_changed_this_tick(slot) {
                 let contains = || self.zone.contains(entities.position(slot));
                 *answer =
                     Some(contain(format_args!("zone {:?}", self.id), contains).unwrap_or(false));
@@ -80,6 +83,7 @@ pub(crate) struct Zones {
     revealing: HashSet<ZoneKey>,
     next_key: ZoneKey,
     pub sets: ZoneSets,
+    /// Whether a zone was registered, or gained its first subscriber or lost its last.
     changed: bool,
 }
 
@@ -105,13 +109,19 @@ impl Zones {
         let key = *self.keys.entry(id.clone()).or_insert(self.next_key);
         self.next_key += 1;
         if zone.is_revealing() {
-            self.revealing.insert(key)
+            self.revealing.insert(key);
         } else {
-            self.revealing.remove(&key)
+            self.revealing.remove(&key);
+        }
+        let state = ZoneState {
+            id,
+            zone,
+            subscribers: self.states.get(&key).map_or(0, |old| old.subscribers),
+            members: Vec::new(),
+            by_scene: HashMap::default(),
+            answers: Vec::new(),
         };
-        let subscribers = self.states.get(&key).map_or(0, |old| old.subscribers);
-        let (members, by_scene, answers) = Default::default();
-        self.states.insert(key, ZoneState { id, zone, subscribers, members, by_scene, answers });
+        self.states.insert(key, state);
         self.changed = true;
     }
 
@@ -126,27 +136,43 @@ impl Zones {
         }
     }
 
-    /// Counts one subscriber more or fewer.
-    pub(super) fn count_subscriber(&mut self, id: &str, is_joining: bool) -> Option<ZoneKey> {
+    pub(super) fn add_subscriber(&mut self, id: &str) -> Option<ZoneKey> {
         let key = *self.keys.get(id)?;
         let state = self.states.get_mut(&key)?;
-        state.subscribers = if is_joining { state.subscribers + 1 } else { state.subscribers - 1 };
-        self.changed |= state.subscribers == usize::from(is_joining);
+        self.changed |= state.subscribers == 0;
+        state.subscribers += 1;
+        Some(key)
+    }
+
+    pub(super) fn remove_subscriber(&mut self, id: &str) -> Option<ZoneKey> {
+        let key = *self.keys.get(id)?;
+        let state = self.states.get_mut(&key)?;
+        state.subscribers -= 1;
+        self.changed |= state.subscribers == 0;
         Some(key)
     }
 
     /// Forgets what was cached by slot.
-    pub(super) fn renumbered(&mut self) {
-        self.states.values_mut().for_each(|state| state.answers = Vec::new());
+    pub(super) fn forget_slots(&mut self) {
+        for state in self.states.values_mut() {
+            state.answers = Vec::new();
+        }
     }
 
-    pub(super) fn settle<T>(&mut self, entities: &Entities<T>, index: &SearchIndex, moved: bool) {
-        if !std::mem::take(&mut self.changed) && !moved {
+    pub(super) fn derive<T>(
+        &mut self,
+        entities: &Entities<T>,
+        index: &SearchIndex,
+        has_moves: bool,
+    ) {
+        if !std::mem::take(&mut self.changed) && !has_moves {
             return;
         }
-        self.states.values_mut().for_each(|state| state.find_members(entities, index));
+        for state in self.states.values_mut() {
+            state.find_members(entities, index);
+        }
         let occupied = self.states.iter().filter(|(_, state)| !state.members.is_empty());
         let occupied = occupied.map(|(&key, state)| (key, &state.members[..]));
-        self.sets.rebuild(entities.flags.len(), &occupied.collect::<Vec<_>>());
+        self.sets.rebuild(entities.slot_count(), &occupied.collect::<Vec<_>>());
     }
 }
