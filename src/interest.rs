@@ -7,6 +7,7 @@ mod emit;
 mod facts;
 mod flags;
 mod gather;
+mod hysteresis;
 mod judge;
 mod marks;
 mod pipeline;
@@ -19,6 +20,7 @@ pub(crate) use chain::Decider;
 pub use chain::{InterestChain, Resolution};
 
 pub(crate) use emit::ViewBuffers;
+pub(crate) use hysteresis::Hysteresis;
 pub(crate) use pipeline::SearchHint;
 pub use rule::{Rule, rule_fn};
 pub use source::{Offers, Source, source_fn};

@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 
 use super::facts::Facts;
 use super::marks::{HELD_BITS, Marks, OFFERED};
-use super::priority::Scale;
+use super::priority::PriorityFormula;
 use crate::cache::{prefetch_all, prefetch_at};
 use crate::index::NOWHERE;
 use crate::interest::flags::{self, Flags};
@@ -60,7 +60,7 @@ pub(crate) struct Candidates {
     pub marks: Marks,
     /// How many of the first candidates are marked `OFFERED`.
     offered: usize,
-    pub(super) scale: Scale,
+    pub(super) formula: PriorityFormula,
     pub(super) level: VectorLevel,
 }
 
@@ -71,7 +71,7 @@ impl Candidates {
         self.bonus_by_set.clear();
         self.bonus_by_set.resize(world.zones.sets.set_count(), (u64::MAX, 0.0));
         self.offered = 0;
-        (self.scale, self.level) = (Scale::new(&world.config), world.level);
+        (self.formula, self.level) = (PriorityFormula::new(&world.config), world.level);
     }
 
     /// Starts loading what a player whose turn is near needs from elsewhere in memory.
@@ -112,7 +112,7 @@ impl Candidates {
     /// `distance` less the hysteresis, if that applies to `slot`.
     #[inline]
     pub(super) fn effective(&self, slot: u32, distance: f32) -> f32 {
-        distance - [0.0, self.scale.hysteresis][usize::from(self.marks.holds(slot))]
+        self.formula.hysteresis.effective(distance, self.marks.holds(slot))
     }
 
     /// Adds a root that is not yet offered. All offers come before any search into `hits`.
@@ -162,7 +162,7 @@ impl Candidates {
             let marks: S::u32s = load(simd, &self.notes, at);
             let distance = load::<S, S::f32s>(simd, &self.hits.distances, at).sqrt();
             let is_previous = (marks & HELD_BITS).simd_eq(held);
-            let effective = is_previous.select(distance - self.scale.hysteresis, distance);
+            let effective = self.formula.hysteresis.effective_lanes::<S>(distance, is_previous);
             let counts = effective.simd_le(view_distance) & (marks & u32::from(OFFERED)).simd_eq(0);
             let notes = is_previous.to_vector().bitcast::<S::u32s>() & note::PREVIOUS;
             store(counts.select(notes, S::u32s::splat(simd, note::VOID)), &mut self.notes, at);

@@ -47,13 +47,18 @@ impl Candidates {
         radius: f32,
         zone_bonus: f32,
     ) -> Cut {
-        let (scale, end) = (self.scale, self.len());
+        let (formula, end) = (self.formula, self.len());
         let mut at = 0;
         while at < end {
             let notes: S::u32s = load(simd, &self.notes, at);
             let (priority, effective) = self.standings(simd, at);
             // Adding the hysteresis back keeps the order, and keeps the value from being negative.
-            let unpinned = coarse_keys(simd, priority, effective + scale.hysteresis, scale.top);
+            let unpinned = coarse_keys(
+                simd,
+                priority,
+                formula.hysteresis.farthest_lanes::<S>(effective),
+                formula.top,
+            );
             let pin = notes & note::PIN;
             let key = pin
                 .simd_eq(0)
@@ -65,14 +70,19 @@ impl Candidates {
         let (limit, at_most) = kth_key(simd, &self.keys[..at], cap, guess);
 
         // Every step of the formula is monotonic, so the nearest and most favoured case bounds all.
-        let nearest = S::f32s::splat(simd, radius - scale.hysteresis);
-        let priority = scale.priorities(
+        let nearest = S::f32s::splat(simd, formula.hysteresis.effective(radius, true));
+        let priority = formula.priorities(
             simd,
             nearest,
             S::f32s::splat(simd, zone_bonus),
             S::f32s::splat(simd, 0.0),
         );
-        let best_unsearched = coarse_keys(simd, priority, nearest + scale.hysteresis, scale.top)[0];
+        let best_unsearched = coarse_keys(
+            simd,
+            priority,
+            formula.hysteresis.farthest_lanes::<S>(nearest),
+            formula.top,
+        )[0];
         Cut { limit, at_most, best_unsearched }
     }
 
@@ -81,10 +91,10 @@ impl Candidates {
     fn standings<S: Simd>(&self, simd: S, at: usize) -> (S::f32s, S::f32s) {
         let distance: S::f32s = load(simd, &self.hits.distances, at);
         let is_new = (load::<S, S::u32s>(simd, &self.notes, at) & note::PREVIOUS).simd_eq(0);
-        let effective = is_new.select(distance, distance - self.scale.hysteresis);
+        let effective = self.formula.hysteresis.effective_lanes::<S>(distance, !is_new);
         let (zone_bonus, boost) =
             (load(simd, &self.zone_bonuses, at), load(simd, &self.boosts, at));
-        (self.scale.priorities(simd, effective, zone_bonus, boost), effective)
+        (self.formula.priorities(simd, effective, zone_bonus, boost), effective)
     }
 
     fn standing(&self, index: usize) -> Standing {
@@ -96,7 +106,7 @@ impl Candidates {
         Standing {
             index,
             pin,
-            priority: if pin == 0 { priority } else { self.scale.top },
+            priority: if pin == 0 { priority } else { self.formula.top },
             distance,
         }
     }

@@ -174,12 +174,9 @@ impl<T> InterestChain<T> {
         {
             return (Interest::Hidden, Decider::HiddenParent(parent.id()));
         }
-        let credit = if player.latest_view().numbers().contains(&slot) {
-            world.config.hysteresis()
-        } else {
-            0.0
-        };
-        let effective = player.distance_to_slot(slot) - credit;
+        let was_visible = player.latest_view().contains(slot);
+        let effective = super::Hysteresis::of(&world.config)
+            .effective(player.distance_to_slot(slot), was_visible);
         let facts = facts::of(player, slot, world.entities.flags(slot).bits(), effective);
         let opinion = self.rules.iter().find_map(|rule| match rule.opinion(player, slot, facts) {
             Ok(opinion) => {
@@ -216,7 +213,7 @@ impl<T> InterestChain<T> {
         candidates.marks.remember(view);
         self.source.gather(
             player,
-            player.view_distance() + candidates.scale.hysteresis,
+            candidates.formula.hysteresis.farthest(player.view_distance()),
             &mut candidates,
         );
         self.judge(player, &mut candidates);

@@ -22,20 +22,20 @@ impl Candidates {
     #[inline(always)]
     fn emit_with<S: Simd>(&mut self, simd: S, limit: i32, view: ViewBuffers<'_>) {
         let ViewBuffers { slots, distances, priorities } = view;
-        let (scale, end, mut at, mut len) = (self.scale, self.len(), 0, 0);
+        let (formula, end, mut at, mut len) = (self.formula, self.len(), 0, 0);
         while at < end {
             let notes: S::u32s = load(simd, &self.notes, at);
             let fits = load::<S, S::i32s>(simd, &self.keys, at).simd_le(limit);
             let is_kept = (notes & note::GONE).simd_eq(0) & fits & is_before(simd, at, end);
             let distance: S::f32s = load(simd, &self.hits.distances, at);
-            let unpinned = scale.priorities(
+            let unpinned = formula.priorities(
                 simd,
                 distance,
                 load(simd, &self.zone_bonuses, at),
                 load(simd, &self.boosts, at),
             );
             let priority =
-                (notes & note::PIN).simd_eq(0).select(unpinned, S::f32s::splat(simd, scale.top));
+                (notes & note::PIN).simd_eq(0).select(unpinned, S::f32s::splat(simd, formula.top));
             store(load::<S, S::u32s>(simd, &self.hits.items, at).compress(is_kept), slots, len);
             store(distance.to_bits().compress(is_kept), distances, len);
             store(priority.to_bits().compress(is_kept), priorities, len);

@@ -95,7 +95,8 @@ impl<T> Gathering<'_, T> {
     #[inline]
     fn search(&mut self, radius: f32) {
         let (player, world) = (self.player, self.player.world());
-        let (viewpoints, hysteresis) = (&player.state.viewpoints, self.candidates.scale.hysteresis);
+        let (viewpoints, hysteresis) =
+            (&player.state.viewpoints, self.candidates.formula.hysteresis);
         // One viewpoint finds nothing twice, and its distances are the true ones.
         let has_one_viewpoint = viewpoints.len() == 1;
         self.candidates.spill.len = 0;
@@ -110,7 +111,7 @@ impl<T> Gathering<'_, T> {
                         layer.grid.within(
                             world.level,
                             viewpoint.position,
-                            range + hysteresis,
+                            hysteresis.farthest(range),
                             spill,
                         );
                     }

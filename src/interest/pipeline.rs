@@ -26,7 +26,7 @@ impl<T> InterestChain<T> {
         candidates: &mut Candidates,
     ) -> (Resolution, i32) {
         let (world, cap) = (player.world(), player.cap());
-        let full = player.view_distance() + candidates.scale.hysteresis;
+        let full = candidates.formula.hysteresis.farthest(player.view_distance());
         let zone_bonus = ZONE_BONUS * player.state.zones.len() as f32;
         let cheap_radius = || {
             let scene = world.search_index.scene(player.state.home_scene());
@@ -45,7 +45,7 @@ impl<T> InterestChain<T> {
             let observed = candidates.observed();
             let wider = if observed >= cap {
                 let cut = candidates.find_cut(cap, hint.limit, radius, zone_bonus);
-                let needed = MARGIN * candidates.scale.radius_to_beat(cut.limit, zone_bonus);
+                let needed = MARGIN * candidates.formula.radius_to_beat(cut.limit, zone_bonus);
                 *hint = SearchHint { radius: Some(needed), limit: cut.limit };
                 if radius == full || cut.limit < cut.best_unsearched {
                     candidates.settle_ties(cut, cap, &world.entities.table);

@@ -2,6 +2,7 @@
 
 use fearless_simd::prelude::*;
 
+use super::hysteresis::Hysteresis;
 use crate::config::Config;
 use crate::ranking::CoarseKey;
 
@@ -9,18 +10,18 @@ use crate::ranking::CoarseKey;
 pub(super) const ZONE_BONUS: f32 = 0.5;
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Scale {
+pub(super) struct PriorityFormula {
     pub top: f32,
     decay: f32,
-    pub hysteresis: f32,
+    pub hysteresis: Hysteresis,
 }
 
-impl Scale {
+impl PriorityFormula {
     pub fn new(config: &Config) -> Self {
         Self {
             top: config.max_priority(),
             decay: config.priority_decay(),
-            hysteresis: config.hysteresis(),
+            hysteresis: Hysteresis::of(config),
         }
     }
 
@@ -40,7 +41,8 @@ impl Scale {
 
     /// About how far to search so that nothing farther can have a key as low as `key`.
     pub fn radius_to_beat(&self, key: i32, zone_bonus: f32) -> f32 {
-        let radius_at = |below_top: f32| (below_top + zone_bonus) / self.decay + self.hysteresis;
+        let radius_at =
+            |below_top: f32| self.hysteresis.farthest((below_top + zone_bonus) / self.decay);
         match CoarseKey::decode(key) {
             CoarseKey::First => 0.0,
             CoarseKey::Top(radius) => radius,

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::Resolver;
 use crate::id::{EntityId, PlayerId, Registration};
-use crate::interest::Decider;
+use crate::interest::{Decider, Hysteresis};
 use crate::model::Interest;
 use crate::world::{MAX_DEPTH, PlayerRef};
 
@@ -211,7 +211,9 @@ impl<T: Send + Sync + 'static> Resolver<T> {
             Reason::InRange
         } else if player.is_revealed(root) {
             Reason::Revealed
-        } else if player.is_in_range(root, distance - self.world.config.hysteresis()) {
+        } else if player
+            .is_in_range(root, Hysteresis::of(&self.world.config).effective(distance, true))
+        {
             Reason::Hysteresis
         } else {
             Reason::Fallback

@@ -2,6 +2,7 @@
 
 use super::Resolver;
 use crate::collections::permute;
+use crate::interest::Hysteresis;
 use crate::sync::Arc;
 use crate::world::SearchRadii;
 
@@ -61,7 +62,9 @@ impl<T: Send + Sync + 'static> Resolver<T> {
     pub(super) fn typical_radii(&self) -> SearchRadii {
         let config = &self.world.config;
         let sample = (0..self.seats.len()).step_by(self.seats.len() / 32 + 1);
-        let full = |index| self.world.player_at(index as u32).view_distance() + config.hysteresis();
+        let full = |index| {
+            Hysteresis::of(config).farthest(self.world.player_at(index as u32).view_distance())
+        };
         let searched =
             |index: usize| self.seats[index].hint.radius.unwrap_or(f32::INFINITY).min(full(index));
         let median = |radii: &mut dyn Iterator<Item = f32>| {
