@@ -16,10 +16,12 @@
 //! The resolver writes to a block or a table again only after its last reader has let go.
 
 mod block;
+mod diff;
 mod observers;
 mod publisher;
 mod views;
 
 pub(crate) use block::{BLOCK_PLAYERS, ViewBlock, ViewColumns, ViewSpan};
+pub(crate) use diff::ViewDiff;
 pub(crate) use publisher::{Poll, Publisher, Waiter};
 pub(crate) use views::{Frame, PublishedBlock, ViewLocation, Views};

@@ -1,26 +1,51 @@
-//! Decides what one player sees: gather, judge, key, cut, emit.
+//! Decides what one player sees.
+//!
+//! The user's [`InterestChain`] is a plain value: a [`Source`], [`Rule`]s and a fallback. A
+//! [`Pipeline`] runs it for one player at a time, in four stages. Each stage is a file, and opens with
+//! what it takes and gives.
+//!
+//! ```text
+//!            ┌──────────────── a wider radius, if the cut is in doubt ──────────────┐
+//!            ▼                                                                      │
+//! world ─► gather ─► Candidates ─► filter ─► Candidates, with verdicts and tiers ─► select ─► Selection
+//!                                                          │                                    │
+//!                                                          └─────────────► emit ◄───────────────┘
+//!                                                                           └─► the view
+//! ```
+//!
+//! Always true:
+//!
+//! - The stages only read the world, so any number of threads can resolve players at once.
+//! - The view is what judging every entity and sorting would give. The radius of a search, the hints
+//!   and the vector level affect only speed.
+//! - `filter` is the only code that runs the rules, for ticks and for explanations alike.
+//!
+//! Most candidates are *plain*: a search found them in range, and they have no restriction, pin, boost
+//! or child. No built-in rule has an opinion of those, so they are handled a vector at a time. The
+//! others are *special*, and are handled one by one.
 
+mod built_in;
 mod candidates;
-mod cap;
 mod chain;
+mod diagnosis;
 mod emit;
-mod facts;
-mod flags;
+mod filter;
 mod gather;
 mod hysteresis;
-mod judge;
-mod marks;
 mod pipeline;
 mod priority;
 mod rule;
+mod select;
+mod slot_scratch;
 mod source;
 
-pub(crate) use candidates::Candidates;
-pub(crate) use chain::Decider;
-pub use chain::{InterestChain, Resolution};
-
+pub(crate) use built_in::{is_in_range, is_revealed, range_of};
+pub use chain::InterestChain;
+pub(crate) use diagnosis::Decider;
+pub use diagnosis::Resolution;
 pub(crate) use emit::ViewBuffers;
 pub(crate) use hysteresis::Hysteresis;
-pub(crate) use pipeline::SearchHint;
+pub(crate) use pipeline::{Pipeline, SearchHint};
 pub use rule::{Rule, rule_fn};
+pub(crate) use slot_scratch::ViewAge;
 pub use source::{Offers, Source, source_fn};

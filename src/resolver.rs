@@ -18,7 +18,7 @@ pub use explain::{Explanation, Reason};
 pub(crate) use service::Service;
 pub use thread::{Caller, ResolverHandle};
 
-use self::changes::Change;
+use self::changes::ViewChange;
 use self::delivery::Seat;
 use self::upkeep::Upkeep;
 use self::workers::{Resolved, Workers};
@@ -171,7 +171,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         events: &mut Events,
         report: &mut TickReport,
         stopwatch: &mut Stopwatch,
-    ) -> (Arc<Views<T>>, Vec<Vec<Change<T>>>) {
+    ) -> (Arc<Views<T>>, Vec<Vec<ViewChange<T>>>) {
         self.world.derive(self.typical_radii());
         self.sort_players_if_due();
         stopwatch.end_phase(1, self.now());
@@ -186,7 +186,14 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         );
         report.tally = tally;
         if wants_events {
-            changes.iter().flatten().for_each(|change| change.queue_event(&self.world, events));
+            for change in changes.iter().flatten() {
+                let Some(delta) = &change.delta else { continue };
+                events.queue(EventKind::VisibilityChanged, || Event::VisibilityChanged {
+                    player: self.world.player_at(change.player).id(),
+                    exited: delta.exited().iter().map(crate::view::Exit::id).collect(),
+                    entered: delta.entered().map(|seen| seen.id()).collect(),
+                });
+            }
         }
         let table = self.world.entities.table.clone();
         let views = Arc::new(Views::new(table, blocks, self.world.players.indexes.clone()));

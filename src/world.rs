@@ -39,7 +39,7 @@ use std::fmt;
 
 pub(crate) use family::MAX_DEPTH;
 pub(crate) use flags::EntityFlags;
-pub(crate) use players::{PlayerIndexes, SubscriptionChanges};
+pub(crate) use players::{LocatedViewpoint, PlayerIndexes, SubscriptionChanges};
 pub use refs::{EntityRef, PlayerRef};
 pub(crate) use renumbering::Renumbering;
 pub(crate) use search_index::SearchRadii;

@@ -1,184 +1,246 @@
-//! One player's candidates, in columns that every stage of the pipeline works on in place.
+//! One player's candidates: the list that passes from stage to stage.
+//!
+//! | Part | Written by | Then |
+//! |---|---|---|
+//! | Roots: slot, distance, was visible | `gather` | never changed |
+//! | Children: the same, after the roots | `filter` | never changed |
+//! | Each one's verdict and tier | `filter` | only read |
 
 use fearless_simd::prelude::*;
 
-use super::facts::Facts;
-use super::marks::{HELD_BITS, Marks, OFFERED};
-use super::priority::PriorityFormula;
-use crate::cache::{prefetch_all, prefetch_at};
-use crate::index::NOWHERE;
-use crate::interest::flags::{self, Flags};
-use crate::simd::{VectorLevel, count, grow, is_before, load, store, vectorized};
-use crate::spatial::Hits;
-use crate::world::{PlayerRef, World};
+use crate::index::{Slot, SlotList};
+use crate::model::Interest;
+use crate::simd::{grow, load};
 
-/// Entities that need looking at one by one, even when found in range by a plain search.
-const NOT_PLAIN: u32 = (flags::UNSEARCHED_RESTRICTIONS | flags::PARENT) as u32;
-
-/// What is known of a candidate, as bits.
-pub(super) mod note {
-    /// Its tier, from 0 for unpinned to `BEST_PIN` for followed.
-    pub const PIN: u32 = 7;
-    pub const BEST_PIN: u32 = 4;
-    /// It was in the player's previous view.
-    pub const PREVIOUS: u32 = 1 << 3;
-    pub const OBSERVED: u32 = 1 << 4;
-    pub const HIDDEN: u32 = 1 << 5;
-    /// Not a candidate after all: out of range, or listed twice.
-    pub const VOID: u32 = 1 << 6;
-    pub const GONE: u32 = HIDDEN | VOID;
-    pub const DECIDED: u32 = OBSERVED | GONE;
-}
-
-/// A candidate that a built-in rule may have an opinion of, or that may be pinned, boosted or a
-/// parent. All others are plain: in range, in a scene of the player's, and unrestricted.
-#[derive(Clone, Copy)]
-pub(super) struct Notable {
-    pub index: u32,
-    /// Its parent's place among the notables, or `NOWHERE`.
-    pub parent: u32,
-    pub facts: Facts,
-}
-
-/// One thread's working memory.
+/// No entity is listed twice, and a parent comes before its children.
+///
+/// The three columns are padded for vector kernels, and only their first `len` places count.
 #[derive(Default)]
-pub(crate) struct Candidates {
-    pub(super) hits: Hits,
-    pub(super) notes: Vec<u32>,
-    pub(super) zone_bonuses: Vec<f32>,
-    pub(super) boosts: Vec<f32>,
-    pub(super) keys: Vec<i32>,
-    pub(super) notables: Vec<Notable>,
-    pub(super) void: usize,
-    pub(super) hidden: usize,
-    /// For each set of zones, the serial of the last player to meet it, and its bonus for that one.
-    pub(super) bonus_by_set: Vec<(u64, f32)>,
-    /// Search results that are offered one by one.
-    pub(super) spill: Hits,
-    /// After `emit`, the places in the view of those that entered it.
-    pub entered: Vec<usize>,
-    pub marks: Marks,
-    /// How many of the first candidates are marked `OFFERED`.
-    offered: usize,
-    pub(super) formula: PriorityFormula,
-    pub(super) level: VectorLevel,
+pub(super) struct Candidates {
+    pub len: usize,
+    pub slots: Vec<u32>,
+    /// The true distance from the nearest viewpoint. A child has its root's.
+    pub distances: Vec<f32>,
+    /// The bits of a [`CandidateState`].
+    pub states: Vec<u32>,
+    /// The candidates that are not plain, in the same order.
+    pub special: Vec<Special>,
+}
+
+/// A candidate that a built-in rule may have an opinion of, or that may be pinned, boosted, a parent
+/// or a child.
+#[derive(Clone, Copy)]
+pub(super) struct Special {
+    /// Its place in the columns.
+    pub place: usize,
+    /// Its parent's place.
+    pub parent: Option<usize>,
 }
 
 impl Candidates {
-    /// Call it once a tick, before any player. The flags in `ignored` are left out of the marks.
-    pub fn prepare<T>(&mut self, world: &World<T>, ignored: Flags) {
-        self.marks.reset(world.entities.all_flags().iter().map(|flags| flags.bits() & !ignored));
-        self.bonus_by_set.clear();
-        self.bonus_by_set.resize(world.zones.sets.set_count(), (u64::MAX, 0.0));
-        self.offered = 0;
-        (self.formula, self.level) = (PriorityFormula::new(&world.config), world.level);
+    #[inline]
+    pub fn clear(&mut self) {
+        self.len = 0;
+        self.special.clear();
     }
 
-    /// Starts loading what a player whose turn is near needs from elsewhere in memory.
+    /// Makes room for `more` candidates in the columns.
+    #[inline(always)]
+    pub fn reserve(&mut self, more: usize) {
+        grow(&mut self.slots, self.len + more);
+        grow(&mut self.distances, self.len + more);
+        grow(&mut self.states, self.len + more);
+    }
+
     #[inline]
-    pub fn prefetch<T>(&self, player: &PlayerRef<'_, T>) {
-        let world = player.world();
-        prefetch_all(player.latest_view().numbers());
-        for &slot in player.state.overrides.shown.iter().take(4) {
-            self.marks.prefetch(slot);
-            prefetch_at(world.entities.all_flags(), slot as usize);
-            prefetch_at(&world.entities.table.placements, slot as usize);
-            world.zones.sets.prefetch(slot);
+    pub fn push_special(
+        &mut self,
+        slot: Slot,
+        distance: f32,
+        was_visible: bool,
+        parent: Option<usize>,
+    ) {
+        debug_assert!(parent.is_none_or(|parent| parent < self.len));
+        self.reserve(1);
+        let place = self.len;
+        self.slots[place] = slot;
+        self.distances[place] = distance;
+        self.set_state(place, CandidateState::undecided(was_visible));
+        self.special.push(Special { place, parent });
+        self.len += 1;
+    }
+
+    #[inline]
+    pub fn slot_list(&self) -> SlotList<'_> {
+        SlotList::new(&self.slots[..self.len])
+    }
+
+    #[inline]
+    pub fn slot(&self, place: usize) -> Slot {
+        debug_assert!(place < self.len);
+        SlotList::new(&self.slots).get(place)
+    }
+
+    #[inline]
+    pub fn state(&self, place: usize) -> CandidateState {
+        CandidateState(self.states[place])
+    }
+
+    #[inline]
+    pub fn set_state(&mut self, place: usize, state: CandidateState) {
+        self.states[place] = state.0;
+    }
+
+    /// The states of the vector of candidates at `place`.
+    #[inline(always)]
+    pub fn state_lanes<S: Simd>(&self, simd: S, place: usize) -> StateLanes<S> {
+        StateLanes(load(simd, &self.states, place))
+    }
+
+    #[inline]
+    pub fn count_hidden(&self) -> usize {
+        self.states[..self.len].iter().filter(|&&state| CandidateState(state).is_hidden()).count()
+    }
+
+    /// The places of those that `filter` did not hide.
+    pub fn observed(&self) -> impl Iterator<Item = usize> {
+        (0..self.len).filter(|&place| !self.state(place).is_hidden())
+    }
+}
+
+/// Decides who goes first under the cap. Every tier but the lowest is *pinned*.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Tier(pub u32);
+
+impl Tier {
+    pub const UNPINNED: Self = Self(0);
+    pub const ALWAYS_VISIBLE: Self = Self(1);
+    pub const SHOWN: Self = Self(2);
+    pub const OWNED: Self = Self(3);
+    pub const FOLLOWED: Self = Self(4);
+}
+
+/// What a rule said of a candidate.
+#[derive(Clone, Copy)]
+pub(super) struct Verdict {
+    pub interest: Interest,
+    /// The rule's place in the chain. The fallback's is just past the last rule.
+    pub rule: usize,
+    /// It is hidden because the rule panicked.
+    pub is_panic: bool,
+}
+
+impl Verdict {
+    #[inline]
+    pub fn new(interest: Interest, rule: usize) -> Self {
+        Self { interest, rule, is_panic: false }
+    }
+
+    pub fn panic_in(rule: usize) -> Self {
+        Self { interest: Interest::Hidden, rule, is_panic: true }
+    }
+}
+
+/// What is known of a candidate. It is one word, so that vector kernels can read it.
+///
+/// ```text
+///  31                7      6         5         4           3        2    0
+/// [ the deciding rule | panic | observed | hidden | was visible | tier ]
+/// ```
+///
+/// One that no rule had an opinion of keeps no verdict if the fallback observes it.
+#[derive(Clone, Copy)]
+pub(super) struct CandidateState(u32);
+
+const TIER: u32 = 0b111;
+const WAS_VISIBLE: u32 = 1 << 3;
+const HIDDEN: u32 = 1 << 4;
+const OBSERVED: u32 = 1 << 5;
+const PANIC: u32 = 1 << 6;
+const RULE_SHIFT: u32 = 7;
+
+impl CandidateState {
+    #[inline]
+    fn undecided(was_visible: bool) -> Self {
+        Self(if was_visible { WAS_VISIBLE } else { 0 })
+    }
+
+    /// Whether it was in the player's previous view, as the same generation.
+    #[inline]
+    pub fn was_visible(self) -> bool {
+        self.0 & WAS_VISIBLE != 0
+    }
+
+    #[inline]
+    pub fn is_decided(self) -> bool {
+        self.0 & (HIDDEN | OBSERVED) != 0
+    }
+
+    #[inline]
+    pub fn is_hidden(self) -> bool {
+        self.0 & HIDDEN != 0
+    }
+
+    #[inline]
+    pub fn with_verdict(self, verdict: Verdict) -> Self {
+        debug_assert!(!self.is_decided(), "the first opinion is final");
+        let interest = match verdict.interest {
+            Interest::Observed => OBSERVED,
+            Interest::Hidden => HIDDEN,
+        };
+        let panic = if verdict.is_panic { PANIC } else { 0 };
+        Self(self.0 | interest | panic | (verdict.rule as u32) << RULE_SHIFT)
+    }
+
+    pub fn verdict(self) -> Option<Verdict> {
+        if !self.is_decided() {
+            return None;
         }
+        Some(Verdict {
+            interest: if self.is_hidden() { Interest::Hidden } else { Interest::Observed },
+            rule: (self.0 >> RULE_SHIFT) as usize,
+            is_panic: self.0 & PANIC != 0,
+        })
     }
 
     #[inline]
-    pub(super) fn clear(&mut self) {
-        for &slot in &self.hits.items[..self.offered] {
-            self.marks.set_offered(slot, false);
-        }
-        self.notables.clear();
-        (self.hits.len, self.offered, self.void, self.hidden) = (0, 0, 0, 0);
+    pub fn tier(self) -> Tier {
+        Tier(self.0 & TIER)
     }
 
     #[inline]
-    pub(super) fn len(&self) -> usize {
-        self.hits.len
+    pub fn with_tier(self, Tier(tier): Tier) -> Self {
+        Self((self.0 & !TIER) | tier)
     }
+}
 
-    pub(super) fn considered(&self) -> usize {
-        self.len() - self.void
-    }
+/// A vector of [`CandidateState`]s.
+#[derive(Clone, Copy)]
+pub(super) struct StateLanes<S: Simd>(pub S::u32s);
 
-    pub(super) fn observed(&self) -> usize {
-        self.considered() - self.hidden
-    }
-
-    /// `distance` less the hysteresis, if that applies to `slot`.
-    #[inline]
-    pub(super) fn effective(&self, slot: u32, distance: f32) -> f32 {
-        self.formula.hysteresis.effective(distance, self.marks.holds(slot))
-    }
-
-    /// Adds a root that is not yet offered. All offers come before any search into `hits`.
-    #[inline]
-    pub(super) fn offer(&mut self, slot: u32, distance: f32) {
-        self.marks.set_offered(slot, true);
-        self.offered += 1;
-        self.push(slot, distance, NOWHERE);
-    }
-
-    #[inline]
-    pub(super) fn push(&mut self, slot: u32, distance: f32, parent: u32) {
-        let at = self.len();
-        self.hits.reserve(1);
-        self.fit_columns();
-        (self.hits.items[at], self.hits.distances[at]) = (slot, distance);
-        self.notes[at] = if self.marks.holds(slot) { note::PREVIOUS } else { 0 };
-        (self.zone_bonuses[at], self.boosts[at]) = (0.0, 0.0);
-        self.notables.push(Notable { index: at as u32, parent, facts: 0 });
-        self.hits.len += 1;
+impl<S: Simd> StateLanes<S> {
+    #[inline(always)]
+    pub fn undecided(simd: S, was_visible: S::mask32s) -> Self {
+        Self(was_visible.select(S::u32s::splat(simd, WAS_VISIBLE), S::u32s::splat(simd, 0)))
     }
 
     #[inline(always)]
-    fn fit_columns(&mut self) {
-        if self.notes.len() < self.hits.items.len() {
-            let len = self.hits.items.len();
-            grow(&mut self.notes, len);
-            grow(&mut self.zone_bonuses, len);
-            grow(&mut self.boosts, len);
-            grow(&mut self.keys, len);
-        }
-    }
-
-    /// Makes candidates of the plain search results that follow the offers.
-    pub(super) fn admit_hits(&mut self, view_distance: f32) {
-        self.fit_columns();
-        let found = self.offered..self.len();
-        self.marks.read_all(&self.hits.items[found.clone()], &mut self.notes[found]);
-        vectorized!(self.level, simd => self.marks_to_notes(simd, view_distance));
+    pub fn was_visible(self) -> S::mask32s {
+        (self.0 & WAS_VISIBLE).simd_eq(WAS_VISIBLE)
     }
 
     #[inline(always)]
-    fn marks_to_notes<S: Simd>(&mut self, simd: S, view_distance: f32) {
-        let (end, zero) = (self.len(), S::f32s::splat(simd, 0.0));
-        let (mut at, held) = (self.offered, self.marks.held());
-        while at < end {
-            let marks: S::u32s = load(simd, &self.notes, at);
-            let distance = load::<S, S::f32s>(simd, &self.hits.distances, at).sqrt();
-            let is_previous = (marks & HELD_BITS).simd_eq(held);
-            let effective = self.formula.hysteresis.effective_lanes::<S>(distance, is_previous);
-            let counts = effective.simd_le(view_distance) & (marks & u32::from(OFFERED)).simd_eq(0);
-            let notes = is_previous.to_vector().bitcast::<S::u32s>() & note::PREVIOUS;
-            store(counts.select(notes, S::u32s::splat(simd, note::VOID)), &mut self.notes, at);
-            store(distance, &mut self.hits.distances, at);
-            store(zero, &mut self.zone_bonuses, at);
-            store(zero, &mut self.boosts, at);
+    pub fn is_observed(self) -> S::mask32s {
+        (self.0 & HIDDEN).simd_eq(0)
+    }
 
-            let is_filled = is_before(simd, at, end);
-            self.void += count::<S>(is_filled & !counts);
-            let mut notable = (is_filled & counts & !(marks & NOT_PLAIN).simd_eq(0)).to_bitmask();
-            while notable != 0 {
-                let index = at as u32 + notable.trailing_zeros();
-                self.notables.push(Notable { index, parent: NOWHERE, facts: 0 });
-                notable &= notable - 1;
-            }
-            at += S::u32s::LEN;
-        }
+    #[inline(always)]
+    pub fn tiers(self) -> S::u32s {
+        self.0 & TIER
+    }
+
+    #[inline(always)]
+    pub fn is_unpinned(self) -> S::mask32s {
+        self.tiers().simd_eq(Tier::UNPINNED.0)
     }
 }

@@ -1,54 +1,58 @@
-//! The last stage: writes the kept candidates into a block as one view.
+//! Stage 4, emit: writes the kept candidates out as a view.
+//!
+//! **Takes** the filtered [`Candidates`] and their final [`Selection`], and changes neither.
+//!
+//! **Gives** each kept candidate's slot, true distance and priority, written to the [`ViewBuffers`] in
+//! the candidates' order, which is not the order of rank. Returns how many of them were in the
+//! player's previous view.
+//!
+//! The priority is `max_priority` for a pinned candidate. For the others it comes from the true
+//! distance: hysteresis decides who is kept, but does not show in a view.
 
 use fearless_simd::prelude::*;
 
-use super::candidates::{Candidates, note};
-use crate::simd::{is_before, load, store, vectorized};
+use super::candidates::Candidates;
+use super::select::Selection;
+use crate::simd::{count, load, store, vectorized};
 
-/// Where a view is written.
+/// The columns of one view, each with room for its entries and one vector more. The last two take the
+/// bits of floats.
 pub(crate) struct ViewBuffers<'a> {
     pub slots: &'a mut [u32],
     pub distances: &'a mut [u32],
     pub priorities: &'a mut [u32],
 }
 
-impl Candidates {
-    /// Keeps the observed whose key is at most `limit`, and lists those that are new in `entered`.
-    pub(crate) fn emit(&mut self, limit: i32, view: ViewBuffers<'_>) {
-        self.entered.clear();
-        vectorized!(self.level, simd => self.emit_with(simd, limit, view));
-    }
+pub(super) fn emit(candidates: &Candidates, selection: &Selection, view: ViewBuffers<'_>) -> usize {
+    vectorized!(selection.level, simd => emit_kernel(simd, candidates, selection, view))
+}
 
-    #[inline(always)]
-    fn emit_with<S: Simd>(&mut self, simd: S, limit: i32, view: ViewBuffers<'_>) {
-        let ViewBuffers { slots, distances, priorities } = view;
-        let (formula, end, mut at, mut len) = (self.formula, self.len(), 0, 0);
-        while at < end {
-            let notes: S::u32s = load(simd, &self.notes, at);
-            let fits = load::<S, S::i32s>(simd, &self.keys, at).simd_le(limit);
-            let is_kept = (notes & note::GONE).simd_eq(0) & fits & is_before(simd, at, end);
-            let distance: S::f32s = load(simd, &self.hits.distances, at);
-            let unpinned = formula.priorities(
-                simd,
-                distance,
-                load(simd, &self.zone_bonuses, at),
-                load(simd, &self.boosts, at),
-            );
-            let priority =
-                (notes & note::PIN).simd_eq(0).select(unpinned, S::f32s::splat(simd, formula.top));
-            store(load::<S, S::u32s>(simd, &self.hits.items, at).compress(is_kept), slots, len);
-            store(distance.to_bits().compress(is_kept), distances, len);
-            store(priority.to_bits().compress(is_kept), priorities, len);
+#[inline(always)]
+fn emit_kernel<S: Simd>(
+    simd: S,
+    candidates: &Candidates,
+    selection: &Selection,
+    view: ViewBuffers<'_>,
+) -> usize {
+    let max_priority = S::f32s::splat(simd, selection.formula.max_priority);
+    let mut written = 0;
+    let mut stayed = 0;
+    let mut place = 0;
+    while place < candidates.len {
+        let is_kept = selection.keeps(simd, candidates, place);
+        let states = candidates.state_lanes(simd, place);
+        let slots: S::u32s = load(simd, &candidates.slots, place);
+        let distances: S::f32s = load(simd, &candidates.distances, place);
+        let unpinned_priorities = selection.priorities(simd, place, distances);
+        let priorities = states.is_unpinned().select(unpinned_priorities, max_priority);
 
-            let kept = is_kept.to_bitmask();
-            let mut new = kept & (notes & note::PREVIOUS).simd_eq(0).to_bitmask();
-            while new != 0 {
-                let lanes_below = (new - 1) & !new;
-                self.entered.push(len + (kept & lanes_below).count_ones() as usize);
-                new &= new - 1;
-            }
-            len += kept.count_ones() as usize;
-            at += S::u32s::LEN;
-        }
+        store(slots.compress(is_kept), view.slots, written);
+        store(distances.to_bits().compress(is_kept), view.distances, written);
+        store(priorities.to_bits().compress(is_kept), view.priorities, written);
+        written += count::<S>(is_kept);
+        stayed += count::<S>(is_kept & states.was_visible());
+        place += S::u32s::LEN;
     }
+    debug_assert_eq!(written, selection.len);
+    stayed
 }

@@ -1,67 +1,181 @@
-//! Runs the stages for one player, searching no farther than the cap makes necessary.
+//! Runs the four stages for one player, searching no farther than the cap makes necessary.
 
+use super::built_in::RuleInputs;
 use super::candidates::Candidates;
-use super::chain::{InterestChain, Resolution};
-use super::priority::ZONE_BONUS;
+use super::chain::InterestChain;
+use super::emit::{ViewBuffers, emit};
+use super::filter::filter;
+use super::gather::{SearchBuffers, gather};
+use super::hysteresis::Hysteresis;
+use super::select::{Outcome, Search, Selection, select};
+use super::slot_scratch::{SlotScratch, ViewAge};
+use crate::cache::{prefetch_all, prefetch_at};
 use crate::geometry::MAX_COORDINATE;
-use crate::world::PlayerRef;
+use crate::index::{Slot, SlotList};
+use crate::world::{PlayerRef, World};
 
-/// How far past last tick's cut a search goes, so that ordinary movement needs no second search.
+/// A search goes this much past the radius that seems enough, so that ordinary movement needs no
+/// second one.
 const MARGIN: f32 = 1.05;
+/// A second search is at least this much wider than the first, so that there are few in all.
+const LEAST_GROWTH: f32 = 1.2;
+/// A second search covers at least this share of the height of a grid's rows. Less costs no less.
+const LEAST_SHARE_OF_ROW: f32 = 0.25;
+/// No two valid positions are farther apart than this.
+const WIDEST_SEARCH: f32 = 4.0 * MAX_COORDINATE;
+/// How many of a player's shown entities are asked for ahead of its turn.
+const SHOWN_PREFETCHED: usize = 4;
 
-/// What one tick's search tells the next. It affects only speed.
+/// What one tick's search for a player tells the next. It affects only speed.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct SearchHint {
+    /// Infinite if the cap was not filled.
     pub radius: Option<f32>,
-    limit: i32,
+    cut: i32,
 }
 
-impl<T> InterestChain<T> {
-    /// Returns the limit to emit by. `candidates` is left remembering the previous view.
-    #[inline]
-    pub(crate) fn resolve_view(
-        &self,
-        player: &PlayerRef<'_, T>,
-        hint: &mut SearchHint,
-        candidates: &mut Candidates,
-    ) -> (Resolution, i32) {
-        let (world, cap) = (player.world(), player.cap());
-        let full = candidates.formula.hysteresis.farthest(player.view_distance());
-        let zone_bonus = ZONE_BONUS * player.state.zones.len() as f32;
-        let cheap_radius = || {
-            let scene = world.search_index.scene(player.state.home_scene());
-            scene.and_then(|scene| scene.main.grid.row_height()).unwrap_or(full)
-        };
-        let may_stop_early = self.source().searches() && cap < world.entities.len();
-        let mut radius =
-            if may_stop_early { hint.radius.unwrap_or_else(cheap_radius) } else { full };
+/// What resolving one view counted.
+pub(crate) struct ViewCounts {
+    /// The candidates of the last and widest search.
+    pub considered: usize,
+    pub hidden: usize,
+    /// The entries of the view.
+    pub len: usize,
+    /// Those of them that were in the previous view too.
+    pub stayed: usize,
+}
 
-        candidates.marks.remember(player.latest_view().numbers());
-        let limit = loop {
-            // No two valid positions are farther apart than this.
-            radius = if radius > 4.0 * MAX_COORDINATE { full } else { radius.min(full) };
-            self.source().gather(player, radius, candidates);
-            self.judge(player, candidates);
-            let observed = candidates.observed();
-            let wider = if observed >= cap {
-                let cut = candidates.find_cut(cap, hint.limit, radius, zone_bonus);
-                let needed = MARGIN * candidates.formula.radius_to_beat(cut.limit, zone_bonus);
-                *hint = SearchHint { radius: Some(needed), limit: cut.limit };
-                if radius == full || cut.limit < cut.best_unsearched {
-                    candidates.settle_ties(cut, cap, &world.entities.table);
-                    break cut.limit;
+/// One thread's working memory for the stages.
+#[derive(Default)]
+pub(crate) struct Pipeline {
+    scratch: SlotScratch,
+    search_buffers: SearchBuffers,
+    rule_inputs: Vec<RuleInputs>,
+    pub(super) candidates: Candidates,
+    pub(super) selection: Selection,
+}
+
+impl Pipeline {
+    /// Call it once a tick, before any player.
+    pub fn reset<T>(&mut self, world: &World<T>) {
+        self.scratch.reset(world.entities.all_flags());
+        self.selection.reset(world);
+    }
+
+    /// Writes the player's view to the buffers that `make_room` gives for so many entries.
+    #[inline]
+    pub fn resolve<'b, T>(
+        &mut self,
+        chain: &InterestChain<T>,
+        player: &PlayerRef<'_, T>,
+        previous_view: SlotList<'_>,
+        hint: &mut SearchHint,
+        make_room: impl FnOnce(usize) -> ViewBuffers<'b>,
+    ) -> ViewCounts {
+        self.scratch.remember(previous_view, ViewAge::PreviousTick);
+        let radii = Radii::of(player);
+        let may_stop_early =
+            chain.source().searches() && player.cap() < player.world().entities.len();
+        let mut radius = if may_stop_early { radii.first(hint.radius) } else { radii.complete };
+        loop {
+            let hidden = self.gather_and_filter(chain, player, radius);
+            let considered = self.candidates.len;
+            let is_complete = radius == radii.complete;
+            let search = Search { radius, is_complete, observed: considered - hidden };
+            match select(player, &self.candidates, search, &mut hint.cut, &mut self.selection) {
+                Outcome::TooNarrow { wanted_radius } => radius = radii.next(radius, wanted_radius),
+                Outcome::Final { enough_radius } => {
+                    hint.radius = Some(MARGIN * enough_radius);
+                    let len = self.selection.len;
+                    let stayed = emit(&self.candidates, &self.selection, make_room(len));
+                    return ViewCounts { considered, hidden, len, stayed };
                 }
-                needed
-            } else if radius == full {
-                hint.radius = Some(f32::INFINITY);
-                break i32::MAX;
-            } else {
-                radius * (MARGIN * MARGIN * cap as f32 / (observed + 1) as f32).sqrt()
-            };
-            let wider = wider.max(1.2 * radius).max(cheap_radius() / 4.0);
-            // Zero and the smallest floats round back to themselves, however they are scaled.
-            radius = if wider > radius { wider } else { full };
-        };
-        (Resolution::of(candidates), limit)
+            }
+        }
+    }
+
+    /// Where the entity in `slot` stood in the previous view of the player who was resolved last.
+    #[inline]
+    pub fn place_in_previous_view(&self, slot: Slot) -> Option<usize> {
+        self.scratch.place_in_view(slot)
+    }
+
+    /// Starts loading what a player whose turn is near needs from elsewhere in memory.
+    #[inline]
+    pub fn prefetch<T>(&self, player: &PlayerRef<'_, T>, previous_view: SlotList<'_>) {
+        let world = player.world();
+        prefetch_all(previous_view.numbers());
+        for &slot in player.state.overrides.shown.iter().take(SHOWN_PREFETCHED) {
+            self.scratch.prefetch(slot);
+            prefetch_at(world.entities.all_flags(), slot as usize);
+            prefetch_at(&world.entities.table.placements, slot as usize);
+            world.zones.sets.prefetch(slot);
+        }
+    }
+
+    /// A pipeline that has run the first two stages for one player, with a complete search, and with
+    /// hysteresis going by `view`. It takes time in proportion to the whole world.
+    pub(super) fn filtered_uncapped<T>(
+        chain: &InterestChain<T>,
+        player: &PlayerRef<'_, T>,
+        view: SlotList<'_>,
+        age: ViewAge,
+    ) -> Self {
+        let mut pipeline = Self::default();
+        pipeline.reset(player.world());
+        pipeline.scratch.remember(view, age);
+        pipeline.gather_and_filter(chain, player, Radii::of(player).complete);
+        pipeline
+    }
+
+    /// Returns how many candidates are hidden.
+    #[inline]
+    fn gather_and_filter<T>(
+        &mut self,
+        chain: &InterestChain<T>,
+        player: &PlayerRef<'_, T>,
+        radius: f32,
+    ) -> usize {
+        let Self { scratch, search_buffers, rule_inputs, candidates, .. } = self;
+        gather(chain.source(), player, radius, scratch, search_buffers, candidates);
+        filter(chain, player, |child| scratch.was_visible(child), rule_inputs, candidates)
+    }
+}
+
+/// Chooses the radii of one player's searches. They grow strictly, and end at `complete`.
+struct Radii<'a, T> {
+    player: &'a PlayerRef<'a, T>,
+    /// It takes in everything that can be within the view distance.
+    complete: f32,
+}
+
+impl<'a, T> Radii<'a, T> {
+    #[inline]
+    fn of(player: &'a PlayerRef<'a, T>) -> Self {
+        let hysteresis = Hysteresis::of(&player.world().config);
+        Self { player, complete: hysteresis.farthest(player.view_distance()) }
+    }
+
+    #[inline]
+    fn first(&self, hint: Option<f32>) -> f32 {
+        self.limited(hint.unwrap_or_else(|| self.row_height()))
+    }
+
+    fn next(&self, last: f32, wanted: f32) -> f32 {
+        let least = f32::max(LEAST_GROWTH * last, LEAST_SHARE_OF_ROW * self.row_height());
+        let next = f32::max(MARGIN * wanted, least);
+        // Zero and the smallest floats round back to themselves, however they are scaled.
+        if next > last { self.limited(next) } else { self.complete }
+    }
+
+    #[inline]
+    fn limited(&self, radius: f32) -> f32 {
+        if radius > WIDEST_SEARCH { self.complete } else { radius.min(self.complete) }
+    }
+
+    /// A radius that is cheap to search, in the scene where the player mostly is.
+    fn row_height(&self) -> f32 {
+        let scene = self.player.world().search_index.scene(self.player.state.home_scene());
+        scene.and_then(|scene| scene.main.grid.row_height()).unwrap_or(self.complete)
     }
 }

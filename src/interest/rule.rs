@@ -1,14 +1,13 @@
-//! The built-in rules, and rules of your own.
+//! One rule of a chain, built in or the user's own.
 
 use std::borrow::Cow;
 use std::fmt;
 
-use super::candidates::note;
-use super::facts::{self, Facts};
+use super::built_in::BuiltIn;
+use super::candidates::{Candidates, Verdict};
 use crate::contain::{Contained, Panic, contain};
-use crate::sync::Arc;
-
 use crate::model::Interest;
+use crate::sync::Arc;
 use crate::world::{EntityRef, PlayerRef};
 
 /// One link of an [`InterestChain`](crate::InterestChain): it says observed, hidden, or nothing.
@@ -26,7 +25,7 @@ type PlayerFilter<T> = dyn Fn(&PlayerRef<'_, T>) -> bool + Send + Sync;
 
 pub(super) enum Logic<T> {
     BuiltIn(BuiltIn),
-    Custom(Arc<dyn Custom<T>>),
+    Custom(Arc<dyn CustomRule<T>>),
 }
 
 /// Makes a rule of a closure, which answers `None` to pass the question on.
@@ -73,8 +72,8 @@ impl<T> Rule<T> {
     }
 
     pub(super) fn standard() -> [Self; 5] {
-        STANDARD.map(|(name, rule)| Self {
-            name: name.into(),
+        BuiltIn::ALL.map(|rule| Self {
+            name: rule.name().into(),
             logic: Logic::BuiltIn(rule),
             players: None,
         })
@@ -85,95 +84,59 @@ impl<T> Rule<T> {
     }
 
     pub(super) fn is_range(&self) -> bool {
-        matches!(self.logic, Logic::BuiltIn(RANGE))
+        matches!(self.logic, Logic::BuiltIn(BuiltIn::Range))
     }
 
     #[inline]
     pub(super) fn applies_to(&self, player: &PlayerRef<'_, T>) -> Result<bool, Panic> {
-        self.players.as_ref().map_or(Ok(true), |applies| self.contain(|| applies(player)))
+        match &self.players {
+            Some(applies) => self.contain(|| applies(player)),
+            None => Ok(true),
+        }
     }
 
     pub(super) fn contain<R>(&self, run: impl FnOnce() -> R) -> Result<R, Panic> {
         contain(format_args!("rule {:?}", self.name), run)
     }
+}
 
-    /// Its answer for one entity.
-    pub(super) fn opinion(
+/// A user's closure. The loop is behind the pointer too, so that the closure is inlined in it.
+pub(super) trait CustomRule<T>: Send + Sync {
+    /// Asks about each undecided candidate from `*place` on, and gives verdicts as the rule with this
+    /// number. After a panic, `*place` is the candidate that caused it.
+    fn ask_from(
         &self,
+        place: &mut usize,
+        number: usize,
         player: &PlayerRef<'_, T>,
-        slot: u32,
-        facts: Facts,
-    ) -> Result<Option<Interest>, Panic> {
-        match &self.logic {
-            _ if !self.applies_to(player)? => Ok(None),
-            Logic::BuiltIn(rule) => Ok(rule.opinion(facts)),
-            Logic::Custom(rule) => self.contain(|| rule.opinion(player, slot)),
-        }
-    }
+        candidates: &mut Candidates,
+    );
 }
 
-/// Observes an entity that has any of the first facts, and else hides one with any of the second.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) struct BuiltIn {
-    pub observes: Facts,
-    pub hides: Facts,
-}
-
-const RANGE: BuiltIn = BuiltIn { observes: 0, hides: facts::OUT_OF_RANGE };
-const STANDARD: [(&str, BuiltIn); 5] = [
-    ("scene", BuiltIn { observes: 0, hides: facts::IN_OTHER_SCENE }),
-    ("override", BuiltIn { observes: facts::SHOWN, hides: facts::HIDDEN }),
-    ("owner", BuiltIn { observes: facts::FOLLOWED | facts::OWNED, hides: facts::OWNER_ONLY }),
-    ("audience", BuiltIn { observes: 0, hides: facts::FOR_OTHER_GROUPS }),
-    ("range", RANGE),
-];
-
-impl BuiltIn {
-    #[inline(always)]
-    pub fn opinion(self, facts: Facts) -> Option<Interest> {
-        let hidden = (facts & self.hides != 0).then_some(Interest::Hidden);
-        if facts & self.observes != 0 { Some(Interest::Observed) } else { hidden }
-    }
-}
-
-pub(super) trait Custom<T>: Send + Sync {
-    fn opinion(&self, player: &PlayerRef<'_, T>, slot: u32) -> Option<Interest>;
-
-    /// Asks about each undecided candidate from `*next` on, with the closure inlined in the loop.
-    /// After a panic, `*next` is the candidate that caused it.
-    fn judge(
-        &self,
-        player: &PlayerRef<'_, T>,
-        slots: &[u32],
-        notes: &mut [u32],
-        next: &mut usize,
-        hidden: &mut usize,
-    ) {
-        while let (Some(&slot), Some(note)) = (slots.get(*next), notes.get_mut(*next)) {
-            if *note & note::DECIDED == 0 {
-                record(self.opinion(player, slot), note, hidden);
-            }
-            *next += 1;
-        }
-    }
-}
-
-impl<T, F> Custom<T> for Contained<F>
+impl<T, F> CustomRule<T> for Contained<F>
 where
     F: Fn(&PlayerRef<'_, T>, &EntityRef<'_, T>) -> Option<Interest> + Send + Sync,
 {
-    #[inline]
-    fn opinion(&self, player: &PlayerRef<'_, T>, slot: u32) -> Option<Interest> {
-        (**self)(player, &player.world().entity_at(slot))
+    fn ask_from(
+        &self,
+        place: &mut usize,
+        number: usize,
+        player: &PlayerRef<'_, T>,
+        candidates: &mut Candidates,
+    ) {
+        let decide = &**self;
+        while *place < candidates.len {
+            let state = candidates.state(*place);
+            if !state.is_decided() {
+                let entity = player.world().entity_at(candidates.slot(*place));
+                if let Some(interest) = decide(player, &entity) {
+                    candidates
+                        .set_state(*place, state.with_verdict(Verdict::new(interest, number)));
+                }
+            }
+            *place += 1;
+        }
     }
-}
-
-/// Notes an opinion of an undecided candidate.
-#[inline(always)]
-pub(super) fn record(opinion: Option<Interest>, note: &mut u32, hidden: &mut usize) {
-    let verdict = |interest, bit: u32| bit * u32::from(opinion == Some(interest));
-    *note |= verdict(Interest::Observed, note::OBSERVED) | verdict(Interest::Hidden, note::HIDDEN);
-    *hidden += usize::from(opinion == Some(Interest::Hidden));
 }
 
 impl<T> Clone for Rule<T> {

@@ -16,7 +16,7 @@ pub(super) type OfferFn<T> = dyn Fn(&PlayerRef<'_, T>, &mut Offers<'_>) + Send +
 #[must_use]
 pub struct Source<T = ()> {
     pub(super) has_all: bool,
-    pub(super) has_standard: bool,
+    has_standard: bool,
     pub(super) custom: Vec<Arc<OfferFn<T>>>,
 }
 
@@ -38,6 +38,11 @@ impl<T> Source<T> {
         self.has_standard |= other.has_standard;
         self.custom.extend(other.custom);
         self
+    }
+
+    /// Whether it searches the grids, so that a smaller radius makes it yield less.
+    pub(super) fn searches(&self) -> bool {
+        self.has_standard && !self.has_all
     }
 
     pub(crate) fn runs_user_code(&self) -> bool {
@@ -88,9 +93,14 @@ impl<T> Clone for Source<T> {
 
 impl<T> fmt::Debug for Source<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let built_in = [(self.has_all, "all"), (self.has_standard, "standard")];
-        let parts = built_in.into_iter().filter(|part| part.0).map(|part| part.1);
-        f.debug_list().entries(parts).entries(self.custom.iter().map(|_| "custom")).finish()
+        let mut list = f.debug_list();
+        if self.has_all {
+            list.entry(&"all");
+        }
+        if self.has_standard {
+            list.entry(&"standard");
+        }
+        list.entries(self.custom.iter().map(|_| "custom")).finish()
     }
 }
 

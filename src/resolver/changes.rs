@@ -6,123 +6,113 @@
 use std::ops::Range;
 
 use crate::cache::{prefetch, prefetch_at};
-use crate::event::{Event, EventKind, Events};
-use crate::frame::ViewBlock;
-use crate::frame::Views;
-use crate::interest::Candidates;
+use crate::frame::{ViewBlock, ViewDiff, Views};
+use crate::index::{PlayerIndex, Slot, SlotList};
 use crate::view::{Delta, Entries, Exit};
-use crate::world::{PlayerRef, World};
+use crate::world::{EntityTable, World};
 
 /// A view that differs from the one before it.
-pub(super) struct Change<T> {
-    /// The player's index.
-    pub player: u32,
-    /// Where the view before is among the previous tick's.
-    pub previous_view: Option<u32>,
+pub(super) struct ViewChange<T> {
+    pub player: PlayerIndex,
+    /// The index that the player had among the previous tick's views.
+    pub previous_index: Option<PlayerIndex>,
     /// `None` if nobody has a use for it.
     pub delta: Option<Delta<T>>,
 }
 
-impl<T> Change<T> {
-    pub fn queue_event(&self, world: &World<T>, events: &mut Events) {
-        let Some(delta) = &self.delta else { return };
-        events.queue(EventKind::VisibilityChanged, || Event::VisibilityChanged {
-            player: world.player_at(self.player).id(),
-            exited: delta.exited().iter().map(Exit::id).collect(),
-            entered: delta.entered().map(|seen| seen.id()).collect(),
-        });
-    }
-}
-
-struct Found {
-    player: u32,
-    previous_view: Option<u32>,
-    /// Its stretches of `entered` and `exited`.
+/// A [`ViewChange`] whose delta is still to be built, from these stretches of the two lists.
+struct Pending {
+    player: PlayerIndex,
+    previous_index: Option<PlayerIndex>,
     enters: Range<usize>,
     exits: Range<usize>,
 }
 
 /// One block's changes so far.
 #[derive(Default)]
-pub(super) struct Changes {
-    found: Vec<Found>,
-    /// Places in their views.
+pub(super) struct BlockChanges {
+    pending: Vec<Pending>,
+    /// Places in their new views.
     entered: Vec<usize>,
-    /// Slots of the previous tick.
-    exited: Vec<u32>,
+    /// Slots in the previous tick's table.
+    exited: Vec<Slot>,
 }
 
-impl Changes {
-    /// Notes that the player's view changed. `view` is the new one, and `exits` how many left,
-    /// if a delta is wanted.
+/// One view, with the table that its slots refer to.
+pub(super) struct ViewSlots<'a, T> {
+    pub table: &'a EntityTable<T>,
+    pub slots: SlotList<'a>,
+}
+
+impl BlockChanges {
+    /// Lists the enters and exits for the next call of [`end_view`](Self::end_view). Without it, that
+    /// view gets no delta.
     #[inline]
-    pub fn note<T>(
+    pub fn add_diff<T>(
         &mut self,
-        (player, index): (&PlayerRef<'_, T>, u32),
-        previous: &Views<T>,
-        candidates: &mut Candidates,
-        view: &[u32],
-        exits: Option<usize>,
+        diff: &ViewDiff,
+        before: ViewSlots<'_, T>,
+        now: ViewSlots<'_, T>,
     ) {
-        let (first_enter, first_exit) = (self.entered.len(), self.exited.len());
-        let (before, now) = (&previous.table, &player.world().entities.table);
-        if let Some(exits) = exits {
-            for &at in &candidates.entered {
-                let slot = view[at];
-                now.prefetch_identity(slot);
-                prefetch_at(&now.placements, slot as usize);
-                prefetch_at(&now.data, slot as usize);
-                self.entered.push(at);
-            }
-            if exits > 0 {
-                candidates.marks.remember(view);
-                let gone =
-                    player.latest_view().iter().filter(|&slot| !candidates.marks.holds(slot));
-                for slot in gone.take(exits) {
-                    before.prefetch_identity(slot);
-                    self.exited.push(slot);
-                }
-            }
+        for &place in diff.entered() {
+            let slot = now.slots.get(place);
+            now.table.prefetch_identity(slot);
+            prefetch_at(&now.table.placements, slot as usize);
+            prefetch_at(&now.table.data, slot as usize);
+            self.entered.push(place);
         }
-        self.found.push(Found {
-            player: index,
-            previous_view: player.state.view_index,
-            enters: first_enter..self.entered.len(),
-            exits: first_exit..self.exited.len(),
-        });
+        for place in diff.exited() {
+            let slot = before.slots.get(place);
+            before.table.prefetch_identity(slot);
+            self.exited.push(slot);
+        }
     }
 
-    /// Takes the block's changes, in the players' order.
+    /// Notes that this player's view has changed.
+    #[inline]
+    pub fn end_view(&mut self, player: PlayerIndex, previous_index: Option<PlayerIndex>) {
+        let first_enter = self.pending.last().map_or(0, |last| last.enters.end);
+        let first_exit = self.pending.last().map_or(0, |last| last.exits.end);
+        let enters = first_enter..self.entered.len();
+        let exits = first_exit..self.exited.len();
+        self.pending.push(Pending { player, previous_index, enters, exits });
+    }
+
+    /// Builds the deltas of the finished `block`, and takes its changes in the players' order.
     pub fn finish<T>(
         &mut self,
         world: &World<T>,
         previous: &Views<T>,
         block: &ViewBlock,
-    ) -> Vec<Change<T>> {
-        let (before, now) = (&*previous.table, &*world.entities.table);
-        for Found { player, enters, .. } in &self.found {
+    ) -> Vec<ViewChange<T>> {
+        let table = &*world.entities.table;
+        // A delta shares the data of what entered, which is a second miss behind the first.
+        for Pending { player, enters, .. } in &self.pending {
             let slots = block.columns_of(*player).slots;
-            self.entered[enters.clone()]
-                .iter()
-                .for_each(|&at| prefetch(&**now.data(slots.get(at))));
+            for &place in &self.entered[enters.clone()] {
+                prefetch(&**table.data(slots.get(place)));
+            }
         }
-        let has_same_generations = now.has_same_generations(before.revisions);
-        let exit = |&slot: &u32| {
-            let exit = Exit::of(before, slot);
-            let is_found =
-                || now.find(exit.id(), exit.generation.added, slot, before.revisions).is_some();
-            exit.removed_unless(has_same_generations || is_found())
-        };
-        let changes = self.found.drain(..).map(|Found { player, previous_view, enters, exits }| {
-            let exited = self.exited[exits].iter().map(exit);
-            let entries = Entries { table: now, columns: block.columns_of(player) };
-            let delta =
-                Delta::new(world.tick, exited.collect(), entries, &mut self.entered[enters]);
-            Change { player, previous_view, delta }
-        });
-        let changes = changes.collect();
+
+        let mut changes = Vec::with_capacity(self.pending.len());
+        for Pending { player, previous_index, enters, exits } in self.pending.drain(..) {
+            let exits =
+                self.exited[exits].iter().map(|&slot| exit_of(slot, &previous.table, table));
+            let entries = Entries { table, columns: block.columns_of(player) };
+            let delta = Delta::new(world.tick, exits.collect(), entries, &mut self.entered[enters]);
+            changes.push(ViewChange { player, previous_index, delta });
+        }
         self.entered.clear();
         self.exited.clear();
         changes
     }
+}
+
+/// The exit of the entity that was in `slot` of the table `before`.
+#[inline]
+fn exit_of<T>(slot: Slot, before: &EntityTable<T>, now: &EntityTable<T>) -> Exit {
+    let exit = Exit::of(before, slot);
+    let still_exists = now.has_same_generations(before.revisions)
+        || now.find(exit.id(), exit.generation.added, slot, before.revisions).is_some();
+    exit.removed_unless(still_exists)
 }

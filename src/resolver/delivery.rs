@@ -1,7 +1,7 @@
 //! Sends each player's delta, or catches up a player whose channel was full.
 
 use super::Resolver;
-use super::changes::Change;
+use super::changes::ViewChange;
 use crate::cache::prefetch;
 use crate::collections::HashSet;
 use crate::frame::{BLOCK_PLAYERS, Views};
@@ -31,7 +31,7 @@ pub(super) fn seat_blocks<T>(seats: &mut [Seat<T>]) -> impl Iterator<Item = (u32
 
 impl<T: Send + Sync + 'static> Resolver<T> {
     /// `changes` goes block by block, and may be empty. Returns how many deltas were held back.
-    pub(super) fn deliver(&mut self, previous: &Views<T>, changes: Vec<Vec<Change<T>>>) -> u64 {
+    pub(super) fn deliver(&mut self, previous: &Views<T>, changes: Vec<Vec<ViewChange<T>>>) -> u64 {
         let (world, views, coalesced) = (&self.world, &*self.views, AtomicU64::new(0));
         let changes = changes.into_iter().chain(std::iter::repeat_with(Vec::new));
         let blocks = seat_blocks(&mut self.seats).zip(changes).filter(|((_, seats), changes)| {
@@ -52,7 +52,7 @@ fn deliver_block<T>(
     previous: &Views<T>,
     first: u32,
     seats: &mut [Seat<T>],
-    mut changes: Vec<Change<T>>,
+    mut changes: Vec<ViewChange<T>>,
 ) -> u64 {
     for change in &changes {
         prefetch(&*seats[(change.player - first) as usize].outbox.mailbox);
@@ -61,7 +61,7 @@ fn deliver_block<T>(
     for (Seat { outbox, .. }, player) in seats.iter_mut().zip(first..) {
         let catch_up = |held: &Vec<Exit>| catch_up(world, views, player, held);
         if let Some(change) = changes.next_if(|change| change.player == player) {
-            let held = || Exit::of_view(&previous.table, previous.slots(change.previous_view));
+            let held = || Exit::of_view(&previous.table, previous.slots(change.previous_index));
             outbox.deliver(change.delta.take(), held, catch_up);
             held_back += u64::from(outbox.is_behind());
         } else if outbox.is_behind() {

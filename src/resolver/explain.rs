@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::Resolver;
 use crate::id::{EntityId, PlayerId, Registration};
-use crate::interest::{Decider, Hysteresis};
+use crate::interest::{Decider, Hysteresis, ViewAge, is_in_range, is_revealed, range_of};
 use crate::model::Interest;
 use crate::world::{MAX_DEPTH, PlayerRef};
 
@@ -130,8 +130,9 @@ impl<T: Send + Sync + 'static> Resolver<T> {
 
         let is_visible = viewer.latest_view().contains(slot);
         let (interest, decider) = self.chain.decide_slot(&viewer, slot);
-        let rank =
-            (interest == Interest::Observed).then(|| self.chain.rank(&viewer, slot)).flatten();
+        let rank = (interest == Interest::Observed)
+            .then(|| self.chain.rank(&viewer, slot, viewer.latest_view(), ViewAge::ThisTick))
+            .flatten();
         let parent = self.world.entities.attributes(slot).parent;
         let fits = rank.is_some_and(|rank| rank <= viewer.cap());
         let is_pure = fits == is_visible;
@@ -152,7 +153,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
             Decider::Fallback => Reason::Fallback,
         };
         let measure =
-            (viewer.distance_to_slot(slot), viewer.range_of(self.world.entities.root(slot)));
+            (viewer.distance_to_slot(slot), range_of(&viewer, self.world.entities.root(slot)));
         let measure = (reason != Reason::NoRoot).then_some(measure);
         Explanation {
             player,
@@ -201,19 +202,21 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         view.contains(self.world.entities.root(slot))
             && self
                 .chain
-                .rank_during_tick(player, view.numbers(), slot)
+                .rank(player, slot, view, ViewAge::PreviousTick)
                 .is_some_and(|rank| rank > player.cap())
     }
 
     fn why_near_enough(&self, player: &PlayerRef<'_, T>, root: u32) -> Reason {
         let distance = player.distance_to_slot(root);
-        if player.is_in_range(root, distance) {
+        if is_in_range(player, root, distance) {
             Reason::InRange
-        } else if player.is_revealed(root) {
+        } else if is_revealed(player, root) {
             Reason::Revealed
-        } else if player
-            .is_in_range(root, Hysteresis::of(&self.world.config).effective(distance, true))
-        {
+        } else if is_in_range(
+            player,
+            root,
+            Hysteresis::of(&self.world.config).effective(distance, true),
+        ) {
             Reason::Hysteresis
         } else {
             Reason::Fallback

@@ -1,16 +1,17 @@
 //! Resolves every player's view, a block at a time, on one thread or several.
 
-use super::changes::{Change, Changes};
+use super::changes::{BlockChanges, ViewChange, ViewSlots};
 use super::delivery::{Seat, seat_blocks};
 use crate::contain::PanicLog;
 use crate::error::{Error, ErrorKind, Result};
 
-use crate::interest::{Candidates, InterestChain};
+use crate::index::PlayerIndex;
+use crate::interest::{InterestChain, Pipeline};
 use crate::metrics::Tally;
 use crate::sync::{Arc, Mutex, Pool, lock};
 
 use crate::buffer_pool::{BufferPool, unpublished};
-use crate::frame::{BLOCK_PLAYERS, ViewBlock, Views};
+use crate::frame::{BLOCK_PLAYERS, ViewBlock, ViewDiff, Views};
 use crate::world::World;
 
 pub(super) struct Workers {
@@ -25,15 +26,16 @@ pub(super) struct Workers {
 #[derive(Default)]
 #[repr(align(128))]
 pub(super) struct Worker {
-    candidates: Candidates,
+    pipeline: Pipeline,
+    diff: ViewDiff,
     tally: Tally,
-    changes: Changes,
+    changes: BlockChanges,
 }
 
 pub(super) struct Resolved<T> {
     pub blocks: Vec<Arc<ViewBlock>>,
     /// ViewBlock by block.
-    pub changes: Vec<Vec<Change<T>>>,
+    pub changes: Vec<Vec<ViewChange<T>>>,
     pub tally: Tally,
 }
 
@@ -72,7 +74,7 @@ impl Workers {
         let (mut blocks, mut changes): (Vec<_>, Vec<_>) =
             seats.chunks(BLOCK_PLAYERS).map(|_| (self.spare_blocks.take(), Vec::new())).unzip();
         for worker in self.workers.iter_mut().take(blocks.len()) {
-            worker.candidates.prepare(world, 0);
+            worker.pipeline.reset(world);
         }
         let parts = seat_blocks(seats).zip(blocks.iter_mut().zip(&mut changes)).collect();
         self.share(parts, |worker, ((first, seats), (block, changes))| {
@@ -115,48 +117,62 @@ impl Workers {
 }
 
 impl Worker {
+    /// Resolves the players from `first` on, one for each of `seats`, into `block`.
     fn resolve_block<T>(
         &mut self,
         job: &Job<'_, T>,
-        first: u32,
+        first: PlayerIndex,
         seats: &mut [Seat<T>],
         block: &mut ViewBlock,
-    ) -> Vec<Change<T>> {
-        let world = job.world;
-        block.reset(world.level);
+    ) -> Vec<ViewChange<T>> {
+        block.reset(job.world.level);
         for (seat, index) in seats.iter_mut().zip(first..) {
-            if index as usize + 1 < world.players.states.len() {
-                self.candidates.prefetch(&world.player_at(index + 1));
+            if (index as usize) + 1 < job.world.players.len() {
+                let next = job.world.player_at(index + 1);
+                self.pipeline.prefetch(&next, job.previous.slots(next.state.view_index));
             }
-            let player = world.player_at(index);
-            let (resolution, limit) =
-                job.chain.resolve_view(&player, &mut seat.hint, &mut self.candidates);
-            let len = player.cap().min(resolution.considered() - resolution.hidden());
-            self.candidates.emit(limit, block.push(player.state.registration.serial, len));
-
-            let view = block.columns_of(index).slots;
-            let (len, enters) = (view.len(), self.candidates.entered.len());
-            let exits = player.latest_view().len() - (len - enters);
-            self.tally += Tally {
-                considered: resolution.considered() as u64,
-                hidden: resolution.hidden() as u64,
-                capped: u64::from(len == player.cap()),
-                enters: enters as u64,
-                exits: exits as u64,
-            };
-            if enters + exits > 0 {
-                let wants_delta = seat.outbox.is_in_step() || job.wants_events;
-                let exits = wants_delta.then_some(exits);
-                self.changes.note(
-                    (&player, index),
-                    job.previous,
-                    &mut self.candidates,
-                    view.numbers(),
-                    exits,
-                );
-            }
+            self.resolve_player(job, index, seat, block);
         }
         block.trim();
-        self.changes.finish(world, job.previous, block)
+        self.changes.finish(job.world, job.previous, block)
+    }
+
+    #[inline]
+    fn resolve_player<T>(
+        &mut self,
+        job: &Job<'_, T>,
+        index: PlayerIndex,
+        seat: &mut Seat<T>,
+        block: &mut ViewBlock,
+    ) {
+        let player = job.world.player_at(index);
+        let previous_view = job.previous.slots(player.state.view_index);
+        let serial = player.state.registration.serial;
+        let counts =
+            self.pipeline.resolve(job.chain, &player, previous_view, &mut seat.hint, |len| {
+                block.push(serial, len)
+            });
+
+        let enters = counts.len - counts.stayed;
+        let exits = previous_view.len() - counts.stayed;
+        self.tally += Tally {
+            considered: counts.considered as u64,
+            hidden: counts.hidden as u64,
+            capped: u64::from(counts.len == player.cap()),
+            enters: enters as u64,
+            exits: exits as u64,
+        };
+        if enters == 0 && exits == 0 {
+            return;
+        }
+        if seat.outbox.is_in_step() || job.wants_events {
+            let view = block.columns_of(index).slots;
+            let earlier_place = |slot| self.pipeline.place_in_previous_view(slot);
+            self.diff.compare(previous_view.len(), earlier_place, view);
+            let before = ViewSlots { table: &job.previous.table, slots: previous_view };
+            let now = ViewSlots { table: &job.world.entities.table, slots: view };
+            self.changes.add_diff(&self.diff, before, now);
+        }
+        self.changes.end_view(index, player.state.view_index);
     }
 }

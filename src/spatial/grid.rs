@@ -22,20 +22,25 @@ pub(crate) trait Point {
 #[derive(Default)]
 pub(crate) struct Hits {
     pub items: Vec<u32>,
-    /// A search writes squared distances.
-    pub distances: Vec<f32>,
+    pub squared_distances: Vec<f32>,
     pub len: usize,
 }
 
 impl Hits {
+    #[inline]
+    pub fn clear(&mut self) {
+        self.len = 0;
+    }
+
+    #[inline]
     pub fn items(&self) -> &[u32] {
         &self.items[..self.len]
     }
 
     #[inline(always)]
-    pub fn reserve(&mut self, more: usize) {
+    fn reserve(&mut self, more: usize) {
         grow(&mut self.items, self.len + more);
-        grow(&mut self.distances, self.len + more);
+        grow(&mut self.squared_distances, self.len + more);
     }
 }
 
@@ -146,8 +151,9 @@ impl Grid {
 
                 hits.reserve(run.len());
                 let (lanes, mut len, mut left) = (S::f32s::LEN, hits.len, run.len());
-                let room = hits.items.len().min(hits.distances.len());
-                let (found, squares) = (&mut hits.items[..room], &mut hits.distances[..room]);
+                let room = hits.items.len().min(hits.squared_distances.len());
+                let (found, squares) =
+                    (&mut hits.items[..room], &mut hits.squared_distances[..room]);
                 let whole = run.start..run.start + left.next_multiple_of(lanes);
                 let vectors =
                     |axis: usize| self.coordinates[axis][whole.clone()].chunks_exact(lanes);

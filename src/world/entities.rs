@@ -126,6 +126,11 @@ impl<T> Entities<T> {
         self.table.lineages[slot as usize].root
     }
 
+    /// `None` for a root and for an orphan.
+    pub fn parent(&self, slot: Slot) -> Option<Slot> {
+        self.table.lineages[slot as usize].parent()
+    }
+
     /// `parent` must be flagged `PARENT`.
     #[inline]
     pub fn children(&self, parent: Slot) -> impl Iterator<Item = Slot> {

@@ -85,6 +85,9 @@ flag_table! {
 
 impl EntityFlags {
     pub const NONE: Self = Self(0);
+    /// Every flag that can hide an entity from a player.
+    pub const RESTRICTIONS: Self =
+        Self::UNSEARCHED_RESTRICTIONS.union(Self::of_role(Role::Partition));
     /// The restrictions that a search knows nothing of.
     pub const UNSEARCHED_RESTRICTIONS: Self = Self::of_role(Role::Restriction);
     /// The flags that keep a root out of its scene's main grid.
@@ -108,6 +111,19 @@ impl EntityFlags {
         Self(self.0 | other.0)
     }
 
+    #[inline]
+    pub const fn intersection(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+
+    pub const fn without(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+
+    pub const fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
     /// Whether it has any of `flags`.
     #[inline]
     pub const fn has(self, flags: Self) -> bool {
@@ -121,9 +137,5 @@ impl EntityFlags {
         } else {
             self.0 &= !flags.0;
         }
-    }
-
-    pub const fn bits(self) -> u16 {
-        self.0 as u16
     }
 }

@@ -5,6 +5,7 @@ use std::fmt;
 use super::World;
 use super::flags::EntityFlags;
 use super::players::{LocatedViewpoint, PlayerState};
+use super::search_index::SceneIndex;
 use super::zone_sets::ZoneKey;
 use crate::geometry::Position;
 use crate::id::{EntityId, GroupId, PlayerId, SceneId};
@@ -139,26 +140,38 @@ impl<'a, T> PlayerRef<'a, T> {
         })
     }
 
-    /// The scenes for which [`measures`](Self::measures) holds.
+    /// Visits the index of each scene that `viewpoint` [measures](Self::measures), and the index of
+    /// what is in no scene.
     #[inline]
-    pub(crate) fn measured_scenes(
+    pub(crate) fn for_each_measured_scene(
         &self,
-        viewpoint: &'a LocatedViewpoint,
-    ) -> impl Iterator<Item = Option<SceneId>> {
-        let named = if viewpoint.followed.is_none() {
-            &self.state.description.scenes
-        } else {
-            viewpoint.scene.as_slice()
+        viewpoint: &LocatedViewpoint,
+        mut visit: impl FnMut(&'a SceneIndex),
+    ) {
+        let search_index = &self.world.search_index;
+        let scenes = match viewpoint.followed {
+            Some(_) => viewpoint.scene.as_slice(),
+            None => &self.state.description.scenes,
         };
-        std::iter::once(None).chain(named.iter().copied().map(Some))
+        visit(&search_index.everywhere);
+        for index in scenes.iter().filter_map(|&scene| search_index.scene(Some(scene))) {
+            visit(index);
+        }
     }
 
-    /// No scene, and then those that it is in, some perhaps twice.
+    /// Visits the index of each scene that it is in, some perhaps twice, and the index of what is in
+    /// no scene.
     #[inline]
-    pub(crate) fn scenes(&self) -> impl Iterator<Item = Option<SceneId>> {
+    pub(crate) fn for_each_scene(&self, mut visit: impl FnMut(Option<SceneId>, &'a SceneIndex)) {
+        let search_index = &self.world.search_index;
+        let entered = self.state.description.scenes.iter().copied();
         let followed = self.state.viewpoints.iter().filter_map(|viewpoint| viewpoint.scene);
-        let named = self.state.description.scenes.iter().copied().chain(followed);
-        std::iter::once(None).chain(named.map(Some))
+        visit(None, &search_index.everywhere);
+        for scene in entered.chain(followed) {
+            if let Some(index) = search_index.scene(Some(scene)) {
+                visit(Some(scene), index);
+            }
+        }
     }
 
     fn has_entered(&self, scene: SceneId) -> bool {
@@ -179,28 +192,6 @@ impl<'a, T> PlayerRef<'a, T> {
     pub(crate) fn is_in_any(&self, groups: &[GroupId]) -> bool {
         // No early exit: the answer is a coin toss, and the lists are short.
         groups.iter().fold(false, |is_in, &group| is_in | self.is_in_group(group))
-    }
-
-    /// The distance within which a root is in range.
-    #[inline]
-    pub(crate) fn range_of(&self, slot: Slot) -> f32 {
-        self.world.entities.range(slot).unwrap_or(self.view_distance())
-    }
-
-    /// `effective` is the distance less any hysteresis.
-    #[inline]
-    pub(crate) fn is_in_range(&self, slot: Slot, effective: f32) -> bool {
-        effective.is_finite() && effective <= self.range_of(slot)
-    }
-
-    /// Whether the range rule lets a root through at any range.
-    pub(crate) fn is_revealed(&self, slot: Slot) -> bool {
-        let World { entities, zones, .. } = self.world;
-        entities.has(slot, EntityFlags::ALWAYS_VISIBLE)
-            || entities.has(slot, EntityFlags::REVEALED)
-                && self.is_in_any(&entities.attributes(slot).revealed_to)
-            || zones.has_revealing()
-                && self.shared_zones(slot).any(|key| zones.revealing(key).is_some())
     }
 
     /// The zones that it subscribed to and that contain a root.

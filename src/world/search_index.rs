@@ -84,7 +84,8 @@ impl SceneIndex {
 /// It lists no orphan. Children are only in the lists by owner and of the always visible.
 #[derive(Default)]
 pub(crate) struct SearchIndex {
-    everywhere: SceneIndex,
+    /// What is in no scene.
+    pub(super) everywhere: SceneIndex,
     scenes: HashMap<SceneId, SceneIndex>,
     owned: HashMap<PlayerId, SmallVec<[Slot; 4]>>,
     /// The search radius that the grids were last fitted to.

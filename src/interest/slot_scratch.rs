@@ -1,0 +1,165 @@
+//! One thread's notes on every slot, so that a search result costs one read from memory.
+//!
+//! ```text
+//!  31        3      2         1          0
+//! [   ticket   | offered | special | fresh ]
+//! ```
+//!
+//! These bits are its own, and have nothing to do with the numbering of `EntityFlags`.
+//!
+//! To *remember* a player's previous view, each of its slots is given the next ticket in turn. Tickets
+//! only go up, so a slot is in that view exactly if its ticket is at least the view's first, and
+//! nothing needs clearing between players.
+
+use fearless_simd::prelude::*;
+
+use crate::cache::prefetch_at;
+use crate::index::{Slot, SlotList};
+use crate::world::EntityFlags;
+
+/// The entity is flagged `FRESH`.
+const FRESH: u32 = 1;
+/// The entity is not plain even when a search finds it in range.
+const SPECIAL: u32 = 1 << 1;
+/// The entity is already among the present player's candidates.
+const OFFERED: u32 = 1 << 2;
+const TICKET_SHIFT: u32 = 3;
+const NOTES: u32 = (1 << TICKET_SHIFT) - 1;
+const LAST_TICKET: u32 = u32::MAX >> TICKET_SHIFT;
+
+/// Which tick a remembered view is of.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum ViewAge {
+    /// Its slots that are now fresh held other generations then, and so do not count as visible.
+    PreviousTick,
+    ThisTick,
+}
+
+#[derive(Default)]
+pub(super) struct SlotScratch {
+    words: Vec<u32>,
+    /// The ticket of the remembered view's first entry. Ticket 0 is for slots that were in no view.
+    first_ticket: u32,
+    next_ticket: u32,
+}
+
+impl SlotScratch {
+    /// Call it once a tick, with every slot's flags.
+    pub fn reset(&mut self, flags: &[EntityFlags]) {
+        let special = EntityFlags::UNSEARCHED_RESTRICTIONS.union(EntityFlags::PARENT);
+        self.words.clear();
+        self.words.extend(flags.iter().map(|flags| {
+            let fresh = if flags.has(EntityFlags::FRESH) { FRESH } else { 0 };
+            let special = if flags.has(special) { SPECIAL } else { 0 };
+            fresh | special
+        }));
+        self.first_ticket = 1;
+        self.next_ticket = 1;
+    }
+
+    /// Forgets the last view, and remembers this one.
+    #[inline]
+    pub fn remember(&mut self, view: SlotList<'_>, age: ViewAge) {
+        if view.len() > (LAST_TICKET - self.next_ticket) as usize {
+            self.take_back_tickets();
+        }
+        self.first_ticket = self.next_ticket;
+        self.next_ticket += view.len() as u32;
+
+        let left_out = if age == ViewAge::PreviousTick { FRESH } else { 0 };
+        let words = &mut self.words[..];
+        for (slot, ticket) in view.iter().zip(self.first_ticket..) {
+            let word = &mut words[slot as usize];
+            if *word & left_out == 0 {
+                *word = (ticket << TICKET_SHIFT) | (*word & NOTES);
+            }
+        }
+    }
+
+    #[cold]
+    fn take_back_tickets(&mut self) {
+        for word in &mut self.words {
+            *word &= NOTES;
+        }
+        self.next_ticket = 1;
+    }
+
+    /// Where the entity in `slot` stands in the remembered view, if it is there.
+    #[inline]
+    pub fn place_in_view(&self, slot: Slot) -> Option<usize> {
+        let ticket = self.words[slot as usize] >> TICKET_SHIFT;
+        Some(ticket.checked_sub(self.first_ticket)? as usize)
+    }
+
+    #[inline]
+    pub fn was_visible(&self, slot: Slot) -> bool {
+        self.place_in_view(slot).is_some()
+    }
+
+    #[inline]
+    pub fn is_offered(&self, slot: Slot) -> bool {
+        self.words[slot as usize] & OFFERED != 0
+    }
+
+    #[inline]
+    pub fn set_offered(&mut self, slot: Slot, is_offered: bool) {
+        if is_offered {
+            self.words[slot as usize] |= OFFERED;
+        } else {
+            self.words[slot as usize] &= !OFFERED;
+        }
+    }
+
+    /// Copies the words of `slots` to the start of `into`, for [`decode`](Self::decode).
+    #[inline]
+    pub fn read_words(&self, slots: SlotList<'_>, into: &mut [u32]) {
+        let words = &self.words[..];
+        for (word, slot) in into[..slots.len()].iter_mut().zip(slots.iter()) {
+            *word = words[slot as usize];
+        }
+    }
+
+    #[inline(always)]
+    pub fn decode<S: Simd>(&self, words: S::u32s) -> NoteLanes<S> {
+        NoteLanes {
+            was_visible: words.simd_ge(self.first_ticket << TICKET_SHIFT),
+            is_special: (words & SPECIAL).simd_eq(SPECIAL),
+            is_offered: (words & OFFERED).simd_eq(OFFERED),
+        }
+    }
+
+    #[inline]
+    pub fn prefetch(&self, slot: Slot) {
+        prefetch_at(&self.words, slot as usize);
+    }
+}
+
+/// The notes on a vector of slots.
+pub(super) struct NoteLanes<S: Simd> {
+    pub was_visible: S::mask32s,
+    pub is_special: S::mask32s,
+    pub is_offered: S::mask32s,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A tick would need half a billion entries to get this far.
+    #[test]
+    fn a_view_is_remembered_when_the_tickets_run_out() {
+        for tickets_left in 0..8 {
+            let mut scratch = SlotScratch::default();
+            scratch.reset(&[EntityFlags::LIVE; 4]);
+            scratch.set_offered(Slot::default(), true);
+            scratch.next_ticket = LAST_TICKET - tickets_left;
+            for view in [[0, 1, 2], [3, 2, 1]] {
+                scratch.remember(SlotList::new(&view), ViewAge::PreviousTick);
+            }
+            let places =
+                SlotList::new(&[0, 1, 2, 3]).iter().map(|slot| scratch.place_in_view(slot));
+            assert!(places.eq([None, Some(2), Some(1), Some(0)]), "with {tickets_left} left");
+            assert!(scratch.is_offered(Slot::default()));
+        }
+    }
+}
