@@ -134,23 +134,23 @@ PUBLISHING = [
     Bug(
         "a delta that does not fit is dropped",
         "a_full_channel_loses_nothing",
-        "view/mailbox.rs",
+        "view/connection.rs",
         instead("self.state = State::Behind(previous())", ""),
     ),
     Bug(
         "a dropped viewer discards its deltas and leaves the channel open",
         "a_clone_of_a_dropped_viewers_channel_gets_no_exit_without_its_enter",
-        "view/mailbox.rs",
+        "view/connection.rs",
         instead(
-            "self.mailbox.disconnect(); self.receiver.try_iter().for_each(drop);",
+            "self.connection.disconnect(); self.receiver.try_iter().for_each(drop);",
             "self.receiver.try_iter().for_each(drop);",
         ),
     ),
     Bug(
         "a delta that races the drop of its receiver stays in the channel",
         "a_receiver_that_is_dropped_during_a_send_keeps_no_payload_and_delays_no_tick",
-        "view/mailbox.rs",
-        instead("self.mailbox.disconnect(); self.state = State::Unread;", "self.state = State::Unread;"),
+        "view/connection.rs",
+        instead("self.connection.disconnect(); self.state = State::Unread;", "self.state = State::Unread;"),
     ),
     Bug(
         "a buffer is reused while a view holds it",
@@ -195,7 +195,7 @@ WAITS = [
     Bug(
         "a wait that times out swallows a tick that has just come",
         "a_timeout_that_races_a_wake_loses_no_tick_and_repeats_none",
-        "view/viewer.rs",
+        "view/reader.rs",
         before("return Err(WaitError::TimedOut);", "self.publisher.poll(&self.waiter);"),
     ),
 ]

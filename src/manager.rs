@@ -19,9 +19,8 @@ use crate::id::{EntityId, PlayerId, Registration};
 use crate::ingest::Counts;
 use crate::model::Write;
 use crate::resolver::Service;
-use crate::sync::unordered::AtomicU64;
-use crate::sync::{Arc, Ordering};
-use crate::view::{Inbox, Mailbox, View, ViewReader, Viewer};
+use crate::sync::Arc;
+use crate::view::{View, Viewer};
 
 /// Where any thread writes entities, players and zones. `T` is your payload.
 ///
@@ -131,29 +130,16 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
         only_if: &[Registration],
         with_index: fn(Error, usize) -> Error,
     ) -> Result<(bool, Vec<Viewer<T>>)> {
-        /// Shared by all managers, so that one's registration is never current in another.
-        static SERIALS: AtomicU64 = AtomicU64::new(0);
-        let (service, mut viewers, mut opened) = (&self.service, Vec::new(), Vec::new());
+        let service = &self.service;
+        let mut viewers = Vec::new();
         let outcome = service.ingest.apply(writes, only_if, with_index, |player| {
-            let registration =
-                Registration { player, serial: SERIALS.fetch_add(1, Ordering::Relaxed) };
-            let (mailbox, receiver) =
-                Mailbox::new(self.config().delta_capacity(), service.panics.clone());
-            let mailbox = Arc::new(mailbox);
-            viewers.push(Viewer {
-                reader: ViewReader {
-                    registration,
-                    publisher: service.publisher.clone(),
-                    waiter: mailbox.waiter.clone(),
-                    index: 0.into(),
-                },
-                deltas: Inbox { mailbox: mailbox.clone(), receiver },
-            });
-            opened.push(mailbox.clone());
-            (registration, mailbox)
+            let viewer = service.new_viewer(player);
+            let handles = (viewer.registration(), viewer.connection().clone());
+            viewers.push(viewer);
+            handles
         })?;
         // A resolver that is dropped ends the publisher and then closes those that it finds.
-        let late = opened.iter().filter(|_| service.publisher.has_ended());
+        let late = viewers.iter().map(Viewer::connection).filter(|_| service.publisher.has_ended());
         for connection in outcome.ended.iter().chain(late) {
             connection.close();
             service.publisher.prune();

@@ -6,21 +6,22 @@ use crate::cache::prefetch;
 use crate::collections::HashSet;
 use crate::frame::{BLOCK_PLAYERS, Views};
 use crate::interest::SearchHint;
+use crate::sync::Arc;
 use crate::sync::Ordering;
 use crate::sync::unordered::AtomicU64;
-use crate::view::{Connection, Delta, Entries, Exit, Outbox};
+use crate::view::{Connection, Delta, DeltaSender, Entries, Exit};
 use crate::world::World;
 
 /// What the resolver keeps for one player, beside the world's own state.
 pub(super) struct Seat<T> {
     /// A reader that is behind is described by the exits that would empty it.
-    pub outbox: Outbox<Delta<T>, Vec<Exit>>,
+    pub sender: DeltaSender<T, Vec<Exit>>,
     pub hint: SearchHint,
 }
 
 impl<T> Seat<T> {
-    pub fn new(connection: Connection<T>) -> Self {
-        Self { outbox: Outbox::new(connection), hint: SearchHint::default() }
+    pub fn new(connection: Arc<Connection<T>>) -> Self {
+        Self { sender: DeltaSender::new(connection), hint: SearchHint::default() }
     }
 }
 
@@ -35,7 +36,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         let (world, views, coalesced) = (&self.world, &*self.views, AtomicU64::new(0));
         let changes = changes.into_iter().chain(std::iter::repeat_with(Vec::new));
         let blocks = seat_blocks(&mut self.seats).zip(changes).filter(|((_, seats), changes)| {
-            !changes.is_empty() || seats.iter().any(|seat| seat.outbox.is_behind())
+            !changes.is_empty() || seats.iter().any(|seat| seat.sender.is_behind())
         });
         self.workers.share(blocks.collect(), |_, ((first, seats), changes)| {
             let held_back = deliver_block(world, views, previous, first, seats, changes);
@@ -55,17 +56,17 @@ fn deliver_block<T>(
     mut changes: Vec<ViewChange<T>>,
 ) -> u64 {
     for change in &changes {
-        prefetch(&*seats[(change.player - first) as usize].outbox.mailbox);
+        prefetch(&*seats[(change.player - first) as usize].sender.connection);
     }
     let (mut changes, mut held_back) = (changes.iter_mut().peekable(), 0);
-    for (Seat { outbox, .. }, player) in seats.iter_mut().zip(first..) {
+    for (Seat { sender, .. }, player) in seats.iter_mut().zip(first..) {
         let catch_up = |held: &Vec<Exit>| catch_up(world, views, player, held);
         if let Some(change) = changes.next_if(|change| change.player == player) {
             let held = || Exit::of_view(&previous.table, previous.slots(change.previous_index));
-            outbox.deliver(change.delta.take(), held, catch_up);
-            held_back += u64::from(outbox.is_behind());
-        } else if outbox.is_behind() {
-            outbox.deliver(None, Vec::new, catch_up);
+            sender.deliver(change.delta.take(), held, catch_up);
+            held_back += u64::from(sender.is_behind());
+        } else if sender.is_behind() {
+            sender.deliver(None, Vec::new, catch_up);
         }
     }
     held_back

@@ -8,10 +8,11 @@ use crate::event::{Event, EventKind, Events};
 use crate::id::{EntityId, PlayerId, Registration};
 use crate::ingest::{ClosedEpoch, Drained, Ingest, Pending};
 use crate::model::{Entity, Player};
+use crate::sync::Arc;
 use crate::view::{Connection, Exit};
 use crate::world::SubscriptionChanges;
 
-type Writes<T> = Ingest<T, Connection<T>>;
+type Writes<T> = Ingest<T, Arc<Connection<T>>>;
 
 impl<T: Send + Sync + 'static> Resolver<T> {
     pub(super) fn drain(

@@ -6,12 +6,14 @@ use crate::config::Config;
 use crate::contain::PanicLog;
 use crate::event::Listeners;
 use crate::frame::{Frame, Publisher};
+use crate::id::{PlayerId, Registration};
 use crate::ingest::Ingest;
-use crate::sync::{Arc, Mutex, lock};
-use crate::view::Connection;
+use crate::sync::unordered::AtomicU64;
+use crate::sync::{Arc, Mutex, Ordering, lock};
+use crate::view::{Connection, DeltaReceiver, Viewer};
 
 pub(crate) struct Service<T> {
-    pub ingest: Ingest<T, Connection<T>>,
+    pub ingest: Ingest<T, Arc<Connection<T>>>,
     pub publisher: Arc<Publisher<Frame<T>>>,
     pub listeners: Arc<Listeners>,
     pub panics: Arc<PanicLog>,
@@ -37,11 +39,23 @@ impl<T> Service<T> {
         }
     }
 
+    /// The handle for a new registration of `player`.
+    pub fn new_viewer(&self, player: PlayerId) -> Viewer<T> {
+        /// Shared by all managers, so that one's registration is never current in another.
+        static SERIALS: AtomicU64 = AtomicU64::new(0);
+        // Relaxed: a serial only has to be unique.
+        let registration = Registration { player, serial: SERIALS.fetch_add(1, Ordering::Relaxed) };
+        let deltas = DeltaReceiver::new(self.ingest.config.delta_capacity(), self.panics.clone());
+        Viewer::new(registration, self.publisher.clone(), deltas)
+    }
+
     pub fn dispose(&self) {
         let outcome = self.ingest.dispose();
         // The view is empty before any wait ends, so that a reader who is told of the end finds it so.
         self.publisher.clear(Frame::empty);
-        outcome.ended.iter().for_each(|connection| connection.close());
+        for connection in &outcome.ended {
+            connection.close();
+        }
         self.publisher.end();
         self.listeners.end();
         let thread = lock(&self.thread).clone();

@@ -165,7 +165,7 @@ impl Worker {
         if enters == 0 && exits == 0 {
             return;
         }
-        if seat.outbox.is_in_step() || job.wants_events {
+        if seat.sender.is_in_step() || job.wants_events {
             let view = block.columns_of(index).slots;
             let earlier_place = |slot| self.pipeline.place_in_previous_view(slot);
             self.diff.compare(previous_view.len(), earlier_place, view);

@@ -3,90 +3,13 @@
 use std::fmt;
 use std::time::Duration;
 
+use super::connection::{Connection, DeltaReceiver};
 use super::delta::Delta;
-use super::mailbox::{Inbox, Mailbox};
 use super::ranked::View;
-use crate::frame::{Frame, Poll, Publisher, Waiter};
+use super::reader::{ViewReader, WaitError};
+use crate::frame::{Frame, Publisher};
 use crate::id::{PlayerId, Registration};
-use crate::sync::unordered::AtomicU32;
-use crate::sync::{Arc, Deadline, Receiver};
-
-/// The resolver's and the manager's handle to a viewer.
-pub(crate) type Connection<T> = Arc<Mailbox<Delta<T>>>;
-
-/// Why a wait ended without a new tick.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum WaitError {
-    /// No tick came in time.
-    TimedOut,
-    /// None will: the player was unregistered or replaced, the manager was disposed of, or the
-    /// resolver was dropped.
-    Ended,
-    /// The call was made on one of the resolver's own threads.
-    WouldDeadlock,
-}
-
-impl fmt::Display for WaitError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::TimedOut => "no tick came before the timeout",
-            Self::Ended => "the viewer has ended, and no more ticks will come",
-            Self::WouldDeadlock => "the resolver's own thread cannot wait for a tick",
-        })
-    }
-}
-
-impl std::error::Error for WaitError {}
-
-/// A viewer without its deltas.
-pub(crate) struct ViewReader<T> {
-    pub registration: Registration,
-    pub publisher: Arc<Publisher<Frame<T>>>,
-    pub waiter: Arc<Waiter>,
-    /// Where its view was last found, which spares a lookup.
-    pub index: AtomicU32,
-}
-
-impl<T> ViewReader<T> {
-    #[inline]
-    pub fn view(&self) -> View<T> {
-        self.publisher.read(|Frame { tick, views }| {
-            View::new(*tick, views, views.of_registration(self.registration, &self.index))
-        })
-    }
-
-    pub fn wait(&self, timeout: Duration) -> Result<u64, WaitError> {
-        if self.waiter.panics.is_entered() {
-            return Err(WaitError::WouldDeadlock);
-        }
-        let deadline = Deadline::after(timeout);
-        loop {
-            match self.publisher.poll(&self.waiter) {
-                Poll::Tick(tick) => return Ok(tick),
-                Poll::Ended => return Err(WaitError::Ended),
-                Poll::Pending(notified) => {
-                    if !notified.wait(deadline) {
-                        return Err(WaitError::TimedOut);
-                    }
-                }
-            }
-        }
-    }
-
-    pub async fn changed(&self) -> Result<u64, WaitError> {
-        loop {
-            match self.publisher.poll(&self.waiter) {
-                Poll::Tick(tick) => return Ok(tick),
-                Poll::Ended => return Err(WaitError::Ended),
-                Poll::Pending(_) if self.waiter.panics.is_entered() => {
-                    return Err(WaitError::WouldDeadlock);
-                }
-                Poll::Pending(notified) => notified.await,
-            }
-        }
-    }
-}
+use crate::sync::{Arc, Receiver};
 
 /// One connection's way to read what its player sees.
 ///
@@ -111,10 +34,23 @@ impl<T> ViewReader<T> {
 #[doc(alias = "observer")]
 pub struct Viewer<T = ()> {
     pub(crate) reader: ViewReader<T>,
-    pub(crate) deltas: Inbox<Delta<T>>,
+    deltas: DeltaReceiver<T>,
 }
 
 impl<T> Viewer<T> {
+    pub(crate) fn new(
+        registration: Registration,
+        publisher: Arc<Publisher<Frame<T>>>,
+        deltas: DeltaReceiver<T>,
+    ) -> Self {
+        let waiter = deltas.connection.waiter.clone();
+        Self { reader: ViewReader::new(registration, publisher, waiter), deltas }
+    }
+
+    pub(crate) fn connection(&self) -> &Arc<Connection<T>> {
+        &self.deltas.connection
+    }
+
     /// The player whose view this is.
     pub fn player(&self) -> PlayerId {
         self.reader.registration.player
