@@ -135,7 +135,7 @@ PUBLISHING = [
         "a delta that does not fit is dropped",
         "a_full_channel_loses_nothing",
         "view/connection.rs",
-        instead("self.state = State::Behind(previous())", ""),
+        instead("self.state = State::Behind(Box::new(previous()))", ""),
     ),
     Bug(
         "a dropped viewer discards its deltas and leaves the channel open",

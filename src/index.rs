@@ -46,5 +46,3 @@ impl<'a> SlotList<'a> {
 pub(crate) fn all_slots(count: usize) -> impl Iterator<Item = Slot> {
     0..count as Slot
 }
-
-pub(crate) const NOWHERE: u32 = u32::MAX;

@@ -89,6 +89,7 @@ pub use config::Config;
 pub use contain::Panic;
 pub use error::{Error, ErrorKind, Refused, Result};
 pub use event::{Event, EventKind, Subscription};
+pub use frame::{Exit, ExitReason};
 pub use geometry::Position;
 pub use id::{EntityId, GroupId, PlayerId, Registration, SceneId};
 #[cfg(all(feature = "inspector", not(loom)))]
@@ -104,5 +105,5 @@ pub use model::{Entity, Interest, Player, Viewpoint, Zone};
 pub use replication::{Packet, PacketId, ReplicationRate, Replicator, Sending};
 pub use resolver::{Caller, Explanation, Reason, Resolver, ResolverHandle};
 pub use simd::VectorLevel;
-pub use view::{Delta, Exit, ExitReason, Seen, SeenIter, View, ViewIter, Viewer, WaitError};
+pub use view::{Delta, Seen, SeenIter, View, ViewIter, Viewer, WaitError};
 pub use world::{EntityRef, PlayerRef, World};

@@ -190,7 +190,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
                 let Some(delta) = &change.delta else { continue };
                 events.queue(EventKind::VisibilityChanged, || Event::VisibilityChanged {
                     player: self.world.player_at(change.player).id(),
-                    exited: delta.exited().iter().map(crate::view::Exit::id).collect(),
+                    exited: delta.exited().iter().map(crate::frame::Exit::id).collect(),
                     entered: delta.entered().map(|seen| seen.id()).collect(),
                 });
             }
@@ -237,10 +237,10 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         &self.world
     }
 
-    /// The player's view in the latest tick.
+    /// The player's view in the latest tick, which is empty if that tick had no such player.
     #[cfg(feature = "inspector")]
-    pub(crate) fn view_of(&self, player: crate::id::PlayerId) -> Option<crate::view::View<T>> {
-        crate::view::View::of_player(self.world.tick, &self.views, player)
+    pub(crate) fn view_of(&self, player: crate::id::PlayerId) -> crate::view::View<T> {
+        crate::view::View::new(self.world.tick, &self.views, self.views.of_player(player))
     }
 
     /// The chain that decides what players observe.

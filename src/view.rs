@@ -21,7 +21,7 @@ mod seen;
 mod viewer;
 
 pub(crate) use connection::{Connection, DeltaReceiver, DeltaSender};
-pub use delta::{Delta, Exit, ExitReason};
+pub use delta::Delta;
 pub(crate) use entries::Entries;
 pub use ranked::{View, ViewIter};
 pub(crate) use reader::ViewReader;

@@ -1,8 +1,8 @@
 //! The one comparison of two views: what left, what entered, and what stayed.
 //!
 //! Deltas, packets and the inspector all go by it. They differ only in how they find an entity in the
-//! earlier view: the tick has an array over all slots at hand, and the others use a
-//! `HeldView`.
+//! earlier view: the tick has an array over all slots at hand, and the others keep a
+//! [`HeldView`](super::HeldView).
 
 use crate::index::{Slot, SlotList};
 
@@ -41,6 +41,18 @@ impl ViewDiff {
                 None => self.entered.push(place),
             }
         }
+    }
+
+    /// For an earlier view that has had the entries which entered appended to it.
+    pub(super) fn append_entered(&mut self) {
+        self.destinations.extend(self.entered.iter().map(|&place| place as u32));
+    }
+
+    /// Each place in the earlier view that is in both, with its place in the later one.
+    #[inline]
+    pub fn stayed(&self) -> impl Iterator<Item = (usize, usize)> {
+        let places = self.destinations.iter().enumerate();
+        places.filter(|&(_, &to)| to != GONE).map(|(from, &to)| (from, to as usize))
     }
 
     /// Places in the later view, in order.

@@ -38,7 +38,7 @@ impl PlayerDetail {
     ) -> Option<Self> {
         let world = resolver.world();
         let player = world.player(id)?;
-        let view = resolver.view_of(id)?;
+        let view = resolver.view_of(id);
         let ranked = view.iter().take(MOST_RANKED).map(|seen| Ranked {
             id: Id(seen.id().0),
             kind: seen.kind().into(),

@@ -9,12 +9,13 @@ use tokio::sync::oneshot;
 use super::detail::{EntityDetail, PlayerDetail};
 use super::map::{Id, Map, Query};
 use super::playback::Controls;
-use crate::collections::{HashMap, HashSet};
+use crate::collections::HashMap;
+use crate::frame::{Comparison, HeldView};
 use crate::id::{EntityId, PlayerId};
 use crate::metrics::TickReport;
 use crate::resolver::Resolver;
 use crate::sync::Receiver;
-use crate::world::World;
+use crate::view::{Entries, View};
 
 /// A page that has not asked for this long is taken to be closed.
 const ATTENTION: Duration = Duration::from_secs(3);
@@ -56,9 +57,33 @@ struct Change {
 
 struct Watch {
     asked: Instant,
-    held: HashSet<EntityId>,
+    held: HeldView,
     /// The newest first.
     changes: VecDeque<Change>,
+}
+
+impl Watch {
+    fn new<T>(view: &View<T>, asked: Instant) -> Self {
+        let Entries { table, columns } = view.entries();
+        Self { asked, held: HeldView::new(table, columns.slots), changes: VecDeque::new() }
+    }
+
+    /// Call it after every tick, with the player's new view.
+    fn compare<T>(&mut self, view: &View<T>) {
+        let tick = view.tick();
+        let entries = view.entries();
+        let Entries { table, columns } = entries;
+        let mut comparison = Comparison::default();
+        self.held.compare(table, columns.slots, |id| table.slot_of(id), &mut comparison);
+        self.held.drop_exited(&comparison, |exit, ()| {
+            self.changes.push_front(Change { tick, id: Id(exit.id().0), entered: false });
+        });
+        for &place in comparison.diff.entered() {
+            let id = Id(entries.seen(place).id().0);
+            self.changes.push_front(Change { tick, id, entered: true });
+        }
+        self.changes.truncate(CHANGES_KEPT);
+    }
 }
 
 pub(super) struct Tap {
@@ -80,7 +105,7 @@ impl Tap {
         report: Option<&TickReport>,
     ) -> bool {
         if let (Some(asked), Some(report)) = (self.asked, report) {
-            self.record(resolver.world(), report);
+            self.record(resolver, report);
             if asked.elapsed() > ATTENTION {
                 *self = Self::new(self.questions.clone());
             }
@@ -95,7 +120,7 @@ impl Tap {
         true
     }
 
-    fn record<T>(&mut self, world: &World<T>, report: &TickReport) {
+    fn record<T: Send + Sync + 'static>(&mut self, resolver: &Resolver<T>, report: &TickReport) {
         let ms = report.duration().as_secs_f64() * 1e3;
         self.history.push_front(Sample {
             ms,
@@ -107,16 +132,7 @@ impl Tap {
         self.history.truncate(TICKS_CHARTED);
         self.watches.retain(|_, watch| watch.asked.elapsed() <= ATTENTION);
         for (&player, watch) in &mut self.watches {
-            let held = held_by(world, player);
-            for (these, others, entered) in
-                [(&watch.held, &held, false), (&held, &watch.held, true)]
-            {
-                these.difference(others).for_each(|id| {
-                    watch.changes.push_front(Change { tick: world.tick, id: Id(id.0), entered })
-                });
-            }
-            watch.changes.truncate(CHANGES_KEPT);
-            watch.held = held;
+            watch.compare(&resolver.view_of(player));
         }
     }
 
@@ -131,11 +147,10 @@ impl Tap {
             self.watches.len() < PLAYERS_WATCHED || self.watches.contains_key(player)
         });
         let changes = watched.map(|player| {
-            let watch = self.watches.entry(player).or_insert_with(|| Watch {
-                asked,
-                held: held_by(world, player),
-                changes: VecDeque::new(),
-            });
+            let watch = self
+                .watches
+                .entry(player)
+                .or_insert_with(|| Watch::new(&resolver.view_of(player), asked));
             watch.asked = asked;
             watch.changes.clone()
         });
@@ -153,13 +168,4 @@ impl Tap {
             playback: None,
         }
     }
-}
-
-fn held_by<T>(world: &World<T>, player: PlayerId) -> HashSet<EntityId> {
-    world
-        .player(player)
-        .into_iter()
-        .flat_map(|player| player.latest_view().iter())
-        .map(|slot| world.entities.id(slot))
-        .collect()
 }

@@ -3,7 +3,8 @@
 use std::fmt;
 
 use crate::collections::is_buffer_oversized;
-use crate::view::{Exit, Seen, View};
+use crate::frame::Exit;
+use crate::view::{Seen, View};
 
 /// Numbers one [`Replicator`](crate::Replicator)'s packets, counting from 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -37,7 +38,7 @@ pub(super) struct Contents {
 }
 
 impl Contents {
-    /// Makes room for the worst case now, so that no later record allocates.
+    /// Makes room for the worst case now, so that no later entry allocates.
     pub fn reset(&mut self, entities: usize) {
         if is_buffer_oversized(self.exits.capacity(), entities) {
             *self = Self::default();
@@ -48,17 +49,25 @@ impl Contents {
             places.clear();
             places.reserve(entities);
         }
-        (self.size, self.deferred) = (0, 0);
+        self.size = 0;
+        self.deferred = 0;
     }
 
-    /// `size` is that of all the contents, with this entry.
+    /// Whether it has an enter or an update.
     #[inline]
-    pub fn push(&mut self, sending: Sending, at: u32, size: usize) {
+    pub fn has_entries(&self) -> bool {
+        !self.enters.is_empty() || !self.updates.is_empty()
+    }
+
+    /// `total_size` is that of all the contents, with this entry.
+    #[inline]
+    pub fn push(&mut self, sending: Sending, place: u32, total_size: usize) {
         match sending {
-            Sending::Enter => self.enters.push(at),
-            Sending::Update => self.updates.push(at),
+            Sending::Enter => self.enters.push(place),
+            Sending::Update => self.updates.push(place),
         }
-        (self.size, self.deferred) = (size, self.deferred - 1);
+        self.size = total_size;
+        self.deferred -= 1;
     }
 }
 
@@ -103,9 +112,7 @@ impl<T> Packet<'_, T> {
 
     /// Whether there is nothing to send.
     pub fn is_empty(&self) -> bool {
-        self.contents.exits.is_empty()
-            && self.contents.enters.is_empty()
-            && self.contents.updates.is_empty()
+        self.contents.exits.is_empty() && !self.contents.has_entries()
     }
 
     /// The sizes of its enters and updates, added up.
@@ -121,7 +128,7 @@ impl<T> Packet<'_, T> {
 
     fn entries(&self, places: &[u32]) -> impl ExactSizeIterator<Item = Seen<'_, T>> {
         let entries = self.view.entries();
-        places.iter().map(move |&at| entries.seen(at as usize))
+        places.iter().map(move |&place| entries.seen(place as usize))
     }
 }
 

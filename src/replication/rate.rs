@@ -52,9 +52,12 @@ impl<T> ReplicationRate<T> {
             )?;
             check.count("a band's period", period as usize, usize::MAX)?;
         }
-        let last = bands.len() - 1;
         Ok(Self::from_fn(move |seen| {
-            bands[bands[..last].iter().filter(|band| band.0 < seen.distance()).count()].1
+            // Counting has no branch to mispredict, unlike searching.
+            let all_but_last = &bands[..bands.len() - 1];
+            let too_near = all_but_last.iter().filter(|&&(reach, _)| reach < seen.distance());
+            let (_, period) = bands[too_near.count()];
+            period
         }))
     }
 
@@ -66,11 +69,14 @@ impl<T> ReplicationRate<T> {
     /// Whether the entity's phase has come round in the ticks `sent + 1..=now`.
     #[inline]
     pub(super) fn is_due(&self, seen: &Seen<'_, T>, sent: TickStamp, now: u64) -> bool {
-        let period = self.0.as_ref().map_or(1, |period| period(seen));
-        let elapsed = u64::from((now as TickStamp).wrapping_sub(sent));
-        period <= 1
-            || elapsed >= u64::from(period)
-            || (now + phase(seen.id(), period)) % u64::from(period) < elapsed
+        let Some(period_of) = &self.0 else { return true };
+        let period = period_of(seen);
+        let elapsed = (now as TickStamp).wrapping_sub(sent);
+        if period <= 1 || elapsed >= period {
+            return true;
+        }
+        let ticks_since_phase = (now + phase(seen.id(), period)) % u64::from(period);
+        ticks_since_phase < u64::from(elapsed)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use super::client::{Client, Room};
+use super::client::{Client, Limits};
 use super::packet::{Packet, PacketId, Sending};
 use super::rate::ReplicationRate;
 use crate::id::{PlayerId, Registration};
@@ -43,8 +43,13 @@ pub struct Replicator<T = ()> {
 impl<T> Replicator<T> {
     /// For a client that holds nothing yet. It sends at every tick, with no limit on enters.
     pub fn new(viewer: Viewer<T>) -> Self {
-        let (rate, client, last_packet) = Default::default();
-        Self { reader: viewer.reader, rate, max_enters: usize::MAX, client, last_packet }
+        Self {
+            reader: viewer.reader,
+            rate: ReplicationRate::every_tick(),
+            max_enters: usize::MAX,
+            client: Client::default(),
+            last_packet: PacketId(0),
+        }
     }
 
     /// Sends changes less often.
@@ -71,14 +76,10 @@ impl<T> Replicator<T> {
         size_of: impl FnMut(Seen<'_, T>, Sending) -> usize,
     ) -> Packet<'_, T> {
         self.last_packet.0 += 1;
-        let (id, view) = (self.last_packet, self.view());
-        self.client.plan(
-            id,
-            &view,
-            &self.rate,
-            Room { bytes: budget, enters: self.max_enters },
-            size_of,
-        );
+        let id = self.last_packet;
+        let view = self.view();
+        let limits = Limits { size: budget, enters: self.max_enters };
+        self.client.make_packet(id, &view, &self.rate, limits, size_of);
         Packet { id, view, contents: &self.client.contents }
     }
 

@@ -6,9 +6,9 @@
 use std::ops::Range;
 
 use crate::cache::{prefetch, prefetch_at};
-use crate::frame::{ViewBlock, ViewDiff, Views};
+use crate::frame::{Exit, ViewBlock, ViewDiff, Views};
 use crate::index::{PlayerIndex, Slot, SlotList};
-use crate::view::{Delta, Entries, Exit};
+use crate::view::{Delta, Entries};
 use crate::world::{EntityTable, World};
 
 /// A view that differs from the one before it.
@@ -108,11 +108,16 @@ impl BlockChanges {
     }
 }
 
-/// The exit of the entity that was in `slot` of the table `before`.
+/// The exit of the entity that was in `slot` of the table `before`, which is numbered like `now`.
 #[inline]
 fn exit_of<T>(slot: Slot, before: &EntityTable<T>, now: &EntityTable<T>) -> Exit {
-    let exit = Exit::of(before, slot);
-    let still_exists = now.has_same_generations(before.revisions)
-        || now.find(exit.id(), exit.generation.added, slot, before.revisions).is_some();
-    exit.removed_unless(still_exists)
+    debug_assert_eq!(before.revisions.numbering, now.revisions.numbering);
+    let mut exit = Exit::of(before, slot);
+    // The first test nearly always spares the second's cache misses.
+    let still_exists =
+        now.has_same_generations(before.revisions) || now.still_holds(slot, exit.generation.added);
+    if !still_exists {
+        exit.mark_removed();
+    }
+    exit
 }

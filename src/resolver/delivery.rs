@@ -1,21 +1,21 @@
 //! Sends each player's delta, or catches up a player whose channel was full.
 
+use smallvec::SmallVec;
+
 use super::Resolver;
 use super::changes::ViewChange;
 use crate::cache::prefetch;
-use crate::collections::HashSet;
-use crate::frame::{BLOCK_PLAYERS, Views};
+use crate::frame::{BLOCK_PLAYERS, Comparison, HeldView, Views};
 use crate::interest::SearchHint;
 use crate::sync::Arc;
 use crate::sync::Ordering;
 use crate::sync::unordered::AtomicU64;
-use crate::view::{Connection, Delta, DeltaSender, Entries, Exit};
+use crate::view::{Connection, Delta, DeltaSender, Entries};
 use crate::world::World;
 
 /// What the resolver keeps for one player, beside the world's own state.
 pub(super) struct Seat<T> {
-    /// A reader that is behind is described by the exits that would empty it.
-    pub sender: DeltaSender<T, Vec<Exit>>,
+    pub sender: DeltaSender<T>,
     pub hint: SearchHint,
 }
 
@@ -53,42 +53,47 @@ fn deliver_block<T>(
     previous: &Views<T>,
     first: u32,
     seats: &mut [Seat<T>],
-    mut changes: Vec<ViewChange<T>>,
+    changes: Vec<ViewChange<T>>,
 ) -> u64 {
     for change in &changes {
         prefetch(&*seats[(change.player - first) as usize].sender.connection);
     }
-    let (mut changes, mut held_back) = (changes.iter_mut().peekable(), 0);
+    let mut held_back = 0;
+    let mut changes = changes.into_iter().peekable();
     for (Seat { sender, .. }, player) in seats.iter_mut().zip(first..) {
-        let catch_up = |held: &Vec<Exit>| catch_up(world, views, player, held);
-        if let Some(change) = changes.next_if(|change| change.player == player) {
-            let held = || Exit::of_view(&previous.table, previous.slots(change.previous_index));
-            sender.deliver(change.delta.take(), held, catch_up);
-            held_back += u64::from(sender.is_behind());
-        } else if sender.is_behind() {
-            sender.deliver(None, Vec::new, catch_up);
+        let change = changes.next_if(|change| change.player == player);
+        let has_changed = change.is_some();
+        if sender.is_behind() {
+            sender.catch_up(|held| delta_from(held, world, views, player));
+        } else if sender.is_in_step()
+            && let Some(ViewChange { delta: Some(delta), previous_index, .. }) = change
+        {
+            sender
+                .deliver(delta, || HeldView::new(&previous.table, previous.slots(previous_index)));
+        }
+        if has_changed && sender.is_behind() {
+            held_back += 1;
         }
     }
     held_back
 }
 
-/// The delta from `held` to the latest view of the player with this index.
-fn catch_up<T>(world: &World<T>, views: &Views<T>, player: u32, held: &[Exit]) -> Option<Delta<T>> {
-    let columns = views.columns(player);
-    let entries = Entries { table: &views.table, columns };
-    let generation = |slot: u32| entries.table.lineages[slot as usize].generation;
-    let mut gone: HashSet<_> = held.iter().map(|exit| (exit.id(), exit.generation)).collect();
-    let is_new =
-        |&at: &usize| !gone.remove(&(entries.seen(at).id(), generation(columns.slots.get(at))));
-    let mut entered: Vec<usize> = (0..columns.slots.len()).filter(is_new).collect();
-    let exited =
-        held.iter().filter(|exit| gone.contains(&(exit.id(), exit.generation))).map(|exit| {
-            exit.removed_unless(
-                world
-                    .entities
-                    .slot_of(exit.id())
-                    .is_some_and(|slot| generation(slot).added == exit.generation.added),
-            )
-        });
-    Delta::new(world.tick, exited.collect(), entries, &mut entered)
+/// The delta from `held` to the player's latest view.
+fn delta_from<T>(
+    held: &mut HeldView,
+    world: &World<T>,
+    views: &Views<T>,
+    player: u32,
+) -> Option<Delta<T>> {
+    let entries = Entries { table: &views.table, columns: views.columns(player) };
+    let mut comparison = Comparison::default();
+    held.compare(
+        entries.table,
+        entries.columns.slots,
+        |id| world.entities.slot_of(id),
+        &mut comparison,
+    );
+    let mut exited = SmallVec::new();
+    held.drop_exited(&comparison, |exit, ()| exited.push(exit));
+    Delta::new(world.tick, exited, entries, &mut comparison.diff.entered().to_vec())
 }

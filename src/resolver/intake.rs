@@ -5,11 +5,12 @@
 use super::Resolver;
 use super::delivery::Seat;
 use crate::event::{Event, EventKind, Events};
+use crate::frame::Exit;
 use crate::id::{EntityId, PlayerId, Registration};
 use crate::ingest::{ClosedEpoch, Drained, Ingest, Pending};
 use crate::model::{Entity, Player};
 use crate::sync::Arc;
-use crate::view::{Connection, Exit};
+use crate::view::Connection;
 use crate::world::SubscriptionChanges;
 
 type Writes<T> = Ingest<T, Arc<Connection<T>>>;
@@ -132,7 +133,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         // This tick's writes may have given the slots to other entities, so read the published table.
         let table = &self.views.table;
         let slots = self.world.player_at(index).latest_view();
-        let mut exits = Exit::of_view(table, slots);
+        let mut exits: Vec<_> = slots.iter().map(|slot| Exit::of(table, slot)).collect();
         Exit::sort(&mut exits);
         exits.iter().map(Exit::id).collect()
     }

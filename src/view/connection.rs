@@ -2,7 +2,7 @@
 
 use super::delta::Delta;
 use crate::contain::PanicLog;
-use crate::frame::Waiter;
+use crate::frame::{HeldView, Waiter};
 use crate::sync::{Arc, Mutex, Receiver, Sender, TrySendError, bounded, has_model_failed, lock};
 
 /// How the resolver and the manager reach one reader. Any thread can close it.
@@ -66,22 +66,22 @@ impl<T> Drop for DeltaReceiver<T> {
     }
 }
 
-/// The resolver's side of one connection. `B` describes what a reader holds.
-pub(crate) struct DeltaSender<T, B> {
+/// The resolver's side of one connection.
+pub(crate) struct DeltaSender<T> {
     pub connection: Arc<Connection<T>>,
-    state: State<B>,
+    state: State,
 }
 
-enum State<B> {
-    /// The queued deltas lead to the previous tick's view.
+enum State {
+    /// The deltas that were sent lead to the previous tick's view.
     InStep,
-    /// They lead only to this.
-    Behind(B),
+    /// The channel was full, so they lead only to this view.
+    Behind(Box<HeldView>),
     /// Nobody will ever receive.
     Unread,
 }
 
-impl<T, B> DeltaSender<T, B> {
+impl<T> DeltaSender<T> {
     pub fn new(connection: Arc<Connection<T>>) -> Self {
         Self { connection, state: State::InStep }
     }
@@ -95,30 +95,38 @@ impl<T, B> DeltaSender<T, B> {
         matches!(self.state, State::Behind(_))
     }
 
-    /// Call it every tick. `change` leads from the previous tick's view, which `previous` describes,
-    /// to this tick's. `catch_up` leads from any view to this tick's.
+    /// Sends `change`, which leads from the previous tick's view to this tick's. If the channel is
+    /// full it falls behind, at the view that `previous` gives.
     #[inline]
-    pub fn deliver(
-        &mut self,
-        change: Option<Delta<T>>,
-        previous: impl FnOnce() -> B,
-        catch_up: impl FnOnce(&B) -> Option<Delta<T>>,
-    ) {
-        let delta = match &self.state {
-            State::InStep if change.is_none() => return,
-            State::InStep => change,
-            State::Behind(held) if !self.connection.is_full() => catch_up(held),
-            State::Behind(_) | State::Unread => return,
-        };
-        match delta.map(|delta| self.connection.send(delta)) {
-            None | Some(Ok(())) => self.state = State::InStep,
-            // Only we send, so a channel that `catch_up` found room in is not full here.
-            Some(Err(TrySendError::Full(_))) => self.state = State::Behind(previous()),
-            Some(Err(TrySendError::Disconnected(_))) => {
-                // This frees any delta that was sent just as the last receiver was dropped.
-                self.connection.disconnect();
-                self.state = State::Unread;
-            }
+    pub fn deliver(&mut self, change: Delta<T>, previous: impl FnOnce() -> HeldView) {
+        debug_assert!(self.is_in_step());
+        match self.connection.send(change) {
+            Ok(()) => {}
+            Err(TrySendError::Full(_)) => self.state = State::Behind(Box::new(previous())),
+            Err(TrySendError::Disconnected(_)) => self.give_up(),
         }
+    }
+
+    /// If it is behind and the channel has room, sends the delta that `delta_from` makes, which leads
+    /// from the view that the reader has to this tick's.
+    pub fn catch_up(&mut self, delta_from: impl FnOnce(&mut HeldView) -> Option<Delta<T>>) {
+        let State::Behind(held) = &mut self.state else { return };
+        if self.connection.is_full() {
+            return;
+        }
+        let delta = delta_from(held);
+        self.state = State::InStep;
+        // Only we send, so the room is still there, and an error means that nobody receives.
+        if let Some(delta) = delta
+            && self.connection.send(delta).is_err()
+        {
+            self.give_up();
+        }
+    }
+
+    fn give_up(&mut self) {
+        // This frees any delta that was sent just as the last receiver was dropped.
+        self.connection.disconnect();
+        self.state = State::Unread;
     }
 }

@@ -1,76 +1,14 @@
 //! What left and what entered one player's view.
 
-use std::cmp::Reverse;
 use std::fmt;
-use std::hash::{Hash, Hasher};
 
 use smallvec::SmallVec;
 
 use super::entries::Entries;
-use super::seen::{Record, SeenIter};
+use super::seen::{OwnedEntry, SeenIter};
 use crate::collections::HashMap;
-use crate::id::EntityId;
-use crate::index::SlotList;
+use crate::frame::Exit;
 use crate::ranking::Compare;
-use crate::world::{EntityTable, Generation};
-
-/// Why an entity left a view.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum ExitReason {
-    /// It no longer exists, though its id may have been added again.
-    Removed,
-    /// It still exists: it is out of range, over the cap, hidden by a rule, or being reattached.
-    Hidden,
-}
-
-/// An entity that left a view. It does not say where the entity went.
-#[derive(Clone, Copy)]
-pub struct Exit {
-    id: EntityId,
-    reason: ExitReason,
-    depth: u32,
-    pub(crate) generation: Generation,
-}
-
-impl Exit {
-    /// The exit of the entity in `slot`, as `Hidden`.
-    #[inline]
-    pub(crate) fn of<T>(table: &EntityTable<T>, slot: u32) -> Self {
-        let lineage = table.lineages[slot as usize];
-        Self {
-            id: table.ids[slot as usize],
-            reason: ExitReason::Hidden,
-            depth: lineage.depth,
-            generation: lineage.generation,
-        }
-    }
-
-    /// The exits that would empty a view, in the view's order.
-    pub(crate) fn of_view<T>(table: &EntityTable<T>, slots: SlotList<'_>) -> Vec<Self> {
-        slots.iter().map(|slot| Self::of(table, slot)).collect()
-    }
-
-    #[inline]
-    pub(crate) fn removed_unless(self, still_exists: bool) -> Self {
-        Self { reason: if still_exists { ExitReason::Hidden } else { ExitReason::Removed }, ..self }
-    }
-
-    /// Children leave before their parents.
-    pub(crate) fn sort(exits: &mut [Self]) {
-        exits.sort_unstable_by_key(|exit| (Reverse(exit.depth), exit.id));
-    }
-
-    /// The entity's id.
-    pub fn id(&self) -> EntityId {
-        self.id
-    }
-
-    /// Why it left.
-    pub fn reason(&self) -> ExitReason {
-        self.reason
-    }
-}
 
 /// A change to the set of entities in one view. Apply the exits first, then the enters.
 ///
@@ -81,7 +19,7 @@ pub struct Delta<T = ()>(Box<Contents<T>>);
 struct Contents<T> {
     tick: u64,
     exited: Exits,
-    entered: SmallVec<[Record<T>; 3]>,
+    entered: SmallVec<[OwnedEntry<T>; 3]>,
 }
 
 /// Most deltas are this small, and so need no second allocation.
@@ -98,8 +36,8 @@ impl<T> Delta<T> {
     ) -> Option<Self> {
         Exit::sort(&mut exited);
         entered.sort_unstable_by(|&a, &b| entries.compare(a, b));
-        Contents { tick, exited, entered: entered.iter().map(|&at| entries.record(at)).collect() }
-            .unless_empty()
+        let entered = entered.iter().map(|&place| entries.owned(place)).collect();
+        Contents { tick, exited, entered }.unless_empty()
     }
 
     /// The tick whose view it leads to.
@@ -121,31 +59,36 @@ impl<T> Delta<T> {
     pub(crate) fn merge(mut deltas: impl Iterator<Item = Self>) -> Option<Self> {
         let first = deltas.next()?;
         let Some(second) = deltas.next() else { return Some(first) };
-        let (mut tick, mut exited, mut entered) = (0, Vec::new(), Vec::new());
-        // An enter and an exit of the same generation cancel, in either order.
-        let (mut exits, mut enters) = (HashMap::default(), HashMap::default());
+        // An enter and an exit of the same generation cancel, in either order. So each is noted with
+        // its place in its list, where it leaves a hole if it is cancelled.
+        let mut exited = Vec::new();
+        let mut entered = Vec::new();
+        let mut exit_places = HashMap::default();
+        let mut enter_places = HashMap::default();
+        let mut tick = 0;
         for delta in [first, second].into_iter().chain(deltas) {
             tick = delta.0.tick;
             for exit in delta.0.exited {
-                if let Some(at) = enters.remove(&(exit.id, exit.generation)) {
-                    entered[at] = None;
+                let key = (exit.id(), exit.generation);
+                if let Some(place) = enter_places.remove(&key) {
+                    entered[place] = None;
                 } else {
-                    exits.insert((exit.id, exit.generation), exited.len());
+                    exit_places.insert(key, exited.len());
                     exited.push(Some(exit));
                 }
             }
-            for record in delta.0.entered {
-                let key = (record.seen().id(), record.generation);
-                if let Some(at) = exits.remove(&key) {
-                    exited[at] = None;
+            for entry in delta.0.entered {
+                let key = (entry.seen().id(), entry.generation);
+                if let Some(place) = exit_places.remove(&key) {
+                    exited[place] = None;
                 } else {
-                    enters.insert(key, entered.len());
-                    entered.push(Some(record));
+                    enter_places.insert(key, entered.len());
+                    entered.push(Some(entry));
                 }
             }
         }
-        let (exited, entered) =
-            (exited.into_iter().flatten().collect(), entered.into_iter().flatten().collect());
+        let exited = exited.into_iter().flatten().collect();
+        let entered = entered.into_iter().flatten().collect();
         Contents { tick, exited, entered }.unless_empty()
     }
 }
@@ -153,7 +96,10 @@ impl<T> Delta<T> {
 impl<T> Contents<T> {
     #[inline]
     fn unless_empty(self) -> Option<Delta<T>> {
-        (!self.exited.is_empty() || !self.entered.is_empty()).then(|| Delta(Box::new(self)))
+        if self.exited.is_empty() && self.entered.is_empty() {
+            return None;
+        }
+        Some(Delta(Box::new(self)))
     }
 }
 
@@ -174,25 +120,5 @@ impl<T> fmt::Debug for Delta<T> {
             .field("exited", &self.0.exited)
             .field("entered", &self.entered())
             .finish()
-    }
-}
-
-impl PartialEq for Exit {
-    fn eq(&self, other: &Self) -> bool {
-        (self.id, self.reason) == (other.id, other.reason)
-    }
-}
-
-impl Eq for Exit {}
-
-impl Hash for Exit {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        (self.id, self.reason).hash(state);
-    }
-}
-
-impl fmt::Debug for Exit {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Exit").field("id", &self.id).field("reason", &self.reason).finish()
     }
 }

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use super::seen::{Record, Seen};
+use super::seen::{OwnedEntry, Seen};
 use crate::cache::prefetch_at;
 use crate::frame::ViewColumns;
 use crate::ranking::{Compare, exact_key};
@@ -43,9 +43,9 @@ impl<'a, T> Entries<'a, T> {
     }
 
     #[inline]
-    pub fn record(&self, at: usize) -> Record<T> {
+    pub fn owned(&self, at: usize) -> OwnedEntry<T> {
         let (slot, distance, priority) = self.entry(at);
-        Record::new(self.table, slot, distance, priority)
+        OwnedEntry::new(self.table, slot, distance, priority)
     }
 }
 

@@ -20,11 +20,11 @@ pub struct Seen<'a, T = ()> {
 /// Nothing is read until it is asked for, so that listing ids touches only ids.
 enum Place<'a, T> {
     Slot(&'a EntityTable<T>, u32),
-    Record(&'a Record<T>),
+    OwnedEntry(&'a OwnedEntry<T>),
 }
 
 /// An entry that owns its data, and so pins no table.
-pub(crate) struct Record<T> {
+pub(crate) struct OwnedEntry<T> {
     id: EntityId,
     placement: Placement,
     pub generation: Generation,
@@ -33,7 +33,7 @@ pub(crate) struct Record<T> {
     priority: f32,
 }
 
-impl<T> Record<T> {
+impl<T> OwnedEntry<T> {
     #[inline]
     pub fn new(table: &EntityTable<T>, slot: u32, distance: f32, priority: f32) -> Self {
         let at = slot as usize;
@@ -44,7 +44,7 @@ impl<T> Record<T> {
 
     #[inline]
     pub fn seen(&self) -> Seen<'_, T> {
-        Seen { place: Place::Record(self), distance: self.distance, priority: self.priority }
+        Seen { place: Place::OwnedEntry(self), distance: self.distance, priority: self.priority }
     }
 }
 
@@ -59,7 +59,7 @@ impl<'a, T> Seen<'a, T> {
     pub fn id(&self) -> EntityId {
         match self.place {
             Place::Slot(table, slot) => table.ids[slot as usize],
-            Place::Record(record) => record.id,
+            Place::OwnedEntry(owned) => owned.id,
         }
     }
 
@@ -109,7 +109,7 @@ impl<'a, T> Seen<'a, T> {
     fn placement(&self) -> Placement {
         match self.place {
             Place::Slot(table, slot) => table.placements[slot as usize],
-            Place::Record(record) => record.placement,
+            Place::OwnedEntry(owned) => owned.placement,
         }
     }
 
@@ -117,14 +117,14 @@ impl<'a, T> Seen<'a, T> {
     fn entity_data(&self) -> &'a EntityData<T> {
         match self.place {
             Place::Slot(table, slot) => table.data(slot),
-            Place::Record(record) => &record.data,
+            Place::OwnedEntry(owned) => &owned.data,
         }
     }
 }
 
 /// The entries that a [`Delta`](crate::Delta) owns.
 #[must_use]
-pub struct SeenIter<'a, T = ()>(pub(crate) std::slice::Iter<'a, Record<T>>);
+pub struct SeenIter<'a, T = ()>(pub(crate) std::slice::Iter<'a, OwnedEntry<T>>);
 
 impl<T> SeenIter<'_, T> {
     /// Whether no entries are left.
@@ -138,7 +138,7 @@ impl<'a, T> Iterator for SeenIter<'a, T> {
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        self.0.next().map(Record::seen)
+        self.0.next().map(OwnedEntry::seen)
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
@@ -155,7 +155,7 @@ impl<T> Clone for SeenIter<'_, T> {
     }
 }
 
-impl<T> Clone for Record<T> {
+impl<T> Clone for OwnedEntry<T> {
     fn clone(&self) -> Self {
         Self { data: self.data.clone(), ..*self }
     }

@@ -132,23 +132,16 @@ impl<T> EntityTable<T> {
         then.numbering == self.revisions.numbering && then.lineages == self.revisions.lineages
     }
 
-    /// The slot of the entity that was added as `id` at `added`, if it is still here. `slot` is where
-    /// it stood in a table with the revisions `then`.
+    /// Whether `slot` holds the entity that was added there at the tick `added`. A slot is given out
+    /// at most once a tick, so that tells it from every other.
     #[inline]
-    pub fn find(
-        &self,
-        id: EntityId,
-        added: TickStamp,
-        slot: Slot,
-        then: Revisions,
-    ) -> Option<Slot> {
-        let slot = match self.revisions.numbering.wrapping_sub(then.numbering) {
-            0 => slot,
-            1 => self.last_renumbering.new_slot(slot)?,
-            _ => self.slot_of(id)?,
-        };
-        let is_same = self.is_live(slot) && self.lineages[slot as usize].generation.added == added;
-        is_same.then_some(slot)
+    pub fn still_holds(&self, slot: Slot, added: TickStamp) -> bool {
+        self.is_live(slot) && self.lineages[slot as usize].generation.added == added
+    }
+
+    /// What a slot of the numbering before this one became. `None` if it was free.
+    pub fn slot_after_renumbering(&self, old: Slot) -> Option<Slot> {
+        self.last_renumbering.new_slot(old)
     }
 
     /// Starts loading the id and the lineage in `slot`.
