@@ -233,14 +233,14 @@ ENDS = [
     Bug(
         "a dispose ends the waits before it empties the views",
         "a_reader_that_is_told_of_a_dispose_finds_its_view_empty",
-        "resolver/service.rs",
-        before("self.publisher.clear(Frame::empty);", "self.publisher.end();"),
+        "resolver/shared.rs",
+        before("self.publisher.clear();", "self.publisher.end();"),
     ),
     Bug(
         "a player who joins as the resolver goes is left connected",
         "a_player_who_joins_as_the_resolver_is_dropped_is_disconnected",
         "manager.rs",
-        never("service.publisher.has_ended()"),
+        never("shared.publisher.has_ended()"),
     ),
 ]
 

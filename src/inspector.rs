@@ -78,7 +78,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         let ((ask, questions), playback) = (bounded(8), Arc::new(Playback::default()));
         let server = Server::start(&options, ask, playback.clone())?;
         let mut tap = Tap::new(questions);
-        self.taps.push(Box::new(move |resolver, report| tap.run(resolver, report)));
+        self.add_hook(Box::new(move |resolver, report| tap.run(resolver, report)));
         Ok(Inspector { server, token: options.token, playback })
     }
 }
@@ -124,7 +124,7 @@ impl Inspector {
         resolver: &mut Resolver<T>,
         period: Duration,
     ) -> bool {
-        resolver.run_taps(None);
+        resolver.run_hooks(None);
         self.playback.wait_for_turn(period)
     }
 }

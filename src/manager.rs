@@ -18,7 +18,7 @@ use crate::event::{Event, EventKind, Subscription};
 use crate::id::{EntityId, PlayerId, Registration};
 use crate::ingest::Counts;
 use crate::model::Write;
-use crate::resolver::Service;
+use crate::resolver::Shared;
 use crate::sync::Arc;
 use crate::view::{View, Viewer};
 
@@ -38,7 +38,7 @@ use crate::view::{View, Viewer};
 /// other errors.
 #[doc(alias("area_of_interest", "aoi"))]
 pub struct InterestManager<T = ()> {
-    service: Arc<Service<T>>,
+    shared: Arc<Shared<T>>,
 }
 
 impl<T: Send + Sync + 'static> InterestManager<T> {
@@ -62,7 +62,7 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
 
     /// The player's view in the latest tick, or `None` if that tick had no such player. Lock-free.
     pub fn visible_entities(&self, player: PlayerId) -> Option<View<T>> {
-        self.service.publisher.read(|frame| View::of_player(frame.tick, &frame.views, player))
+        self.shared.publisher.read(|frame| View::of_player(frame.tick, &frame.views, player))
     }
 
     /// The players who saw `entity` in the latest tick, in id order.
@@ -73,7 +73,7 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
     /// The first call for a tick indexes all its views, on the calling thread, and calls made
     /// meanwhile wait for that. None waits for the resolver.
     pub fn observers(&self, entity: EntityId) -> Vec<PlayerId> {
-        self.service.publisher.read(|frame| frame.views.clone()).observers(entity)
+        self.shared.publisher.read(|frame| frame.views.clone()).observers(entity)
     }
 
     /// Calls `listener` for each event of this kind, from the next tick on. It runs on the
@@ -96,18 +96,18 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
         kind: EventKind,
         listener: impl Fn(&Event) + Send + Sync + 'static,
     ) -> Subscription {
-        self.service.listeners.add(kind, Box::new(listener))
+        self.shared.listeners.add(kind, Box::new(listener))
     }
 
     /// The settings that it was built with.
     pub fn config(&self) -> &Config {
-        &self.service.ingest.config
+        &self.shared.ingest.config
     }
 
     /// How much it holds now.
     pub fn stats(&self) -> Stats {
-        let tick = self.service.publisher.read(|frame| frame.tick);
-        Stats { counts: self.service.ingest.counts(), tick, panics: self.service.panics.total() }
+        let tick = self.shared.publisher.read(|frame| frame.tick);
+        Stats { counts: self.shared.ingest.counts(), tick, panics: self.shared.panics.total() }
     }
 
     /// Empties every collection, ends every viewer, drops every listener and ends the resolver's
@@ -116,7 +116,7 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
     /// Every view becomes empty, under the number of the next tick. A resolver that you tick by hand
     /// frees its memory at its next tick.
     pub fn dispose(&self) {
-        self.service.dispose();
+        self.shared.dispose();
     }
 
     /// Makes one write under the structure lock, and returns whether it changed anything.
@@ -130,19 +130,19 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
         only_if: &[Registration],
         with_index: fn(Error, usize) -> Error,
     ) -> Result<(bool, Vec<Viewer<T>>)> {
-        let service = &self.service;
+        let shared = &self.shared;
         let mut viewers = Vec::new();
-        let outcome = service.ingest.apply(writes, only_if, with_index, |player| {
-            let viewer = service.new_viewer(player);
+        let outcome = shared.ingest.apply(writes, only_if, with_index, |player| {
+            let viewer = shared.new_viewer(player);
             let handles = (viewer.registration(), viewer.connection().clone());
             viewers.push(viewer);
             handles
         })?;
         // A resolver that is dropped ends the publisher and then closes those that it finds.
-        let late = viewers.iter().map(Viewer::connection).filter(|_| service.publisher.has_ended());
+        let late = viewers.iter().map(Viewer::connection).filter(|_| shared.publisher.has_ended());
         for connection in outcome.ended.iter().chain(late) {
             connection.close();
-            service.publisher.prune();
+            shared.publisher.prune();
         }
         Ok((outcome.changed, viewers))
     }
@@ -150,14 +150,14 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
 
 impl<T> Clone for InterestManager<T> {
     fn clone(&self) -> Self {
-        Self { service: self.service.clone() }
+        Self { shared: self.shared.clone() }
     }
 }
 
 impl<T> fmt::Debug for InterestManager<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("InterestManager")
-            .field("config", &self.service.ingest.config)
+            .field("config", &self.shared.ingest.config)
             .finish_non_exhaustive()
     }
 }

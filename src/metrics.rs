@@ -6,7 +6,7 @@ use opentelemetry::metrics::{Counter, Gauge, Histogram, Meter};
 
 /// Counts that workers add up.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Tally {
+pub(crate) struct TickCounts {
     pub considered: u64,
     pub hidden: u64,
     pub capped: u64,
@@ -14,7 +14,7 @@ pub(crate) struct Tally {
     pub exits: u64,
 }
 
-impl std::ops::AddAssign for Tally {
+impl std::ops::AddAssign for TickCounts {
     fn add_assign(&mut self, other: Self) {
         self.considered += other.considered;
         self.hidden += other.hidden;
@@ -24,6 +24,15 @@ impl std::ops::AddAssign for Tally {
     }
 }
 
+/// How long each phase of a tick took.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Phases {
+    pub intake: Duration,
+    pub index: Duration,
+    pub resolve: Duration,
+    pub publish: Duration,
+}
+
 /// What one tick did. A tick in which nothing was written reuses every view, and so considers
 /// nothing.
 #[derive(Clone, Debug, Default)]
@@ -31,10 +40,10 @@ pub struct TickReport {
     pub(crate) tick: u64,
     pub(crate) entities: usize,
     pub(crate) players: usize,
-    pub(crate) tally: Tally,
+    pub(crate) counts: TickCounts,
     pub(crate) coalesced: u64,
     pub(crate) panics: u64,
-    pub(crate) phases: [Duration; 4],
+    pub(crate) phases: Phases,
 }
 
 impl TickReport {
@@ -45,13 +54,15 @@ impl TickReport {
 
     /// How long it took, listeners included, by the [`Clock`](crate::Clock).
     pub fn duration(&self) -> Duration {
-        self.phases.iter().sum()
+        self.phases().map(|(_, duration)| duration).sum()
     }
 
     /// [`duration`](Self::duration) split by phase, for profiling. The phases and their names may
     /// change between releases.
     pub fn phases(&self) -> impl Iterator<Item = (&'static str, Duration)> + use<> {
-        ["intake", "index", "resolve", "publish"].into_iter().zip(self.phases)
+        let Phases { intake, index, resolve, publish } = self.phases;
+        [("intake", intake), ("index", index), ("resolve", resolve), ("publish", publish)]
+            .into_iter()
     }
 
     /// The live entities.
@@ -66,27 +77,27 @@ impl TickReport {
 
     /// The candidates that the chain was asked about, over all players.
     pub fn considered(&self) -> u64 {
-        self.tally.considered
+        self.counts.considered
     }
 
     /// How many of those it hid.
     pub fn hidden(&self) -> u64 {
-        self.tally.hidden
+        self.counts.hidden
     }
 
     /// The players whose new view is as large as their cap.
     pub fn capped(&self) -> u64 {
-        self.tally.capped
+        self.counts.capped
     }
 
     /// The entities that entered a view, over all players.
     pub fn enters(&self) -> u64 {
-        self.tally.enters
+        self.counts.enters
     }
 
     /// The entities that left a view, over all players.
     pub fn exits(&self) -> u64 {
-        self.tally.exits
+        self.counts.exits
     }
 
     /// The deltas that were held back for a later one because a channel was full.

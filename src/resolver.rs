@@ -1,28 +1,51 @@
-//! The tick: take in the writes, resolve every view, publish, report.
+//! The tick, in the order that it runs.
+//!
+//! | Phase | Does | In |
+//! |---|---|---|
+//! | 1. Intake | Closes the epoch, and moves its writes into the world | `intake`, `upkeep` |
+//! | 2. Index | Derives families, grids, zones' members and viewpoints | `World::derive` |
+//! | 3. Resolve | Makes every player's view, and the delta that leads to it | `resolve`, `changes` |
+//! | 4. Publish | Stores the frame, sends the deltas, wakes readers, calls listeners | `delivery` |
+//!
+//! A tick with no writes skips phases 2 and 3, and publishes the same views again. They are still
+//! right, because hysteresis only ever favours what is in them already.
+//!
+//! Always true between ticks:
+//!
+//! - The world, the views and the outputs have the same players at the same indexes, and the world
+//!   and the views have the same slots.
+//! - Only the thread that calls `tick` changes any of them. Workers get parts for the length of a call.
 
 mod changes;
 mod delivery;
 mod explain;
+mod explanation;
 mod intake;
-mod observers;
+mod output;
+mod resolve;
 mod schedule;
-mod service;
+mod shared;
 mod thread;
 mod upkeep;
+mod view_events;
 mod workers;
 
 use std::fmt;
 use std::time::Duration;
 
-pub use explain::{Explanation, Reason};
-pub(crate) use service::Service;
+pub use explanation::{Explanation, Reason};
+pub(crate) use shared::Shared;
 pub use thread::{Caller, ResolverHandle};
 
 use self::changes::ViewChange;
-use self::delivery::Seat;
+use self::delivery::Delivery;
+use self::intake::Intake;
+use self::output::PlayerOutput;
+use self::resolve::{Job, ResolveBuffers, Resolved};
 use self::upkeep::Upkeep;
-use self::workers::{Resolved, Workers};
+use self::workers::Workers;
 use crate::clock::Clock;
+use crate::collections::permute;
 use crate::contain::{Contained, contain};
 use crate::error::Result;
 use crate::event::{Event, EventKind, Events};
@@ -38,49 +61,55 @@ use crate::world::{TickStamp, World};
 /// Call [`tick`](Self::tick) from your own loop, or give it a thread with [`spawn`](Self::spawn).
 /// Dropping it ends every viewer's waits and drops every listener.
 pub struct Resolver<T = ()> {
-    service: Arc<Service<T>>,
-    world: World<T>,
-    /// The latest published views.
-    views: Arc<Views<T>>,
-    /// The views that the latest tick replaced, if it resolved any, for explanations. Their buffers
-    /// are the next tick's spares, so keeping them until then takes no more memory.
-    views_before: Option<Arc<Views<T>>>,
+    shared: Arc<Shared<T>>,
     chain: InterestChain<T>,
-    /// In step with the world's players.
-    seats: Vec<Seat<T>>,
+
+    world: World<T>,
+    /// By player index.
+    outputs: Vec<PlayerOutput<T>>,
+    /// The latest views.
+    views: Arc<Views<T>>,
+    /// The views that the latest tick replaced, if it resolved any. Explanations read them too. Their
+    /// buffers are the next tick's spares, so keeping them until then takes no more memory.
+    replaced_views: Option<Arc<Views<T>>>,
+
     workers: Workers,
+    buffers: ResolveBuffers,
     upkeep: Upkeep,
+
     clock: Contained<Box<dyn Clock>>,
     metrics: Option<Metrics>,
     panics_reported: u64,
-    pub(crate) taps: Vec<Tap<T>>,
+    hooks: Vec<Hook<T>>,
 }
 
-/// Looks at the resolver after a tick, or between two. It is dropped when it returns false.
-type Tap<T> = Box<dyn FnMut(&Resolver<T>, Option<&TickReport>) -> bool + Send + Sync>;
+/// Looks at the resolver after a tick, or with no report between two. It is dropped when it returns
+/// false.
+type Hook<T> = Box<dyn FnMut(&Resolver<T>, Option<&TickReport>) -> bool + Send + Sync>;
 
 impl<T: Send + Sync + 'static> Resolver<T> {
     pub(crate) fn new(
-        service: Arc<Service<T>>,
+        shared: Arc<Shared<T>>,
         chain: InterestChain<T>,
         level: VectorLevel,
         clock: Box<dyn Clock>,
         metrics: Option<Metrics>,
     ) -> Result<Self> {
-        let config = service.ingest.config.clone();
+        let config = shared.ingest.config.clone();
         Ok(Self {
-            workers: Workers::new(config.workers(), service.panics.clone())?,
-            world: World::new(config, level, 0),
-            views: Arc::default(),
-            views_before: None,
-            seats: Vec::new(),
-            upkeep: Upkeep::default(),
-            panics_reported: 0,
-            taps: Vec::new(),
-            service,
+            workers: Workers::new(config.workers(), shared.panics.clone())?,
+            shared,
             chain,
+            world: World::new(config, level, 0),
+            outputs: Vec::new(),
+            views: Arc::default(),
+            replaced_views: None,
+            buffers: ResolveBuffers::default(),
+            upkeep: Upkeep::default(),
             clock: Contained::new(clock),
             metrics,
+            panics_reported: 0,
+            hooks: Vec::new(),
         })
     }
 
@@ -94,140 +123,162 @@ impl<T: Send + Sync + 'static> Resolver<T> {
     }
 
     fn run_tick(&mut self) -> TickReport {
-        let service = self.service.clone();
-        let _entered = service.panics.enter();
-        let mut events = service.listeners.begin();
-        let mut stopwatch = Stopwatch { last: self.now(), phases: Default::default() };
-        self.views_before = None;
+        let _entered = self.shared.panics.enter();
+        let mut events = self.shared.listeners.begin();
+        let mut stopwatch = Stopwatch { last: self.now() };
+        self.replaced_views = None;
         self.world.tick += 1;
         let mut report = TickReport { tick: self.world.tick, ..TickReport::default() };
 
         let has_work = self.take_in(&mut events);
-        stopwatch.end_phase(0, self.now());
-        let mut is_published = false;
+        report.phases.intake = stopwatch.lap(self.now());
+
         // Writes drained during a dispose may be a mixture of before and after, so none is shown.
-        if !service.ingest.is_disposed() {
-            let (previous, changes) = if has_work {
-                self.resolve(&mut events, &mut report, &mut stopwatch)
+        let mut is_published = false;
+        if !self.shared.ingest.is_disposed() {
+            let mut changes = Vec::new();
+            if has_work {
+                self.index();
+                report.phases.index = stopwatch.lap(self.now());
+                changes = self.resolve(&mut events, &mut report);
+                report.phases.resolve = stopwatch.lap(self.now());
             } else {
-                (self.rest(), Vec::new())
-            };
-            let frame = Frame { tick: report.tick, views: self.views.clone() };
-            is_published = service.publisher.publish(report.tick, frame, || {
-                report.coalesced = self.deliver(&previous, changes)
-            });
+                self.world.entities.release_removed_payloads();
+                self.buffers.free_spare_blocks();
+            }
+            is_published = self.publish(changes, &mut report);
         }
         if !is_published {
             // This tick's events would tell of views that nobody was given, under the tick number
             // that the dispose gave to the empty ones.
             events.discard();
         }
-        if service.ingest.is_disposed() {
+        if self.shared.ingest.is_disposed() {
             self.release();
         }
+        report.panics = self.tell_listeners(&mut events);
+        report.phases.publish = stopwatch.lap(self.now());
 
-        events.deliver();
-        for panic in service.panics.take_unreported() {
-            events.queue(EventKind::Panicked, || Event::Panicked(panic));
-        }
-        let panics = service.panics.total();
-        events.deliver();
-        stopwatch.end_phase(3, self.now());
-
-        report.panics = panics - std::mem::replace(&mut self.panics_reported, panics);
-        (report.entities, report.players) = (self.world.entities.len(), self.seats.len());
-        report.phases = stopwatch.phases;
+        report.entities = self.world.entities.len();
+        report.players = self.world.players.len();
         if let Some(metrics) = &self.metrics {
             let _ = contain("the meter", || metrics.record(&report));
         }
-        self.run_taps(Some(&report));
+        self.run_hooks(Some(&report));
         report
     }
 
-    pub(crate) fn run_taps(&mut self, report: Option<&TickReport>) {
-        let mut taps = std::mem::take(&mut self.taps);
-        taps.retain_mut(|tap| tap(self, report));
-        self.taps = taps;
-    }
-
-    /// Returns false if there is nothing to resolve.
+    /// Phase 1. Returns false if there is nothing to resolve.
     fn take_in(&mut self, events: &mut Events) -> bool {
-        let service = self.service.clone();
-        let closed = service.ingest.close();
-        let renumbered = self.renumber_if_due();
-        if closed.is_none() && !renumbered {
+        let closed = self.shared.ingest.close();
+        let must_renumber = self.upkeep.take_renumbering(&self.world);
+        if closed.is_none() && !must_renumber {
             return false;
         }
+        if must_renumber {
+            self.renumber();
+        }
         self.world.entities.begin_tick(self.world.tick as TickStamp);
-        if let Some((closed, pending)) = closed {
-            self.drain(&service.ingest, closed, pending, events);
+        if let Some((epoch, pending)) = closed {
+            let intake = Intake {
+                ingest: &self.shared.ingest,
+                epoch,
+                views: &self.views,
+                world: &mut self.world,
+                outputs: &mut self.outputs,
+                upkeep: &mut self.upkeep,
+                events,
+            };
+            intake.run(pending);
         }
         true
     }
 
-    /// Gives the world new views, and returns the ones before with what changed since.
-    fn resolve(
-        &mut self,
-        events: &mut Events,
-        report: &mut TickReport,
-        stopwatch: &mut Stopwatch,
-    ) -> (Arc<Views<T>>, Vec<Vec<ViewChange<T>>>) {
-        self.world.derive(self.typical_radii());
-        self.sort_players_if_due();
-        stopwatch.end_phase(1, self.now());
+    /// Packs the slots, in all three places that keep them from one tick to the next.
+    fn renumber(&mut self) {
+        let renumbering = self.world.renumber();
+        self.shared.ingest.entities.renumber(|slot| renumbering.new_slot(slot));
+        let views = self.views.renumbered(self.world.entities.table.clone(), &renumbering);
+        self.replace_views(views);
+    }
 
-        let wants_events = events.wants(EventKind::VisibilityChanged);
-        let Resolved { blocks, changes, tally } = self.workers.resolve(
-            &self.world,
-            &self.views,
-            &self.chain,
-            &mut self.seats,
-            wants_events,
-        );
-        report.tally = tally;
-        if wants_events {
-            for change in changes.iter().flatten() {
-                let Some(delta) = &change.delta else { continue };
-                events.queue(EventKind::VisibilityChanged, || Event::VisibilityChanged {
-                    player: self.world.player_at(change.player).id(),
-                    exited: delta.exited().iter().map(crate::frame::Exit::id).collect(),
-                    entered: delta.entered().map(|seen| seen.id()).collect(),
-                });
-            }
+    /// Phase 2.
+    fn index(&mut self) {
+        self.world.derive(upkeep::typical_radii(&self.world, &self.outputs));
+        if self.upkeep.take_sort(self.outputs.len()) {
+            let order = self.world.players.sort_by_position(&self.world.search_index);
+            permute(&mut self.outputs, &order);
+            self.buffers.free_working_memory();
         }
+    }
+
+    /// Phase 3. Replaces the views, and returns what changed in them.
+    fn resolve(&mut self, events: &mut Events, report: &mut TickReport) -> Vec<Vec<ViewChange<T>>> {
+        let job = Job {
+            world: &self.world,
+            previous: &self.views,
+            chain: &self.chain,
+            wants_all_deltas: events.wants(EventKind::VisibilityChanged),
+        };
+        let Resolved { blocks, changes, counts } =
+            resolve::resolve(&job, &mut self.outputs, &self.workers, &mut self.buffers);
+        report.counts = counts;
+
         let table = self.world.entities.table.clone();
-        let views = Arc::new(Views::new(table, blocks, self.world.players.indexes.clone()));
+        let replaced =
+            self.replace_views(Views::new(table, blocks, self.world.players.indexes.clone()));
+        self.buffers.recycle(&replaced);
+        view_events::queue_visibility_changes(&changes, &self.world, events);
+        view_events::queue_observer_changes(&replaced, &self.views, events);
+        self.replaced_views = Some(replaced);
+        changes
+    }
+
+    fn replace_views(&mut self, views: Views<T>) -> Arc<Views<T>> {
+        let views = Arc::new(views);
         self.world.set_latest_views(views.clone());
-        let previous = std::mem::replace(&mut self.views, views);
-        self.workers.recycle(&previous);
-        observers::queue_changes(&previous, &self.views, events);
-        self.views_before = Some(previous.clone());
-        stopwatch.end_phase(2, self.now());
-        (previous, changes)
+        std::mem::replace(&mut self.views, views)
     }
 
-    /// With no writes the views stand: hysteresis only ever favours what is in them already.
-    fn rest(&mut self) -> Arc<Views<T>> {
-        self.world.entities.release_removed_payloads();
-        self.workers.rest();
-        self.views.clone()
+    /// Phase 4, up to the listeners. Returns false if a dispose took this tick's number first.
+    fn publish(&mut self, changes: Vec<Vec<ViewChange<T>>>, report: &mut TickReport) -> bool {
+        let frame = Frame { tick: report.tick, views: self.views.clone() };
+        let previous = self.replaced_views.as_ref().unwrap_or(&self.views);
+        let delivery = Delivery { world: &self.world, views: &self.views, previous };
+        self.shared.publisher.publish(frame, || {
+            report.coalesced = delivery.run(changes, &mut self.outputs, &self.workers);
+        })
     }
 
+    /// The end of phase 4. Returns how many panics were caught since the tick before.
+    fn tell_listeners(&mut self, events: &mut Events) -> u64 {
+        events.deliver();
+        // Panics go last, to include those of the listeners. One that they cause waits a tick.
+        for panic in self.shared.panics.take_unreported() {
+            events.queue(EventKind::Panicked, || Event::Panicked(panic));
+        }
+        let total = self.shared.panics.total();
+        events.deliver();
+        total - std::mem::replace(&mut self.panics_reported, total)
+    }
+
+    /// Frees everything, after a dispose.
     fn release(&mut self) {
         // The dispose may not have got this far. The end comes first, so that no waiter takes the
         // empty frame for a tick.
-        let publisher = &self.service.publisher;
-        publisher.clear(Frame::empty);
+        let publisher = &self.shared.publisher;
+        publisher.clear();
         publisher.end();
-        publisher.publish(self.world.tick, Frame::empty(self.world.tick), || ());
+        publisher.publish(Frame::empty(self.world.tick), || ());
         self.world = World::new(self.world.config.clone(), self.world.level, self.world.tick);
+        self.outputs = Vec::new();
         self.views = Arc::default();
-        self.views_before = None;
-        (self.seats, self.upkeep) = Default::default();
-        self.workers.rest();
-        self.workers.forget_scratch();
+        self.replaced_views = None;
+        self.buffers = ResolveBuffers::default();
+        self.upkeep = Upkeep::default();
     }
 
+    /// `None` if the user's clock panicked.
     fn now(&self) -> Option<Duration> {
         contain("the clock", || self.clock.now()).ok()
     }
@@ -237,27 +288,41 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         &self.world
     }
 
-    /// The player's view in the latest tick, which is empty if that tick had no such player.
-    #[cfg(feature = "inspector")]
-    pub(crate) fn view_of(&self, player: crate::id::PlayerId) -> crate::view::View<T> {
-        crate::view::View::new(self.world.tick, &self.views, self.views.of_player(player))
-    }
-
     /// The chain that decides what players observe.
     pub fn chain(&self) -> &InterestChain<T> {
         &self.chain
     }
+
+    pub(crate) fn run_hooks(&mut self, report: Option<&TickReport>) {
+        let mut hooks = std::mem::take(&mut self.hooks);
+        hooks.retain_mut(|hook| hook(self, report));
+        self.hooks = hooks;
+    }
 }
 
+#[cfg(feature = "inspector")]
+impl<T> Resolver<T> {
+    pub(crate) fn add_hook(&mut self, hook: Hook<T>) {
+        self.hooks.push(hook);
+    }
+
+    /// The player's view in the latest tick, which is empty if that tick had no such player.
+    pub(crate) fn view_of(&self, player: crate::id::PlayerId) -> crate::view::View<T> {
+        crate::view::View::new(self.world.tick, &self.views, self.views.of_player(player))
+    }
+}
+
+/// A reading is `None` if the user's clock panicked.
 struct Stopwatch {
     last: Option<Duration>,
-    phases: [Duration; 4],
 }
 
 impl Stopwatch {
-    fn end_phase(&mut self, phase: usize, now: Option<Duration>) {
-        if let (Some(start), Some(end)) = (std::mem::replace(&mut self.last, now), now) {
-            self.phases[phase] = end.saturating_sub(start);
+    /// The time since the last reading, or zero if either is missing.
+    fn lap(&mut self, now: Option<Duration>) -> Duration {
+        match (std::mem::replace(&mut self.last, now), now) {
+            (Some(start), Some(end)) => end.saturating_sub(start),
+            _ => Duration::ZERO,
         }
     }
 }
@@ -267,14 +332,17 @@ impl<T> Drop for Resolver<T> {
         if has_model_failed() {
             return;
         }
+        self.shared.publisher.end();
+        // Closing wakes tasks, whose wakers must not run under a shard lock.
         let mut connections = Vec::new();
-        self.service.publisher.end();
-        self.service
+        self.shared
             .ingest
             .players
             .for_each(|_, record| connections.push(record.connection.clone()));
-        connections.iter().for_each(|connection| connection.close());
-        self.service.listeners.end();
+        for connection in connections {
+            connection.close();
+        }
+        self.shared.listeners.end();
     }
 }
 

@@ -117,6 +117,12 @@ impl<T> World<T> {
     pub(crate) fn player_at(&self, index: PlayerIndex) -> PlayerRef<'_, T> {
         PlayerRef::new(self, &self.players.states[index as usize])
     }
+
+    /// The next in the order of resolving.
+    #[inline]
+    pub(crate) fn player_after(&self, index: PlayerIndex) -> Option<PlayerRef<'_, T>> {
+        Some(PlayerRef::new(self, self.players.states.get(index as usize + 1)?))
+    }
 }
 
 /// What the resolver does to it.

@@ -1,14 +1,15 @@
 //! Publishes each tick to all readers at once, and wakes those who wait. Checked by loom.
 
+use super::views::Frame;
 use crate::contain::PanicLog;
 use crate::signal::{Notified, Signal};
 use crate::sync::{
     Arc, ArcSwap, AtomicBool, AtomicU64, Mutex, MutexGuard, Ordering, SegQueue, fence, lock,
 };
 
-/// Holds the latest frame `F`.
-pub(crate) struct Publisher<F> {
-    frame: ArcSwap<F>,
+/// Holds the latest frame.
+pub(crate) struct Publisher<T> {
+    frame: ArcSwap<Frame<T>>,
     /// Held to replace `frame`. Readers never take it: only a tick and a dispose meet here.
     latest: Mutex<Latest>,
     /// The latest tick whose frame and deltas are both out.
@@ -45,10 +46,10 @@ pub(crate) enum Poll {
     Pending(Notified),
 }
 
-impl<F> Publisher<F> {
-    pub fn new(frame: F) -> Self {
+impl<T> Publisher<T> {
+    pub fn new() -> Self {
         Self {
-            frame: ArcSwap::new(Arc::new(frame)),
+            frame: ArcSwap::new(Arc::new(Frame::empty(0))),
             latest: Mutex::new(Latest::default()),
             announced: AtomicU64::new(0),
             ended: AtomicBool::new(false),
@@ -58,14 +59,15 @@ impl<F> Publisher<F> {
 
     /// Lock-free. `read` should be short, since it borrows one of arc-swap's few fast slots.
     #[inline]
-    pub fn read<R>(&self, read: impl FnOnce(&F) -> R) -> R {
+    pub fn read<R>(&self, read: impl FnOnce(&Frame<T>) -> R) -> R {
         read(&self.frame.load())
     }
 
     /// Whoever gets a delta finds its frame or a later one, and whoever is woken finds the delta.
     ///
     /// Returns false, and does nothing, if [`clear`](Self::clear) has taken this tick's number.
-    pub fn publish(&self, tick: u64, frame: F, send_deltas: impl FnOnce()) -> bool {
+    pub fn publish(&self, frame: Frame<T>, send_deltas: impl FnOnce()) -> bool {
+        let tick = frame.tick;
         let mut latest = lock(&self.latest);
         if tick <= latest.tick {
             return false;
@@ -81,17 +83,17 @@ impl<F> Publisher<F> {
 
     /// Publishes an empty frame, once. It takes the next tick's number, so that no number ever
     /// stands for two frames.
-    pub fn clear(&self, empty: impl FnOnce(u64) -> F) {
+    pub fn clear(&self) {
         let mut latest = lock(&self.latest);
         if latest.is_cleared {
             return;
         }
         latest.is_cleared = true;
         latest.tick += 1;
-        self.replace_frame(empty(latest.tick), latest);
+        self.replace_frame(Frame::empty(latest.tick), latest);
     }
 
-    fn replace_frame(&self, frame: F, latest: MutexGuard<'_, Latest>) {
+    fn replace_frame(&self, frame: Frame<T>, latest: MutexGuard<'_, Latest>) {
         let replaced = self.frame.swap(Arc::new(frame));
         // The old frame may hold the last reference to a payload, whose `Drop` must find no lock held.
         drop(latest);

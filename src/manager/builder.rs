@@ -10,7 +10,7 @@ use crate::config::{Config, with_settings};
 use crate::error::Result;
 use crate::interest::InterestChain;
 use crate::metrics::Metrics;
-use crate::resolver::{Resolver, Service};
+use crate::resolver::{Resolver, Shared};
 use crate::simd::VectorLevel;
 use crate::sync::{Arc, with_stack};
 
@@ -90,11 +90,11 @@ impl<T: Send + Sync + 'static> Builder<T> {
     pub fn build(self) -> Result<(InterestManager<T>, Resolver<T>)> {
         self.config.validate()?;
         with_stack(|| {
-            let service = Arc::new(Service::new(self.config));
+            let shared = Arc::new(Shared::new(self.config));
             let metrics = self.meter.as_ref().map(Metrics::new);
             let resolver =
-                Resolver::new(service.clone(), self.chain, self.level, self.clock, metrics)?;
-            Ok((InterestManager { service }, resolver))
+                Resolver::new(shared.clone(), self.chain, self.level, self.clock, metrics)?;
+            Ok((InterestManager { shared }, resolver))
         })
     }
 }

@@ -11,7 +11,7 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
     /// Adds an entity, or replaces the whole description of a live one, which stays the same entity.
     pub fn update_entity(&self, id: EntityId, mut entity: Entity<T>) -> Result<()> {
         entity.validate(id)?;
-        if !self.service.ingest.try_swap(id, &mut entity, None) {
+        if !self.shared.ingest.try_swap(id, &mut entity, None) {
             self.write(Write::UpdateEntity(id, entity))?;
         }
         Ok(())
@@ -24,7 +24,7 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
     #[inline]
     pub fn move_entity(&self, id: EntityId, position: impl Into<Position>) -> Result<()> {
         let position = position.into();
-        if !self.service.ingest.try_move(id, position) {
+        if !self.shared.ingest.try_move(id, position) {
             self.write(Write::MoveEntity(id, position))?;
         }
         Ok(())
@@ -36,7 +36,7 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
     /// If it does not exist.
     pub fn set_entity_data(&self, id: EntityId, data: T) -> Result<()> {
         let mut data = EntityData::new(data);
-        if !self.service.ingest.try_swap_payload(id, &mut data) {
+        if !self.shared.ingest.try_swap_payload(id, &mut data) {
             self.write(Write::SetEntityData(id, data))?;
         }
         Ok(())
@@ -65,7 +65,7 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
         id: EntityId,
         mut modify: impl FnMut(Entity<T>) -> Entity<T>,
     ) -> Result<()> {
-        let ingest = &self.service.ingest;
+        let ingest = &self.shared.ingest;
         while let Some(before) = ingest.entity(id) {
             let mut after = modify(before.clone());
             after.validate(id)?;
@@ -84,6 +84,6 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
 
     /// The entity as it was last written, whether or not a tick has seen that.
     pub fn entity(&self, id: EntityId) -> Option<Entity<T>> {
-        self.service.ingest.entity(id)
+        self.shared.ingest.entity(id)
     }
 }

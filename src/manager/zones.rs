@@ -25,13 +25,13 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
 
     /// The zone with this id.
     pub fn zone(&self, id: &str) -> Option<Zone> {
-        self.service.ingest.zones.read(id, |zone, ()| zone.clone())
+        self.shared.ingest.zones.read(id, |zone, ()| zone.clone())
     }
 
     /// Every zone, highest priority first, and then by id.
     pub fn zones(&self) -> Vec<(String, Zone)> {
         let mut zones = Vec::new();
-        self.service.ingest.zones.for_each(|id, zone| zones.push((id.to_string(), zone.clone())));
+        self.shared.ingest.zones.for_each(|id, zone| zones.push((id.to_string(), zone.clone())));
         zones.sort_unstable_by(|a, b| {
             (Reverse(a.1.priority()), &a.0).cmp(&(Reverse(b.1.priority()), &b.0))
         });

@@ -1,99 +1,82 @@
-//! Sends each player's delta, or catches up a player whose channel was full.
+//! Part of phase 4, publish: sends each player's delta, or catches up one whose channel was full.
 
 use smallvec::SmallVec;
 
-use super::Resolver;
 use super::changes::ViewChange;
+use super::output::{BlockOutputs, PlayerOutput};
+use super::workers::Workers;
 use crate::cache::prefetch;
-use crate::frame::{BLOCK_PLAYERS, Comparison, HeldView, Views};
-use crate::interest::SearchHint;
-use crate::sync::Arc;
-use crate::sync::Ordering;
-use crate::sync::unordered::AtomicU64;
-use crate::view::{Connection, Delta, DeltaSender, Entries};
+use crate::frame::{Comparison, HeldView, Views};
+use crate::index::PlayerIndex;
+use crate::view::{Delta, Entries};
 use crate::world::World;
 
-/// What the resolver keeps for one player, beside the world's own state.
-pub(super) struct Seat<T> {
-    pub sender: DeltaSender<T>,
-    pub hint: SearchHint,
+pub(super) struct Delivery<'a, T> {
+    pub world: &'a World<T>,
+    /// What this tick publishes.
+    pub views: &'a Views<T>,
+    /// What the tick before published.
+    pub previous: &'a Views<T>,
 }
 
-impl<T> Seat<T> {
-    pub fn new(connection: Arc<Connection<T>>) -> Self {
-        Self { sender: DeltaSender::new(connection), hint: SearchHint::default() }
-    }
-}
-
-/// Each block's seats, with the index of its first player.
-pub(super) fn seat_blocks<T>(seats: &mut [Seat<T>]) -> impl Iterator<Item = (u32, &mut [Seat<T>])> {
-    (0..).step_by(BLOCK_PLAYERS).zip(seats.chunks_mut(BLOCK_PLAYERS))
-}
-
-impl<T: Send + Sync + 'static> Resolver<T> {
-    /// `changes` goes block by block, and may be empty. Returns how many deltas were held back.
-    pub(super) fn deliver(&mut self, previous: &Views<T>, changes: Vec<Vec<ViewChange<T>>>) -> u64 {
-        let (world, views, coalesced) = (&self.world, &*self.views, AtomicU64::new(0));
-        let changes = changes.into_iter().chain(std::iter::repeat_with(Vec::new));
-        let blocks = seat_blocks(&mut self.seats).zip(changes).filter(|((_, seats), changes)| {
-            !changes.is_empty() || seats.iter().any(|seat| seat.sender.is_behind())
-        });
-        self.workers.share(blocks.collect(), |_, ((first, seats), changes)| {
-            let held_back = deliver_block(world, views, previous, first, seats, changes);
-            // Relaxed: `share` joins the workers before it is read.
-            coalesced.fetch_add(held_back, Ordering::Relaxed);
-        });
-        coalesced.into_inner()
-    }
-}
-
-fn deliver_block<T>(
-    world: &World<T>,
-    views: &Views<T>,
-    previous: &Views<T>,
-    first: u32,
-    seats: &mut [Seat<T>],
-    changes: Vec<ViewChange<T>>,
-) -> u64 {
-    for change in &changes {
-        prefetch(&*seats[(change.player - first) as usize].sender.connection);
-    }
-    let mut held_back = 0;
-    let mut changes = changes.into_iter().peekable();
-    for (Seat { sender, .. }, player) in seats.iter_mut().zip(first..) {
-        let change = changes.next_if(|change| change.player == player);
-        let has_changed = change.is_some();
-        if sender.is_behind() {
-            sender.catch_up(|held| delta_from(held, world, views, player));
-        } else if sender.is_in_step()
-            && let Some(ViewChange { delta: Some(delta), previous_index, .. }) = change
-        {
-            sender
-                .deliver(delta, || HeldView::new(&previous.table, previous.slots(previous_index)));
+impl<T: Send + Sync> Delivery<'_, T> {
+    /// `changes` goes block by block, or is empty if no view was resolved. Returns how many deltas were
+    /// held back because a channel was full.
+    pub fn run(
+        &self,
+        changes: Vec<Vec<ViewChange<T>>>,
+        outputs: &mut [PlayerOutput<T>],
+        workers: &Workers,
+    ) -> u64 {
+        let mut changes = changes.into_iter();
+        let mut tasks = Vec::new();
+        for outputs in BlockOutputs::split(outputs) {
+            let changes = changes.next().unwrap_or_default();
+            if !changes.is_empty() || outputs.is_any_behind() {
+                tasks.push((outputs, changes));
+            }
         }
-        if has_changed && sender.is_behind() {
-            held_back += 1;
-        }
+        let mut held_back = vec![0; workers.count_for(tasks.len())];
+        workers.share(&mut held_back, tasks, |held_back, (outputs, changes)| {
+            *held_back += self.deliver_block(outputs, changes);
+        });
+        held_back.iter().sum()
     }
-    held_back
-}
 
-/// The delta from `held` to the player's latest view.
-fn delta_from<T>(
-    held: &mut HeldView,
-    world: &World<T>,
-    views: &Views<T>,
-    player: u32,
-) -> Option<Delta<T>> {
-    let entries = Entries { table: &views.table, columns: views.columns(player) };
-    let mut comparison = Comparison::default();
-    held.compare(
-        entries.table,
-        entries.columns.slots,
-        |id| world.entities.slot_of(id),
-        &mut comparison,
-    );
-    let mut exited = SmallVec::new();
-    held.drop_exited(&comparison, |exit, ()| exited.push(exit));
-    Delta::new(world.tick, exited, entries, &mut comparison.diff.entered().to_vec())
+    fn deliver_block(&self, outputs: BlockOutputs<'_, T>, changes: Vec<ViewChange<T>>) -> u64 {
+        for change in &changes {
+            prefetch(&*outputs.get(change.player).sender.connection);
+        }
+        let mut held_back = 0;
+        let mut changes = changes.into_iter().peekable();
+        for (player, PlayerOutput { sender, .. }) in outputs.into_players() {
+            let change = changes.next_if(|change| change.player == player);
+            let has_changed = change.is_some();
+            if sender.is_behind() {
+                sender.catch_up(|held| self.delta_from(held, player));
+            } else if sender.is_in_step()
+                && let Some(ViewChange { delta: Some(delta), previous_index, .. }) = change
+            {
+                let previous = self.previous;
+                sender.deliver(delta, || {
+                    HeldView::new(&previous.table, previous.slots(previous_index))
+                });
+            }
+            if has_changed && sender.is_behind() {
+                held_back += 1;
+            }
+        }
+        held_back
+    }
+
+    /// The delta from `held` to the player's latest view.
+    fn delta_from(&self, held: &mut HeldView, player: PlayerIndex) -> Option<Delta<T>> {
+        let entries = Entries { table: &self.views.table, columns: self.views.columns(player) };
+        let slot_of = |id| self.world.entities.slot_of(id);
+        let mut comparison = Comparison::default();
+        held.compare(entries.table, entries.columns.slots, slot_of, &mut comparison);
+        let mut exited = SmallVec::new();
+        held.drop_exited(&comparison, |exit, ()| exited.push(exit));
+        Delta::new(self.world.tick, exited, entries, &mut comparison.diff.entered().to_vec())
+    }
 }

@@ -1,158 +1,208 @@
-//! Moves one epoch's writes into the world.
+//! Phase 1, intake: moves one closed epoch's writes into the world.
 //!
-//! A drain runs under shard locks, so it only copies. Whatever can drop a user value comes after.
+//! It adds and removes players' outputs along with the players, and queues the events that tell of
+//! entities, players and subscriptions. What follows from the writes is left for `World::derive`.
+//!
+//! A drain runs under shard locks, so it only copies. Whatever can drop a user value comes after it.
 
-use super::Resolver;
-use super::delivery::Seat;
+use super::output::PlayerOutput;
+use super::upkeep::Upkeep;
 use crate::event::{Event, EventKind, Events};
-use crate::frame::Exit;
+use crate::frame::{Exit, Views};
 use crate::id::{EntityId, PlayerId, Registration};
-use crate::ingest::{ClosedEpoch, Drained, Ingest, Pending};
+use crate::index::{PlayerIndex, Slot};
+use crate::ingest::{ClosedEpoch, Drained, Ingest, Pending, PlayerRecord};
 use crate::model::{Entity, Player};
 use crate::sync::Arc;
 use crate::view::Connection;
-use crate::world::SubscriptionChanges;
+use crate::world::{SubscriptionChanges, World};
 
-type Writes<T> = Ingest<T, Arc<Connection<T>>>;
+pub(super) struct Intake<'a, T> {
+    pub ingest: &'a Ingest<T, Arc<Connection<T>>>,
+    pub epoch: ClosedEpoch,
+    /// The latest published views.
+    pub views: &'a Views<T>,
 
-impl<T: Send + Sync + 'static> Resolver<T> {
-    pub(super) fn drain(
-        &mut self,
-        ingest: &Writes<T>,
-        closed: ClosedEpoch,
-        pending: Pending,
-        events: &mut Events,
-    ) {
-        self.drain_entities(ingest, closed, events);
+    pub world: &'a mut World<T>,
+    pub outputs: &'a mut Vec<PlayerOutput<T>>,
+    pub upkeep: &'a mut Upkeep,
+    pub events: &'a mut Events,
+}
 
-        let mut zones = Vec::new();
-        if pending.has_zone_changes {
-            ingest.zones.drain_by_key(closed, |id, zone, _| {
-                zones.push((id.clone(), zone.cloned()));
-            });
-        }
+/// An entity that was written with more than a move.
+struct WrittenEntity<T> {
+    id: EntityId,
+    slot: Slot,
+    entity: Entity<T>,
+    kind: WriteKind,
+}
+
+enum WriteKind {
+    Added,
+    Updated,
+    /// It was removed, and its id was added again.
+    Replaced,
+}
+
+/// A player who was written with more than a move.
+struct WrittenPlayer<T> {
+    id: PlayerId,
+    /// Whether any registration that the world has for this id has ended.
+    was_removed: bool,
+    /// `None` if the id is not registered now.
+    record: Option<PlayerRecord<Arc<Connection<T>>>>,
+}
+
+impl<T> Intake<'_, T> {
+    pub fn run(mut self, pending: Pending) {
+        self.take_entities();
+
         // A zone is there before its subscribers come, and until they have gone.
-        let mut unregistered = Vec::new();
-        for (id, zone) in zones {
-            match zone {
-                Some(zone) => self.world.zones.register(id, zone),
-                None => unregistered.push(id),
-            }
+        let unregistered_zones =
+            if pending.has_zone_changes { self.take_zones() } else { Vec::new() };
+        self.take_players();
+        for id in unregistered_zones {
+            self.world.zones.unregister(&id);
         }
-        self.drain_players(ingest, closed, events);
-        unregistered.iter().for_each(|id| self.world.zones.unregister(id));
 
         for ((player, entity), interest) in pending.overrides.iter() {
             self.world.set_override(player, entity, interest);
         }
     }
 
-    fn drain_entities(&mut self, ingest: &Writes<T>, closed: ClosedEpoch, events: &mut Events) {
-        let (mut removed, mut written) = (Vec::new(), Vec::new());
+    fn take_entities(&mut self) {
         let entities = &mut self.world.entities;
-        ingest.entities.drain(
-            closed,
+        let mut removed = Vec::new();
+        let mut written = Vec::new();
+        self.ingest.entities.drain(
+            self.epoch,
             #[inline(always)]
-            |Drained { key: &id, value, position, changes, slot }| match (value, slot) {
-                (Some(_), Some(slot)) if changes.is_only_a_move() => {
-                    entities.move_to(slot, position);
-                    Some(slot)
-                }
-                (Some(data), _) => {
-                    let was_held = slot.is_some();
-                    let slot = slot.unwrap_or_else(|| entities.reserve_slot());
-                    let entity = Entity { position, data: data.clone() };
-                    written.push((id, slot, entity, was_held, changes.has_removal()));
-                    Some(slot)
-                }
-                (None, _) => {
-                    removed.extend(slot.map(|slot| (id, slot)));
-                    None
-                }
+            |Drained { key: &id, value, position, changes, slot }| {
+                let Some(data) = value else {
+                    removed.extend(slot);
+                    return None;
+                };
+                let (slot, kind) = match slot {
+                    Some(slot) if changes.is_only_a_move() => {
+                        entities.move_to(slot, position);
+                        return Some(slot);
+                    }
+                    Some(slot) if changes.has_removal() => (slot, WriteKind::Replaced),
+                    Some(slot) => (slot, WriteKind::Updated),
+                    None => (entities.reserve_slot(), WriteKind::Added),
+                };
+                let entity = Entity { position, data: data.clone() };
+                written.push(WrittenEntity { id, slot, entity, kind });
+                Some(slot)
             },
         );
 
-        for (id, slot) in removed {
+        // Slots are freed only now that all are reserved, so none changes hands within one tick.
+        for slot in removed {
+            self.events.queue(EventKind::EntityRemoved, || Event::EntityRemoved(entities.id(slot)));
             entities.remove(slot);
-            events.queue(EventKind::EntityRemoved, || Event::EntityRemoved(id));
         }
-        for (id, slot, entity, was_held, was_removed) in written {
-            if was_held && !was_removed {
-                entities.update(slot, entity);
-                continue;
-            }
-            if was_held {
-                events.queue(EventKind::EntityRemoved, || Event::EntityRemoved(id));
-            } else {
-                self.upkeep.entities_added += 1;
+        for WrittenEntity { id, slot, entity, kind } in written {
+            match kind {
+                WriteKind::Updated => {
+                    entities.update(slot, entity);
+                    continue;
+                }
+                WriteKind::Added => self.upkeep.count_added_entity(),
+                WriteKind::Replaced => {
+                    self.events.queue(EventKind::EntityRemoved, || Event::EntityRemoved(id));
+                }
             }
             entities.add(slot, id, entity);
-            events.queue(EventKind::EntityAdded, || Event::EntityAdded(id));
+            self.events.queue(EventKind::EntityAdded, || Event::EntityAdded(id));
         }
     }
 
-    fn drain_players(&mut self, ingest: &Writes<T>, closed: ClosedEpoch, events: &mut Events) {
-        let (players, mut written) = (&mut self.world.players, Vec::new());
-        ingest.players.drain_by_key(closed, |&id, record, changes| {
-            match (record, players.index_of(id)) {
-                (Some(record), Some(index)) if changes.is_only_a_move() => {
-                    players.states[index as usize]
-                        .description
-                        .viewpoints
-                        .clone_from(&record.player.viewpoints);
-                }
-                _ => written.push((id, record.cloned(), changes.has_removal())),
+    /// Registers the zones that were written, and returns the ids of those that were unregistered.
+    fn take_zones(&mut self) -> Vec<Arc<str>> {
+        let mut registered = Vec::new();
+        let mut unregistered = Vec::new();
+        self.ingest.zones.drain_by_key(self.epoch, |id, zone, _| match zone {
+            Some(zone) => registered.push((id.clone(), zone.clone())),
+            None => unregistered.push(id.clone()),
+        });
+        for (id, zone) in registered {
+            self.world.zones.register(id, zone);
+        }
+        unregistered
+    }
+
+    fn take_players(&mut self) {
+        let players = &mut self.world.players;
+        let mut written = Vec::new();
+        self.ingest.players.drain_by_key(self.epoch, |&id, record, changes| {
+            if changes.is_only_a_move()
+                && let (Some(record), Some(index)) = (record, players.index_of(id))
+            {
+                let description = &mut players.states[index as usize].description;
+                description.viewpoints.clone_from(&record.player.viewpoints);
+            } else {
+                let was_removed = changes.has_removal();
+                written.push(WrittenPlayer { id, was_removed, record: record.cloned() });
             }
         });
 
-        for (id, record, was_removed) in written {
+        for WrittenPlayer { id, was_removed, record } in written {
             if was_removed && let Some(index) = self.world.players.index_of(id) {
-                events.queue(EventKind::PlayerRemoved, || Event::PlayerRemoved {
-                    player: id,
-                    last_seen: self.last_seen(index),
-                });
-                self.describe_player(id, index, Player::default(), events);
-                self.world.players.swap_remove(index);
-                self.seats.swap_remove(index as usize);
-                self.upkeep.players_displaced += 1;
+                self.remove_player(id, index);
             }
-            let Some(record) = record else { continue };
-            let index = self.world.players.index_of(id).unwrap_or_else(|| {
-                events.queue(EventKind::PlayerAdded, || Event::PlayerAdded(id));
-                record.connection.waiter.admit(self.world.tick);
-                self.seats.push(Seat::new(record.connection));
-                self.upkeep.players_displaced += 1;
-                self.world.players.add(Registration { player: id, serial: record.serial })
-            });
-            self.describe_player(id, index, record.player, events);
+            let Some(PlayerRecord { player, serial, connection }) = record else { continue };
+            let index = match self.world.players.index_of(id) {
+                Some(index) => index,
+                None => self.add_player(Registration { player: id, serial }, connection),
+            };
+            self.describe_player(id, index, player);
         }
+        debug_assert_eq!(self.outputs.len(), self.world.players.len());
     }
 
-    /// The latest published view of the player with this index, in the order of exits.
-    fn last_seen(&self, index: u32) -> Vec<EntityId> {
-        // This tick's writes may have given the slots to other entities, so read the published table.
-        let table = &self.views.table;
-        let slots = self.world.player_at(index).latest_view();
-        let mut exits: Vec<_> = slots.iter().map(|slot| Exit::of(table, slot)).collect();
-        Exit::sort(&mut exits);
-        exits.iter().map(Exit::id).collect()
-    }
-
-    fn describe_player(
+    fn add_player(
         &mut self,
-        player: PlayerId,
-        index: u32,
-        description: Player,
-        events: &mut Events,
-    ) {
+        registration: Registration,
+        connection: Arc<Connection<T>>,
+    ) -> PlayerIndex {
+        self.events.queue(EventKind::PlayerAdded, || Event::PlayerAdded(registration.player));
+        connection.waiter.admit(self.world.tick);
+        self.upkeep.count_displaced_player();
+        self.outputs.push(PlayerOutput::new(connection));
+        self.world.players.add(registration)
+    }
+
+    fn remove_player(&mut self, id: PlayerId, index: PlayerIndex) {
+        let view_index = self.world.player_at(index).state.view_index;
+        self.events.queue(EventKind::PlayerRemoved, || Event::PlayerRemoved {
+            player: id,
+            last_seen: ids_in_exit_order(self.views, view_index),
+        });
+        // An empty description ends its subscriptions.
+        self.describe_player(id, index, Player::default());
+        self.upkeep.count_displaced_player();
+        self.outputs.swap_remove(index as usize);
+        self.world.players.swap_remove(index);
+    }
+
+    fn describe_player(&mut self, player: PlayerId, index: PlayerIndex, description: Player) {
         let SubscriptionChanges { left, joined } = self.world.describe_player(index, description);
         for zone in left {
             let event = || Event::PlayerUnsubscribed { player, zone: zone.to_string() };
-            events.queue(EventKind::PlayerUnsubscribed, event);
+            self.events.queue(EventKind::PlayerUnsubscribed, event);
         }
         for zone in joined {
             let event = || Event::PlayerSubscribed { player, zone: zone.to_string() };
-            events.queue(EventKind::PlayerSubscribed, event);
+            self.events.queue(EventKind::PlayerSubscribed, event);
         }
     }
+}
+
+/// It reads the published table, since this tick's writes may have changed what the slots hold.
+fn ids_in_exit_order<T>(views: &Views<T>, player: Option<PlayerIndex>) -> Vec<EntityId> {
+    let slots = views.slots(player);
+    let mut exits: Vec<_> = slots.iter().map(|slot| Exit::of(&views.table, slot)).collect();
+    Exit::sort(&mut exits);
+    exits.iter().map(Exit::id).collect()
 }

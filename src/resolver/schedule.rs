@@ -20,7 +20,8 @@ impl Schedule {
 
     /// Moves on from a tick that ended at `now`. Returns how many later ones it is too late for.
     pub fn advance(&mut self, now: Duration) -> u64 {
-        let (late, period) = (now.saturating_sub(self.due).as_nanos(), self.period.as_nanos());
+        let late = now.saturating_sub(self.due).as_nanos();
+        let period = self.period.as_nanos();
         let into_period = Duration::from_nanos((late % period) as u64);
         self.due = now.max(self.due).saturating_add(self.period - into_period);
         (late / period) as u64

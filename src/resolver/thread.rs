@@ -9,7 +9,7 @@ use crossbeam_channel::{Receiver, RecvTimeoutError, Sender, bounded, unbounded};
 
 use super::Resolver;
 use super::schedule::Schedule;
-use super::service::ThreadLink;
+use super::shared::ThreadLink;
 use crate::contain::{Contained, PanicLog, contain};
 use crate::error::{Error, ErrorKind, Refused, Result};
 use crate::sync::{Arc, lock, spawn_thread};
@@ -51,33 +51,35 @@ impl<T: Send + Sync + 'static> Resolver<T> {
             ));
         }
         let (commands, queue) = unbounded();
-        let (hand_over, arrival) = bounded::<Self>(1);
-        let ((running, done), (hand_back, departure)) = (bounded::<()>(0), bounded(0));
+        // The resolver follows the thread through a channel, so that a failure to start can return it.
+        let (to_thread, from_caller) = bounded::<Self>(1);
+        let (to_handle, from_thread) = bounded(0);
+        let (running, done) = bounded::<()>(0);
         let spawned = spawn_thread("purview-resolver", move || {
-            let mut resolver = arrival.recv().expect("it is sent once the thread exists");
+            let mut resolver = from_caller.recv().expect("it is sent once the thread exists");
             // It also covers dropping the resolver here, if the handle has gone.
-            let _entered = resolver.service.panics.enter();
+            let _entered = resolver.shared.panics.enter();
             resolver.run(period, queue);
             drop(running);
-            drop(hand_back.send(resolver));
+            drop(to_handle.send(resolver));
         });
         let thread = match spawned {
-            Ok(thread) => Some((thread, departure)),
+            Ok(thread) => Some((thread, from_thread)),
             Err(error) => {
                 let message = format!("cannot start the resolver's thread: {error}");
                 return Err(Refused::new(Error::new(ErrorKind::System, message), self));
             }
         };
-        let caller = Caller { commands: commands.clone(), resolver: self.service.panics.clone() };
+        let caller = Caller { commands: commands.clone(), resolver: self.shared.panics.clone() };
         let stop = Arc::new(move || drop(commands.send(Command::Stop)));
-        *lock(&self.service.thread) = Some(ThreadLink { stop, done });
-        hand_over.send(self).expect("the thread is waiting for it");
+        *lock(&self.shared.thread) = Some(ThreadLink { stop, done });
+        to_thread.send(self).expect("the thread is waiting for it");
         Ok(ResolverHandle { caller, thread })
     }
 
     fn run(&mut self, period: Duration, queue: Receiver<Command<T>>) {
         let mut schedule = Schedule::new(self.now().unwrap_or_default(), period);
-        while !self.service.ingest.is_disposed() {
+        while !self.shared.ingest.is_disposed() {
             // Without a clock, the best guess is one period.
             let time_left = self.now().map(|now| schedule.time_left(now));
             let is_due = match queue.recv_timeout(time_left.unwrap_or(period)) {
@@ -91,9 +93,9 @@ impl<T: Send + Sync + 'static> Resolver<T> {
             if is_due {
                 self.tick();
                 let skipped = self.now().map_or(0, |now| schedule.advance(now));
-                let _ = contain("the meter", || {
-                    self.metrics.iter().for_each(|metrics| metrics.record_overruns(skipped))
-                });
+                if let Some(metrics) = &self.metrics {
+                    let _ = contain("the meter", || metrics.record_overruns(skipped));
+                }
             }
         }
         drop(queue);
@@ -139,13 +141,12 @@ impl<T> ResolverHandle<T> {
     fn join(&mut self) -> Result<Resolver<T>> {
         let _ = self.caller.commands.send(Command::Stop);
         self.caller.check_thread("stop")?;
-        let (thread, departure) = self.thread.take().ok_or_else(stopped)?;
-        let resolver = departure.recv();
-        thread
-            .join()
-            .ok()
-            .and(resolver.ok())
-            .ok_or_else(|| Error::new(ErrorKind::Panicked, "the resolver's thread panicked"))
+        let (thread, from_thread) = self.thread.take().ok_or_else(stopped)?;
+        let resolver = from_thread.recv();
+        match (thread.join(), resolver) {
+            (Ok(()), Ok(resolver)) => Ok(resolver),
+            _ => Err(Error::new(ErrorKind::Panicked, "the resolver's thread panicked")),
+        }
     }
 }
 

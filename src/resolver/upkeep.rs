@@ -1,80 +1,89 @@
-//! Keeps memory packed and in spatial order. None of it changes a result.
+//! Decides when to pack memory and put it in spatial order again. None of that changes a result.
+//!
+//! Each trigger takes about as many writes or ticks as the work costs, so the cost is amortised.
 
-use super::Resolver;
-use crate::collections::permute;
+use super::output::PlayerOutput;
 use crate::interest::Hysteresis;
-use crate::sync::Arc;
-use crate::world::SearchRadii;
+use crate::world::{SearchRadii, World};
 
-/// Movement alone decays the order too, so it is renewed after this many working ticks.
+/// Movement alone decays the order too, so it is renewed after this many ticks with writes.
 const TICKS_BETWEEN_RENUMBERINGS: u32 = 1024;
 const TICKS_BETWEEN_SORTS: u32 = 128;
+/// A world this small is not worth renumbering.
+const FEW_ENTITIES: usize = 16;
+/// About how many players the typical search radii are taken from.
+const SAMPLED_PLAYERS: usize = 32;
 
 /// The disorder that has built up.
 #[derive(Default)]
 pub(super) struct Upkeep {
-    pub entities_added: usize,
+    entities_added: usize,
     entities_when_renumbered: usize,
     ticks_since_renumbering: u32,
-    pub players_displaced: usize,
+    players_displaced: usize,
     ticks_since_sort: u32,
 }
 
-impl<T: Send + Sync + 'static> Resolver<T> {
-    /// Each trigger takes as many writes or ticks as the work costs, so the cost is amortised.
-    pub(super) fn renumber_if_due(&mut self) -> bool {
-        let (upkeep, entities) = (&mut self.upkeep, &self.world.entities);
-        let is_due = upkeep.entities_added > 2 * upkeep.entities_when_renumbered + 16
-            || entities.slot_count() > 2 * entities.len() + 16
-            || upkeep.ticks_since_renumbering > TICKS_BETWEEN_RENUMBERINGS;
+impl Upkeep {
+    pub fn count_added_entity(&mut self) {
+        self.entities_added += 1;
+    }
+
+    /// For a player who is added at the end of the list, or moved into a gap in it.
+    pub fn count_displaced_player(&mut self) {
+        self.players_displaced += 1;
+    }
+
+    /// Call it before every tick. If it returns true, it counts the slots as renumbered.
+    pub fn take_renumbering<T>(&mut self, world: &World<T>) -> bool {
+        let entities = &world.entities;
+        let has_grown = self.entities_added > 2 * self.entities_when_renumbered + FEW_ENTITIES;
+        let is_mostly_free = entities.slot_count() > 2 * entities.len() + FEW_ENTITIES;
+        let is_old = self.ticks_since_renumbering > TICKS_BETWEEN_RENUMBERINGS;
+        if !(has_grown || is_mostly_free || is_old) {
+            return false;
+        }
+        *self = Self {
+            entities_when_renumbered: entities.len(),
+            // Enough to have the players sorted in the same tick.
+            players_displaced: world.players.len() + 1,
+            ..Self::default()
+        };
+        true
+    }
+
+    /// Call it in every tick that resolves. If it returns true, it counts the players as sorted.
+    pub fn take_sort(&mut self, players: usize) -> bool {
+        self.ticks_since_renumbering += 1;
+        self.ticks_since_sort += 1;
+        let is_due =
+            self.players_displaced > players / 4 || self.ticks_since_sort > TICKS_BETWEEN_SORTS;
         if is_due {
-            *upkeep = Upkeep {
-                entities_when_renumbered: entities.len(),
-                players_displaced: self.seats.len() + 1,
-                ..Upkeep::default()
-            };
-            let renumbering = self.world.renumber();
-            let table = self.world.entities.table.clone();
-            self.views = Arc::new(self.views.renumbered(table, &renumbering));
-            self.world.set_latest_views(self.views.clone());
-            self.service.ingest.entities.renumber(|slot| renumbering.new_slot(slot));
+            self.players_displaced = 0;
+            self.ticks_since_sort = 0;
         }
         is_due
     }
+}
 
-    pub(super) fn sort_players_if_due(&mut self) {
-        let upkeep = &mut self.upkeep;
-        upkeep.ticks_since_renumbering += 1;
-        upkeep.ticks_since_sort += 1;
-        if upkeep.players_displaced > self.seats.len() / 4
-            || upkeep.ticks_since_sort > TICKS_BETWEEN_SORTS
-        {
-            (upkeep.players_displaced, upkeep.ticks_since_sort) = (0, 0);
-            permute(
-                &mut self.seats,
-                &self.world.players.sort_by_position(&self.world.search_index),
-            );
-            self.workers.forget_scratch();
-        }
+/// The medians over a sample of players, for the grids to be fitted to.
+pub(super) fn typical_radii<T>(world: &World<T>, outputs: &[PlayerOutput<T>]) -> SearchRadii {
+    let hysteresis = Hysteresis::of(&world.config);
+    let mut searched = Vec::new();
+    let mut view = Vec::new();
+    for (player, output) in
+        world.players().zip(outputs).step_by(outputs.len() / SAMPLED_PLAYERS + 1)
+    {
+        let complete = hysteresis.farthest(player.view_distance());
+        searched.push(output.hint.radius.unwrap_or(complete).min(complete));
+        view.push(complete);
     }
+    SearchRadii { searched: positive_median(searched), view: positive_median(view) }
+}
 
-    /// The medians over a sample of players.
-    pub(super) fn typical_radii(&self) -> SearchRadii {
-        let config = &self.world.config;
-        let sample = (0..self.seats.len()).step_by(self.seats.len() / 32 + 1);
-        let full = |index| {
-            Hysteresis::of(config).farthest(self.world.player_at(index as u32).view_distance())
-        };
-        let searched =
-            |index: usize| self.seats[index].hint.radius.unwrap_or(f32::INFINITY).min(full(index));
-        let median = |radii: &mut dyn Iterator<Item = f32>| {
-            let mut radii: Vec<f32> = radii.filter(|&radius| radius > 0.0).collect();
-            radii.sort_unstable_by(f32::total_cmp);
-            radii.get(radii.len() / 2).copied().unwrap_or(f32::INFINITY)
-        };
-        SearchRadii {
-            searched: median(&mut sample.clone().map(searched)),
-            view: median(&mut sample.map(full)),
-        }
-    }
+/// Infinite if none is positive.
+fn positive_median(mut radii: Vec<f32>) -> f32 {
+    radii.retain(|&radius| radius > 0.0);
+    radii.sort_unstable_by(f32::total_cmp);
+    radii.get(radii.len() / 2).copied().unwrap_or(f32::INFINITY)
 }

@@ -37,7 +37,7 @@ impl std::error::Error for WaitError {}
 /// A viewer without its deltas.
 pub(crate) struct ViewReader<T> {
     pub registration: Registration,
-    publisher: Arc<Publisher<Frame<T>>>,
+    publisher: Arc<Publisher<T>>,
     waiter: Arc<Waiter>,
     /// The player index at which its view was last found, which spares a lookup.
     last_index: AtomicU32,
@@ -46,7 +46,7 @@ pub(crate) struct ViewReader<T> {
 impl<T> ViewReader<T> {
     pub(super) fn new(
         registration: Registration,
-        publisher: Arc<Publisher<Frame<T>>>,
+        publisher: Arc<Publisher<T>>,
         waiter: Arc<Waiter>,
     ) -> Self {
         Self { registration, publisher, waiter, last_index: AtomicU32::new(0) }

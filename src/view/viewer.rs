@@ -7,7 +7,7 @@ use super::connection::{Connection, DeltaReceiver};
 use super::delta::Delta;
 use super::ranked::View;
 use super::reader::{ViewReader, WaitError};
-use crate::frame::{Frame, Publisher};
+use crate::frame::Publisher;
 use crate::id::{PlayerId, Registration};
 use crate::sync::{Arc, Receiver};
 
@@ -40,7 +40,7 @@ pub struct Viewer<T = ()> {
 impl<T> Viewer<T> {
     pub(crate) fn new(
         registration: Registration,
-        publisher: Arc<Publisher<Frame<T>>>,
+        publisher: Arc<Publisher<T>>,
         deltas: DeltaReceiver<T>,
     ) -> Self {
         let waiter = deltas.connection.waiter.clone();

@@ -5,16 +5,16 @@ use crossbeam_channel::Receiver;
 use crate::config::Config;
 use crate::contain::PanicLog;
 use crate::event::Listeners;
-use crate::frame::{Frame, Publisher};
+use crate::frame::Publisher;
 use crate::id::{PlayerId, Registration};
 use crate::ingest::Ingest;
 use crate::sync::unordered::AtomicU64;
 use crate::sync::{Arc, Mutex, Ordering, lock};
 use crate::view::{Connection, DeltaReceiver, Viewer};
 
-pub(crate) struct Service<T> {
+pub(crate) struct Shared<T> {
     pub ingest: Ingest<T, Arc<Connection<T>>>,
-    pub publisher: Arc<Publisher<Frame<T>>>,
+    pub publisher: Arc<Publisher<T>>,
     pub listeners: Arc<Listeners>,
     pub panics: Arc<PanicLog>,
     pub(super) thread: Mutex<Option<ThreadLink>>,
@@ -28,11 +28,11 @@ pub(super) struct ThreadLink {
     pub done: Receiver<()>,
 }
 
-impl<T> Service<T> {
+impl<T> Shared<T> {
     pub fn new(config: Config) -> Self {
         Self {
             ingest: Ingest::new(config),
-            publisher: Arc::new(Publisher::new(Frame::empty(0))),
+            publisher: Arc::new(Publisher::new()),
             listeners: Arc::new(Listeners::new()),
             panics: Arc::default(),
             thread: Mutex::new(None),
@@ -52,7 +52,7 @@ impl<T> Service<T> {
     pub fn dispose(&self) {
         let outcome = self.ingest.dispose();
         // The view is empty before any wait ends, so that a reader who is told of the end finds it so.
-        self.publisher.clear(Frame::empty);
+        self.publisher.clear();
         for connection in &outcome.ended {
             connection.close();
         }
