@@ -2,18 +2,18 @@
 
 mod access;
 mod detail;
+mod hook;
 mod map;
 mod playback;
 mod server;
-mod tap;
 
 use std::fmt;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
+use self::hook::InspectorHook;
 use self::playback::Playback;
 use self::server::Server;
-use self::tap::Tap;
 use crate::error::Result;
 use crate::resolver::{Resolver, ResolverHandle};
 use crate::sync::{Arc, bounded};
@@ -77,8 +77,8 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         access::validate(&options)?;
         let ((ask, questions), playback) = (bounded(8), Arc::new(Playback::default()));
         let server = Server::start(&options, ask, playback.clone())?;
-        let mut tap = Tap::new(questions);
-        self.add_hook(Box::new(move |resolver, report| tap.run(resolver, report)));
+        let mut hook = InspectorHook::new(questions);
+        self.add_hook(Box::new(move |resolver, report| hook.run(resolver, report)));
         Ok(Inspector { server, token: options.token, playback })
     }
 }

@@ -27,6 +27,8 @@ mod flags;
 mod hot_attributes;
 mod moves;
 mod overrides;
+#[cfg(feature = "inspector")]
+mod overview;
 mod players;
 mod refs;
 mod renumbering;

@@ -47,15 +47,13 @@ impl PlayerDetail {
             priority: seen.priority(),
         });
         Some(Self {
-            scene: player.state.home_scene().map(|scene| Id(scene.0)),
+            scene: player.home_scene().map(|scene| Id(scene.0)),
             viewpoints: player
-                .state
-                .viewpoints
-                .iter()
-                .map(|viewpoint| plane.project(viewpoint.position))
+                .viewpoint_positions()
+                .map(|position| plane.project(position))
                 .collect(),
             range: player.view_distance(),
-            hysteresis: world.config.hysteresis(),
+            hysteresis: world.config().hysteresis(),
             cap: Some(player.cap()).filter(|&cap| cap < usize::MAX),
             visible: view.len(),
             view: ranked.collect(),
@@ -85,7 +83,7 @@ impl EntityDetail {
         let world = resolver.world();
         let entity = world.entity(id)?;
         // One scan is cheaper for the tick than the index that `observers` would build.
-        let seeing = world.players().filter(|player| player.latest_view().contains(entity.slot));
+        let seeing = world.players().filter(|player| player.sees(&entity));
         let mut observers: Vec<_> = seeing.map(|player| player.id().0).collect();
         observers.sort_unstable();
         Some(Self {

@@ -5,11 +5,13 @@ use serde::{Deserialize, Serialize, Serializer};
 use crate::collections::HashMap;
 use crate::geometry::Position;
 use crate::id::SceneId;
-use crate::world::{EntityFlags, World};
+use crate::world::World;
 
 /// With more in the viewport, only their density is sent.
 const MOST_ENTITIES: usize = 3000;
 const MOST_LISTED: usize = 500;
+/// About how many entities the bounds of a scene are taken from.
+const SAMPLED_ENTITIES: usize = 2000;
 const DENSITY_CELLS: [usize; 2] = [128, 96];
 
 /// Sent as text, because JavaScript's numbers cannot hold every `u64`.
@@ -105,33 +107,27 @@ impl Map {
         let mut map = Self::default();
         map.add_entities(world, query);
 
-        let scenes = world.search_index.scenes().map(|(scene, index)| {
-            (scene, index.layers().map(|layer| layer.grid.items().len()).sum())
-        });
-        map.scenes = scenes.map(|(scene, roots)| (scene.map(|scene| Id(scene.0)), roots)).collect();
+        map.scenes =
+            world.scenes().map(|(scene, roots)| (scene.map(|scene| Id(scene.0)), roots)).collect();
         map.scenes.sort_unstable_by_key(|&(scene, roots)| {
             (std::cmp::Reverse(roots), scene.map(|id| id.0))
         });
         map.scenes.truncate(MOST_LISTED);
 
-        let players = world.players.states.iter().filter(|player| query.shows(player.home_scene()));
+        let players = world.players().filter(|player| query.shows(player.home_scene()));
         let players = players.filter_map(|player| {
-            Some((
-                Id(player.registration.player.0),
-                query.plane.project(player.viewpoints.first()?.position),
-            ))
+            let position = player.viewpoint_positions().next()?;
+            Some((Id(player.id().0), query.plane.project(position)))
         });
         map.players = players
             .filter(|player| query.overlaps(player.1, [0.0; 2]))
             .take(MOST_ENTITIES)
             .collect();
 
-        let zones = world.zones.all().filter_map(|(id, zone)| {
+        let zones = world.zones().filter_map(|(id, zone)| {
             let (centre, half) = zone.bounds()?;
-            let (centre, half) = (
-                query.plane.project(centre),
-                query.plane.project(Position(half)).map(|half| half.min(4e9)),
-            );
+            let centre = query.plane.project(centre);
+            let half = query.plane.project(Position(half)).map(|half| half.min(4e9));
             query.overlaps(centre, half).then(|| ZoneOutline {
                 id: id.into(),
                 centre,
@@ -145,22 +141,23 @@ impl Map {
     }
 
     fn add_entities<T>(&mut self, world: &World<T>, query: &Query) {
-        let entities = &world.entities;
-        let (mut counts, mut slots, mut sample) =
-            (vec![0; DENSITY_CELLS[0] * DENSITY_CELLS[1]], Vec::new(), Vec::new());
-        let (stride, mut until_sample) = (entities.len() / 2000, 0);
-        for slot in entities.live_slots().filter(|&slot| {
-            !entities.has(slot, EntityFlags::ORPHAN) && query.shows(entities.scene(slot))
-        }) {
-            let at = query.plane.project(entities.position(slot));
-            if until_sample == 0 {
+        let mut counts = vec![0; DENSITY_CELLS[0] * DENSITY_CELLS[1]];
+        let mut listed = Vec::new();
+        let mut sample = Vec::new();
+        let stride = world.entity_count() / SAMPLED_ENTITIES + 1;
+        let shown =
+            world.entities().filter(|entity| !entity.is_orphan() && query.shows(entity.scene()));
+        for (number, entity) in shown.enumerate() {
+            let at = query.plane.project(entity.position());
+            if number % stride == 0 {
                 sample.push(at);
             }
-            until_sample = if until_sample == 0 { stride } else { until_sample - 1 };
             if query.overlaps(at, [0.0; 2]) {
                 counts[query.density_cell(at)] += 1;
                 self.in_viewport += 1;
-                slots.extend((self.in_viewport <= MOST_ENTITIES).then_some((slot, at)));
+                if self.in_viewport <= MOST_ENTITIES {
+                    listed.push((entity, at));
+                }
             }
         }
 
@@ -179,13 +176,13 @@ impl Map {
             return;
         }
         let mut numbers = HashMap::default();
-        for (slot, at) in slots {
-            let kind = world.entity_at(slot).kind();
+        for (entity, at) in listed {
+            let kind = entity.kind();
             let number = *numbers.entry(kind).or_insert_with(|| {
                 self.kinds.push(kind.into());
                 self.kinds.len() - 1
             });
-            self.entities.push((Id(entities.id(slot).0), at, number));
+            self.entities.push((Id(entity.id().0), at, number));
         }
     }
 }

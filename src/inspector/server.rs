@@ -13,9 +13,9 @@ use tokio::sync::oneshot;
 
 use super::InspectorOptions;
 use super::access::{self, Refusal};
+use super::hook::{Answer, Question};
 use super::map::Query;
 use super::playback::{Command, Playback};
-use super::tap::{Answer, Question};
 use crate::error::{Error, ErrorKind, Result};
 use crate::sync::{Arc, Sender, spawn_thread};
 

@@ -14,7 +14,7 @@ use crate::index::{Slot, SlotList};
 /// An entity in a [`World`].
 pub struct EntityRef<'a, T = ()> {
     pub(super) world: &'a World<T>,
-    pub(crate) slot: Slot,
+    pub(super) slot: Slot,
 }
 
 impl<'a, T> EntityRef<'a, T> {

@@ -86,14 +86,14 @@ impl Watch {
     }
 }
 
-pub(super) struct Tap {
+pub(super) struct InspectorHook {
     questions: Receiver<Question>,
     asked: Option<Instant>,
     history: VecDeque<Sample>,
     watches: HashMap<PlayerId, Watch>,
 }
 
-impl Tap {
+impl InspectorHook {
     pub fn new(questions: Receiver<Question>) -> Self {
         Self { questions, asked: None, history: VecDeque::new(), watches: HashMap::default() }
     }
@@ -141,8 +141,10 @@ impl Tap {
         resolver: &Resolver<T>,
         query: &Query,
     ) -> Answer {
-        let (world, player, asked) =
-            (resolver.world(), query.player.map(PlayerId), *self.asked.insert(Instant::now()));
+        let world = resolver.world();
+        let player = query.player.map(PlayerId);
+        let asked = Instant::now();
+        self.asked = Some(asked);
         let watched = player.filter(|player| {
             self.watches.len() < PLAYERS_WATCHED || self.watches.contains_key(player)
         });
@@ -155,9 +157,9 @@ impl Tap {
             watch.changes.clone()
         });
         Answer {
-            tick: world.tick,
-            entities: world.entities.len(),
-            players: world.players.states.len(),
+            tick: world.tick(),
+            entities: world.entity_count(),
+            players: world.player_count(),
             map: Map::new(world, query),
             player: player.and_then(|id| PlayerDetail::new(resolver, id, query.plane)),
             changes: changes.unwrap_or_default(),

@@ -1,0 +1,57 @@
+//! What the inspector draws, beyond what rules can read. It reads the world only through this and the
+//! public methods, so the world's storage can change without it.
+
+use super::flags::EntityFlags;
+use super::{EntityRef, PlayerRef, World};
+use crate::config::Config;
+use crate::geometry::Position;
+use crate::id::SceneId;
+use crate::model::Zone;
+
+impl<T> World<T> {
+    pub(crate) fn config(&self) -> &Config {
+        &self.config
+    }
+
+    pub(crate) fn entity_count(&self) -> usize {
+        self.entities.len()
+    }
+
+    pub(crate) fn player_count(&self) -> usize {
+        self.players.len()
+    }
+
+    /// Each scene that has a root, and `None` in any case, with its number of roots.
+    pub(crate) fn scenes(&self) -> impl Iterator<Item = (Option<SceneId>, usize)> {
+        self.search_index
+            .scenes()
+            .map(|(scene, index)| (scene, index.layers().map(|layer| layer.roots().len()).sum()))
+    }
+
+    pub(crate) fn zones(&self) -> impl Iterator<Item = (&str, &Zone)> {
+        self.zones.all()
+    }
+}
+
+impl<T> EntityRef<'_, T> {
+    /// Whether it is a child with no live root, and so is nowhere.
+    pub(crate) fn is_orphan(&self) -> bool {
+        self.world.entities.has(self.slot, EntityFlags::ORPHAN)
+    }
+}
+
+impl<T> PlayerRef<'_, T> {
+    /// The scene that it mostly looks at.
+    pub(crate) fn home_scene(&self) -> Option<SceneId> {
+        self.state.home_scene()
+    }
+
+    pub(crate) fn viewpoint_positions(&self) -> impl Iterator<Item = Position> {
+        self.state.viewpoints.iter().map(|viewpoint| viewpoint.position)
+    }
+
+    /// Whether its latest view holds `entity`, by a linear search.
+    pub(crate) fn sees(&self, entity: &EntityRef<'_, T>) -> bool {
+        self.latest_view().contains(entity.slot)
+    }
+}
