@@ -1,10 +1,71 @@
 //! The crate's own numbers for entities and players. Users' ids are in `id`.
+//!
+//! Each has a type, so that neither can be taken for the other, or for a place in some list. They are
+//! plain `u32`s only inside the columns that vector kernels work on.
 
-/// An entity's row in every column of the world.
-pub(crate) type Slot = u32;
+use std::ops::{Index, IndexMut};
 
-/// A player's place in the order in which players are resolved, and so among a tick's views.
-pub(crate) type PlayerIndex = u32;
+macro_rules! index {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+        pub(crate) struct $name(pub u32);
+
+        impl $name {
+            #[inline(always)]
+            pub fn new(index: usize) -> Self {
+                debug_assert!(u32::try_from(index).is_ok());
+                Self(index as u32)
+            }
+
+            #[inline(always)]
+            pub fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+
+        impl<T> Index<$name> for [T] {
+            type Output = T;
+
+            #[inline(always)]
+            fn index(&self, at: $name) -> &T {
+                &self[at.index()]
+            }
+        }
+
+        impl<T> IndexMut<$name> for [T] {
+            #[inline(always)]
+            fn index_mut(&mut self, at: $name) -> &mut T {
+                &mut self[at.index()]
+            }
+        }
+
+        impl<T> Index<$name> for Vec<T> {
+            type Output = T;
+
+            #[inline(always)]
+            fn index(&self, at: $name) -> &T {
+                &self[at.index()]
+            }
+        }
+
+        impl<T> IndexMut<$name> for Vec<T> {
+            #[inline(always)]
+            fn index_mut(&mut self, at: $name) -> &mut T {
+                &mut self[at.index()]
+            }
+        }
+    };
+}
+
+index! {
+    /// An entity's row in every column of the world.
+    Slot
+}
+index! {
+    /// A player's place in the order in which players are resolved, and so among a tick's views.
+    PlayerIndex
+}
 
 /// Slots that are stored as plain numbers, because vector kernels read or write them.
 #[derive(Clone, Copy, Default)]
@@ -28,21 +89,21 @@ impl<'a> SlotList<'a> {
 
     #[inline]
     pub fn get(self, place: usize) -> Slot {
-        self.0[place]
+        Slot(self.0[place])
     }
 
     #[inline]
     pub fn iter(self) -> impl ExactSizeIterator<Item = Slot> + use<'a> {
-        self.0.iter().copied()
+        self.0.iter().map(|&number| Slot(number))
     }
 
     pub fn contains(self, slot: Slot) -> bool {
-        self.0.contains(&slot)
+        self.0.contains(&slot.0)
     }
 }
 
 /// The slots below `count`, in order.
 #[inline]
 pub(crate) fn all_slots(count: usize) -> impl Iterator<Item = Slot> {
-    0..count as Slot
+    (0..count).map(Slot::new)
 }

@@ -117,13 +117,13 @@ impl<T> World<T> {
 
     #[inline]
     pub(crate) fn player_at(&self, index: PlayerIndex) -> PlayerRef<'_, T> {
-        PlayerRef::new(self, &self.players.states[index as usize])
+        PlayerRef::new(self, &self.players.states[index])
     }
 
     /// The next in the order of resolving.
     #[inline]
     pub(crate) fn player_after(&self, index: PlayerIndex) -> Option<PlayerRef<'_, T>> {
-        Some(PlayerRef::new(self, self.players.states.get(index as usize + 1)?))
+        Some(PlayerRef::new(self, self.players.states.get(index.index() + 1)?))
     }
 }
 
@@ -203,7 +203,7 @@ impl<T> World<T> {
     /// `views` must have a view for each player, by today's indexes and slots.
     pub(crate) fn set_latest_views(&mut self, views: Arc<dyn LatestViews>) {
         for (index, player) in self.players.states.iter_mut().enumerate() {
-            player.view_index = Some(index as PlayerIndex);
+            player.view_index = Some(PlayerIndex::new(index));
         }
         self.latest_views = Some(views);
     }

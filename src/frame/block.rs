@@ -11,7 +11,7 @@
 use smallvec::SmallVec;
 
 use crate::collections::is_buffer_oversized;
-use crate::index::{PlayerIndex, SlotList};
+use crate::index::{PlayerIndex, Slot, SlotList};
 use crate::interest::ViewBuffers;
 use crate::simd::{VectorLevel, grow};
 use crate::world::Renumbering;
@@ -91,13 +91,13 @@ impl ViewBlock {
     /// `player` must be one of this block's, or past the last player.
     #[inline]
     pub(super) fn get(&self, player: PlayerIndex) -> Option<StoredView> {
-        self.views.get(player as usize % BLOCK_PLAYERS).copied()
+        self.views.get(player.index() % BLOCK_PLAYERS).copied()
     }
 
     /// `player` must be one of this block's.
     #[inline]
     pub fn columns_of(&self, player: PlayerIndex) -> ViewColumns<'_> {
-        self.columns(self.views[player as usize % BLOCK_PLAYERS].span)
+        self.columns(self.views[player.index() % BLOCK_PLAYERS].span)
     }
 
     #[inline]
@@ -116,7 +116,7 @@ impl ViewBlock {
         let mut block = self.clone();
         for StoredView { span, .. } in &self.views {
             for number in &mut block.words[span.start..][..span.len as usize] {
-                *number = renumbering.new_slot(*number);
+                *number = renumbering.new_slot(Slot(*number)).0;
             }
         }
         block

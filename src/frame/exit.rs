@@ -31,9 +31,9 @@ impl Exit {
     /// The exit of the entity in `slot`, as `Hidden`.
     #[inline]
     pub(crate) fn of<T>(table: &EntityTable<T>, slot: Slot) -> Self {
-        let lineage = table.lineages[slot as usize];
+        let lineage = table.lineages[slot];
         Self {
-            id: table.ids[slot as usize],
+            id: table.ids[slot],
             reason: ExitReason::Hidden,
             depth: lineage.depth,
             generation: lineage.generation,

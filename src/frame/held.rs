@@ -120,7 +120,7 @@ impl<S: Default> HeldView<S> {
             match slot {
                 Some(slot) if table.still_holds(slot, exit.generation.added) => {
                     // It may live on under another parent. Then it exits, but was not removed.
-                    if table.lineages[slot as usize].generation == exit.generation {
+                    if table.lineages[slot].generation == exit.generation {
                         *held_slot = Some(slot);
                     }
                 }
@@ -180,6 +180,6 @@ impl SlotLookup {
 /// Fibonacci hashing, scaled to the number of buckets without a division.
 #[inline]
 fn bucket(slot: Slot, buckets: usize) -> usize {
-    let hash = slot.wrapping_mul(0x9E37_79B9);
+    let hash = slot.0.wrapping_mul(0x9E37_79B9);
     ((u64::from(hash) * buckets as u64) >> 32) as usize
 }

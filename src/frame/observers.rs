@@ -18,7 +18,7 @@ impl Observers {
         let mut starts = vec![0; slot_count + 1];
         for (_, view) in views.clone() {
             for slot in view.iter() {
-                starts[slot as usize] += 1;
+                starts[slot] += 1;
             }
         }
         // Each count becomes the end of its slot's observers. Filling from there leaves the start.
@@ -30,8 +30,8 @@ impl Observers {
         let mut players = vec![PlayerId(0); total];
         for (player, view) in views {
             for slot in view.iter() {
-                starts[slot as usize] -= 1;
-                players[starts[slot as usize]] = player;
+                starts[slot] -= 1;
+                players[starts[slot]] = player;
             }
         }
         Self { starts, players }
@@ -39,6 +39,6 @@ impl Observers {
 
     /// In no particular order.
     pub fn of(&self, slot: Slot) -> &[PlayerId] {
-        &self.players[self.starts[slot as usize]..self.starts[slot as usize + 1]]
+        &self.players[self.starts[slot]..self.starts[slot.index() + 1]]
     }
 }

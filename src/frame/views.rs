@@ -70,7 +70,7 @@ impl<T> Views<T> {
     /// The view of a player who is known to have one.
     #[inline]
     pub fn columns(&self, player: PlayerIndex) -> ViewColumns<'_> {
-        self.blocks[player as usize / BLOCK_PLAYERS].views.columns_of(player)
+        self.blocks[player.index() / BLOCK_PLAYERS].views.columns_of(player)
     }
 
     /// As [`columns`](Self::columns), and with `None` an empty view.
@@ -97,17 +97,17 @@ impl<T> Views<T> {
     ) -> Option<ViewLocation<'_, T>> {
         let own_view_at = |index| self.at(index).filter(|view| view.serial == registration.serial);
         // Relaxed: any value is a valid guess.
-        if let Some(view) = own_view_at(guess.load(Ordering::Relaxed)) {
+        if let Some(view) = own_view_at(PlayerIndex(guess.load(Ordering::Relaxed))) {
             return Some(view);
         }
         let index = *self.player_indexes.get(&registration.player)?;
-        guess.store(index, Ordering::Relaxed);
+        guess.store(index.0, Ordering::Relaxed);
         own_view_at(index)
     }
 
     #[inline]
     fn at(&self, player: PlayerIndex) -> Option<ViewLocation<'_, T>> {
-        let block = self.blocks.get(player as usize / BLOCK_PLAYERS)?;
+        let block = self.blocks.get(player.index() / BLOCK_PLAYERS)?;
         let view = block.views.get(player)?;
         Some(ViewLocation { block, span: view.span, serial: view.serial })
     }

@@ -54,13 +54,13 @@ impl Status {
     #[inline]
     pub fn slot(self) -> Option<Slot> {
         let number = self.0 >> SLOT_SHIFT;
-        if number == NO_SLOT { None } else { Some(number) }
+        if number == NO_SLOT { None } else { Some(Slot(number)) }
     }
 
     #[inline]
     pub fn set_slot(&mut self, slot: Option<Slot>) {
-        debug_assert!(slot.is_none_or(|slot| slot < NO_SLOT));
-        let number = slot.unwrap_or(NO_SLOT);
+        debug_assert!(slot.is_none_or(|slot| slot.0 < NO_SLOT));
+        let number = slot.map_or(NO_SLOT, |slot| slot.0);
         let other_bits = self.0 & ((1 << SLOT_SHIFT) - 1);
         self.0 = (number << SLOT_SHIFT) | other_bits;
     }

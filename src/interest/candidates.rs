@@ -63,7 +63,7 @@ impl Candidates {
         debug_assert!(parent.is_none_or(|parent| parent < self.len));
         self.reserve(1);
         let place = self.len;
-        self.slots[place] = slot;
+        self.slots[place] = slot.0;
         self.distances[place] = distance;
         self.set_state(place, CandidateState::undecided(was_visible));
         self.special.push(Special { place, parent });

@@ -107,8 +107,8 @@ impl Pipeline {
         prefetch_all(previous_view.numbers());
         for &slot in player.state.overrides.shown.iter().take(SHOWN_PREFETCHED) {
             self.scratch.prefetch(slot);
-            prefetch_at(world.entities.all_flags(), slot as usize);
-            prefetch_at(&world.entities.table.placements, slot as usize);
+            prefetch_at(world.entities.all_flags(), slot.index());
+            prefetch_at(&world.entities.table.placements, slot.index());
             world.zones.sets.prefetch(slot);
         }
     }

@@ -69,7 +69,7 @@ impl SlotScratch {
         let left_out = if age == ViewAge::PreviousTick { FRESH } else { 0 };
         let words = &mut self.words[..];
         for (slot, ticket) in view.iter().zip(self.first_ticket..) {
-            let word = &mut words[slot as usize];
+            let word = &mut words[slot];
             if *word & left_out == 0 {
                 *word = (ticket << TICKET_SHIFT) | (*word & NOTES);
             }
@@ -87,7 +87,7 @@ impl SlotScratch {
     /// Where the entity in `slot` stands in the remembered view, if it is there.
     #[inline]
     pub fn place_in_view(&self, slot: Slot) -> Option<usize> {
-        let ticket = self.words[slot as usize] >> TICKET_SHIFT;
+        let ticket = self.words[slot] >> TICKET_SHIFT;
         Some(ticket.checked_sub(self.first_ticket)? as usize)
     }
 
@@ -98,15 +98,15 @@ impl SlotScratch {
 
     #[inline]
     pub fn is_offered(&self, slot: Slot) -> bool {
-        self.words[slot as usize] & OFFERED != 0
+        self.words[slot] & OFFERED != 0
     }
 
     #[inline]
     pub fn set_offered(&mut self, slot: Slot, is_offered: bool) {
         if is_offered {
-            self.words[slot as usize] |= OFFERED;
+            self.words[slot] |= OFFERED;
         } else {
-            self.words[slot as usize] &= !OFFERED;
+            self.words[slot] &= !OFFERED;
         }
     }
 
@@ -115,7 +115,7 @@ impl SlotScratch {
     pub fn read_words(&self, slots: SlotList<'_>, into: &mut [u32]) {
         let words = &self.words[..];
         for (word, slot) in into[..slots.len()].iter_mut().zip(slots.iter()) {
-            *word = words[slot as usize];
+            *word = words[slot];
         }
     }
 
@@ -130,7 +130,7 @@ impl SlotScratch {
 
     #[inline]
     pub fn prefetch(&self, slot: Slot) {
-        prefetch_at(&self.words, slot as usize);
+        prefetch_at(&self.words, slot.index());
     }
 }
 

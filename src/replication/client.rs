@@ -74,7 +74,7 @@ impl Client {
         let Entries { table, columns } = view.entries();
         // The versions arrive during the comparison.
         for slot in columns.slots.iter() {
-            prefetch_at(&table.placements, slot as usize);
+            prefetch_at(&table.placements, slot.index());
         }
         self.held.compare(table, columns.slots, |id| table.slot_of(id), comparison);
         self.contents.deferred = owed.list(&mut self.held.notes, &comparison.diff, view, rate);
@@ -150,7 +150,7 @@ impl Client {
         let records = &self.held.notes;
         loop {
             let slot = entries.columns.slots.get(records[index].place as usize);
-            let parent_slot = entries.table.lineages[slot as usize].parent();
+            let parent_slot = entries.table.lineages[slot].parent();
             match parent_slot.and_then(|slot| self.held.find(slot, comparison)) {
                 Some(parent) if records[parent].holding == Holding::Nothing => index = parent,
                 _ => return index,

@@ -57,8 +57,8 @@ impl BlockChanges {
         for &place in diff.entered() {
             let slot = now.slots.get(place);
             now.table.prefetch_identity(slot);
-            prefetch_at(&now.table.placements, slot as usize);
-            prefetch_at(&now.table.data, slot as usize);
+            prefetch_at(&now.table.placements, slot.index());
+            prefetch_at(&now.table.data, slot.index());
             self.entered.push(place);
         }
         for place in diff.exited() {

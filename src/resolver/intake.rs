@@ -139,7 +139,7 @@ impl<T> Intake<'_, T> {
             if changes.is_only_a_move()
                 && let (Some(record), Some(index)) = (record, players.index_of(id))
             {
-                let description = &mut players.states[index as usize].description;
+                let description = &mut players.states[index].description;
                 description.viewpoints.clone_from(&record.player.viewpoints);
             } else {
                 let was_removed = changes.has_removal();
@@ -182,7 +182,7 @@ impl<T> Intake<'_, T> {
         // An empty description ends its subscriptions.
         self.describe_player(id, index, Player::default());
         self.upkeep.count_displaced_player();
-        self.outputs.swap_remove(index as usize);
+        self.outputs.swap_remove(index.index());
         self.world.players.swap_remove(index);
     }
 

@@ -33,7 +33,7 @@ impl<'a, T> BlockOutputs<'a, T> {
 
     /// `player` must be one of this block's.
     pub fn get(&self, player: PlayerIndex) -> &PlayerOutput<T> {
-        &self.outputs[player as usize - self.first]
+        &self.outputs[player.index() - self.first]
     }
 
     pub fn is_any_behind(&self) -> bool {
@@ -41,7 +41,7 @@ impl<'a, T> BlockOutputs<'a, T> {
     }
 
     pub fn into_players(self) -> impl Iterator<Item = (PlayerIndex, &'a mut PlayerOutput<T>)> {
-        let indexes = (self.first..).map(|index| index as PlayerIndex);
+        let indexes = (self.first..).map(PlayerIndex::new);
         indexes.zip(self.outputs)
     }
 }

@@ -35,23 +35,19 @@ pub(super) fn queue_observer_changes<T>(before: &Views<T>, now: &Views<T>, event
     let observed_before = observed_slots(before, slot_count);
     let observed_now = observed_slots(now, slot_count);
     for slot in all_slots(slot_count) {
-        let was_observed = observed_before[slot as usize];
-        let is_observed = observed_now[slot as usize];
+        let was_observed = observed_before[slot];
+        let is_observed = observed_now[slot];
         if was_observed && is_observed {
-            let added = before.table.lineages[slot as usize].generation.added;
+            let added = before.table.lineages[slot].generation.added;
             if now.table.still_holds(slot, added) {
                 continue;
             }
         }
         if was_observed {
-            events.queue(EventKind::LastObserver, || {
-                Event::LastObserver(before.table.ids[slot as usize])
-            });
+            events.queue(EventKind::LastObserver, || Event::LastObserver(before.table.ids[slot]));
         }
         if is_observed {
-            events.queue(EventKind::FirstObserver, || {
-                Event::FirstObserver(now.table.ids[slot as usize])
-            });
+            events.queue(EventKind::FirstObserver, || Event::FirstObserver(now.table.ids[slot]));
         }
     }
 }
@@ -60,7 +56,7 @@ pub(super) fn queue_observer_changes<T>(before: &Views<T>, now: &Views<T>, event
 fn observed_slots<T>(views: &Views<T>, slot_count: usize) -> Vec<bool> {
     let mut is_observed = vec![false; slot_count];
     for slot in views.all_slots() {
-        is_observed[slot as usize] = true;
+        is_observed[slot] = true;
     }
     is_observed
 }

@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use super::seen::{OwnedEntry, Seen};
 use crate::cache::prefetch_at;
 use crate::frame::ViewColumns;
+use crate::index::Slot;
 use crate::ranking::{Compare, exact_key};
 use crate::world::EntityTable;
 
@@ -31,7 +32,7 @@ impl<'a, T> Entries<'a, T> {
     }
 
     #[inline]
-    fn entry(&self, at: usize) -> (u32, f32, f32) {
+    fn entry(&self, at: usize) -> (Slot, f32, f32) {
         let ViewColumns { slots, distances, priorities } = self.columns;
         (slots.get(at), f32::from_bits(distances[at]), f32::from_bits(priorities[at]))
     }
@@ -60,7 +61,7 @@ impl<T> Compare for Entries<'_, T> {
     }
 
     fn prefetch(&self, at: usize) {
-        prefetch_at(&self.table.lineages, self.columns.slots.get(at) as usize);
+        prefetch_at(&self.table.lineages, self.columns.slots.get(at).index());
     }
 }
 

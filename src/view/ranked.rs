@@ -77,7 +77,7 @@ impl<T> View<T> {
         let ViewColumns { slots, distances, priorities } = entries.columns;
         // Another thread wrote all this, so it is not in our cache. The ids arrive during ranking.
         [slots.numbers(), &distances[..len], &priorities[..len]].into_iter().for_each(prefetch_all);
-        slots.iter().for_each(|slot| prefetch_at(&entries.table.ids, slot as usize));
+        slots.iter().for_each(|slot| prefetch_at(&entries.table.ids, slot.index()));
 
         let mut ranking = Ranking::default();
         RankInput { priorities, distances, len }.rank(self.level(), &mut ranking, &entries);

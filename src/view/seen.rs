@@ -5,6 +5,7 @@ use std::iter::FusedIterator;
 
 use crate::geometry::Position;
 use crate::id::EntityId;
+use crate::index::Slot;
 use crate::model::EntityData;
 use crate::sync::Arc;
 use crate::world::{EntityTable, Generation, Placement};
@@ -19,7 +20,7 @@ pub struct Seen<'a, T = ()> {
 
 /// Nothing is read until it is asked for, so that listing ids touches only ids.
 enum Place<'a, T> {
-    Slot(&'a EntityTable<T>, u32),
+    Slot(&'a EntityTable<T>, Slot),
     OwnedEntry(&'a OwnedEntry<T>),
 }
 
@@ -35,11 +36,15 @@ pub(crate) struct OwnedEntry<T> {
 
 impl<T> OwnedEntry<T> {
     #[inline]
-    pub fn new(table: &EntityTable<T>, slot: u32, distance: f32, priority: f32) -> Self {
-        let at = slot as usize;
-        let (id, placement, generation) =
-            (table.ids[at], table.placements[at], table.lineages[at].generation);
-        Self { id, placement, generation, data: table.data(slot).clone(), distance, priority }
+    pub fn new(table: &EntityTable<T>, slot: Slot, distance: f32, priority: f32) -> Self {
+        Self {
+            id: table.ids[slot],
+            placement: table.placements[slot],
+            generation: table.lineages[slot].generation,
+            data: table.data(slot).clone(),
+            distance,
+            priority,
+        }
     }
 
     #[inline]
@@ -50,7 +55,7 @@ impl<T> OwnedEntry<T> {
 
 impl<'a, T> Seen<'a, T> {
     #[inline]
-    pub(crate) fn new(table: &'a EntityTable<T>, slot: u32, distance: f32, priority: f32) -> Self {
+    pub(crate) fn new(table: &'a EntityTable<T>, slot: Slot, distance: f32, priority: f32) -> Self {
         Self { place: Place::Slot(table, slot), distance, priority }
     }
 
@@ -58,7 +63,7 @@ impl<'a, T> Seen<'a, T> {
     #[inline]
     pub fn id(&self) -> EntityId {
         match self.place {
-            Place::Slot(table, slot) => table.ids[slot as usize],
+            Place::Slot(table, slot) => table.ids[slot],
             Place::OwnedEntry(owned) => owned.id,
         }
     }
@@ -108,7 +113,7 @@ impl<'a, T> Seen<'a, T> {
     #[inline]
     fn placement(&self) -> Placement {
         match self.place {
-            Place::Slot(table, slot) => table.placements[slot as usize],
+            Place::Slot(table, slot) => table.placements[slot],
             Place::OwnedEntry(owned) => owned.placement,
         }
     }

@@ -89,9 +89,7 @@ impl<T> Entities<T> {
     /// Whether `slot`, which may be left from an earlier tick, holds the entity with this id.
     #[inline]
     pub fn is_in_slot(&self, id: EntityId, slot: Slot) -> bool {
-        (slot as usize) < self.slot_count()
-            && self.has(slot, EntityFlags::LIVE)
-            && self.id(slot) == id
+        slot.index() < self.slot_count() && self.has(slot, EntityFlags::LIVE) && self.id(slot) == id
     }
 
     /// By slot.
@@ -102,7 +100,7 @@ impl<T> Entities<T> {
 
     #[inline]
     pub fn flags(&self, slot: Slot) -> EntityFlags {
-        self.flags[slot as usize]
+        self.flags[slot]
     }
 
     #[inline]
@@ -112,23 +110,23 @@ impl<T> Entities<T> {
 
     #[inline]
     pub fn id(&self, slot: Slot) -> EntityId {
-        self.table.ids[slot as usize]
+        self.table.ids[slot]
     }
 
     /// A child has its root's.
     #[inline]
     pub fn position(&self, slot: Slot) -> Position {
-        self.table.placements[slot as usize].position
+        self.table.placements[slot].position
     }
 
     #[inline]
     pub fn root(&self, slot: Slot) -> Slot {
-        self.table.lineages[slot as usize].root
+        self.table.lineages[slot].root
     }
 
     /// `None` for a root and for an orphan.
     pub fn parent(&self, slot: Slot) -> Option<Slot> {
-        self.table.lineages[slot as usize].parent()
+        self.table.lineages[slot].parent()
     }
 
     /// `parent` must be flagged `PARENT`.
@@ -142,7 +140,7 @@ impl<T> Entities<T> {
     #[inline]
     pub fn scene(&self, slot: Slot) -> Option<SceneId> {
         if self.has(slot, EntityFlags::IN_SCENE) {
-            Some(self.hot_attributes[slot as usize].scene)
+            Some(self.hot_attributes[slot].scene)
         } else {
             None
         }
@@ -151,7 +149,7 @@ impl<T> Entities<T> {
     #[inline]
     pub fn range(&self, slot: Slot) -> Option<f32> {
         if self.has(slot, EntityFlags::OWN_RANGE) {
-            Some(self.hot_attributes[slot as usize].range)
+            Some(self.hot_attributes[slot].range)
         } else {
             None
         }
@@ -159,11 +157,7 @@ impl<T> Entities<T> {
 
     #[inline]
     pub fn boost(&self, slot: Slot) -> f32 {
-        if self.has(slot, EntityFlags::BOOSTED) {
-            self.hot_attributes[slot as usize].boost
-        } else {
-            0.0
-        }
+        if self.has(slot, EntityFlags::BOOSTED) { self.hot_attributes[slot].boost } else { 0.0 }
     }
 
     /// The groups that a slot flagged `HAS_AUDIENCE` is for.
@@ -171,7 +165,7 @@ impl<T> Entities<T> {
     pub fn audience(&self, slot: Slot) -> &[GroupId] {
         debug_assert!(self.has(slot, EntityFlags::HAS_AUDIENCE));
         if self.has(slot, EntityFlags::FOR_ONE_GROUP) {
-            return std::slice::from_ref(&self.hot_attributes[slot as usize].only_group);
+            return std::slice::from_ref(&self.hot_attributes[slot].only_group);
         }
         self.attributes(slot).only_for.as_deref().unwrap_or_default()
     }
@@ -183,7 +177,7 @@ impl<T> Entities<T> {
     }
 
     pub fn has_changed_this_tick(&self, slot: Slot) -> bool {
-        self.table.placements[slot as usize].version == self.now
+        self.table.placements[slot].version == self.now
     }
 }
 
@@ -194,7 +188,7 @@ impl<T> Entities<T> {
         self.now = now;
         self.moves.make_room(self.slot_count());
         for slot in std::mem::take(&mut self.fresh) {
-            self.flags[slot as usize].set(EntityFlags::FRESH, false);
+            self.flags[slot].set(EntityFlags::FRESH, false);
         }
         let own = self.take_spare_table();
         let published = std::mem::replace(&mut self.table, own);
@@ -227,7 +221,7 @@ impl<T> Entities<T> {
         if let Some(slot) = self.free_slots.pop() {
             return slot;
         }
-        let slot = self.next_slot as Slot;
+        let slot = Slot::new(self.next_slot);
         self.next_slot += 1;
         slot
     }
@@ -241,8 +235,8 @@ impl<T> Entities<T> {
         self.hot_attributes.resize(self.next_slot, HotAttributes::default());
 
         self.slots.insert(id, slot);
-        table.ids[slot as usize] = id;
-        table.lineages[slot as usize].generation.added = self.now;
+        table.ids[slot] = id;
+        table.lineages[slot].generation.added = self.now;
         self.set_attributes(slot, entity.data.attributes());
         self.make_fresh(slot);
         self.store(slot, entity);
@@ -266,25 +260,24 @@ impl<T> Entities<T> {
     fn set_attributes(&mut self, slot: Slot, attributes: &Attributes) {
         let mut flags = EntityFlags::of(attributes).union(EntityFlags::LIVE);
         flags.set(EntityFlags::FOR_ONE_GROUP, only_group(attributes).is_some());
-        self.flags[slot as usize] = flags;
-        self.hot_attributes[slot as usize] = HotAttributes::of(attributes);
+        self.flags[slot] = flags;
+        self.hot_attributes[slot] = HotAttributes::of(attributes);
         self.changed.structure = true;
     }
 
     /// Starts a new generation, as a root until [`derive`](Self::derive) finds its family.
     fn make_fresh(&mut self, slot: Slot) {
-        let lineage = &mut unpublished(&mut self.table).lineages[slot as usize];
+        let lineage = &mut unpublished(&mut self.table).lineages[slot];
         lineage.generation.relinked = self.now;
         *lineage = Lineage::of_root(lineage.generation, slot);
-        self.flags[slot as usize].set(EntityFlags::FRESH, true);
+        self.flags[slot].set(EntityFlags::FRESH, true);
         self.fresh.push(slot);
     }
 
     fn store(&mut self, slot: Slot, entity: Entity<T>) {
         let table = unpublished(&mut self.table);
-        table.placements[slot as usize] =
-            Placement { position: entity.position, version: self.now };
-        table.data[slot as usize] = Some(entity.data);
+        table.placements[slot] = Placement { position: entity.position, version: self.now };
+        table.data[slot] = Some(entity.data);
         table.revisions.data += 1;
         self.changed.placements = true;
     }
@@ -292,10 +285,10 @@ impl<T> Entities<T> {
     pub fn remove(&mut self, slot: Slot) {
         debug_assert!(self.has(slot, EntityFlags::LIVE));
         let table = unpublished(&mut self.table);
-        self.slots.remove(&table.ids[slot as usize]);
-        table.data[slot as usize] = None;
+        self.slots.remove(&table.ids[slot]);
+        table.data[slot] = None;
         table.revisions.data += 1;
-        self.flags[slot as usize] = EntityFlags::NONE;
+        self.flags[slot] = EntityFlags::NONE;
         self.free_slots.push(slot);
         self.changed.structure = true;
     }
@@ -307,7 +300,7 @@ impl<T> Entities<T> {
 
     /// [`derive`](Self::derive) clears this flag whenever the structure has changed.
     pub(super) fn mark_hidden_from_some(&mut self, slot: Slot) {
-        self.flags[slot as usize].set(EntityFlags::HIDDEN_FROM_SOME, true);
+        self.flags[slot].set(EntityFlags::HIDDEN_FROM_SOME, true);
     }
 
     /// Makes the moves, and gives children what they take from their roots.
@@ -333,10 +326,10 @@ impl<T> Entities<T> {
         let table = unpublished(&mut self.table);
         self.families.relink(table, &mut self.flags, &self.slots, &mut self.fresh, self.now);
         for child in self.families.all_children() {
-            let root = table.lineages[child as usize].root;
-            let is_in_scene = self.flags[root as usize].has(EntityFlags::IN_SCENE);
-            self.flags[child as usize].set(EntityFlags::IN_SCENE, is_in_scene);
-            self.hot_attributes[child as usize].scene = self.hot_attributes[root as usize].scene;
+            let root = table.lineages[child].root;
+            let is_in_scene = self.flags[root].has(EntityFlags::IN_SCENE);
+            self.flags[child].set(EntityFlags::IN_SCENE, is_in_scene);
+            self.hot_attributes[child].scene = self.hot_attributes[root].scene;
         }
         table.lineages_changed();
     }
@@ -345,7 +338,7 @@ impl<T> Entities<T> {
     /// [`begin_tick`](Self::begin_tick).
     pub(super) fn renumber(&mut self, order: &[Slot]) -> Renumbering {
         fn in_order<V: Clone>(column: &[V], order: &[Slot]) -> Vec<V> {
-            order.iter().map(|&slot| column[slot as usize].clone()).collect()
+            order.iter().map(|&slot| column[slot].clone()).collect()
         }
         debug_assert_eq!(order.len(), self.len());
         let renumbering = Renumbering::new(order, self.slot_count());

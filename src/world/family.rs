@@ -36,7 +36,7 @@ impl Families {
     /// `parent` must be flagged `PARENT`.
     #[inline]
     pub fn children(&self, parent: Slot) -> impl Iterator<Item = Slot> {
-        let links = &self.links[self.first_link[parent as usize] as usize..];
+        let links = &self.links[self.first_link[parent] as usize..];
         links.iter().take_while(move |link| link.parent == parent).map(|link| link.child)
     }
 
@@ -56,12 +56,12 @@ impl Families {
     ) {
         self.links.clear();
         for child in all_slots(flags.len()) {
-            if !flags[child as usize].has(EntityFlags::CHILD) {
+            if !flags[child].has(EntityFlags::CHILD) {
                 continue;
             }
             let ancestors = find_ancestors(child, table, flags, slots);
-            flags[child as usize].set(EntityFlags::ORPHAN, ancestors.is_none());
-            let lineage = &mut table.lineages[child as usize];
+            flags[child].set(EntityFlags::ORPHAN, ancestors.is_none());
+            let lineage = &mut table.lineages[child];
             let Some(Ancestors { parent, root, depth, is_any_fresh }) = ancestors else {
                 *lineage = Lineage::of_root(lineage.generation, child);
                 continue;
@@ -69,7 +69,7 @@ impl Families {
             *lineage = Lineage { generation: lineage.generation, root, parent, depth };
             if is_any_fresh {
                 lineage.generation.relinked = now;
-                flags[child as usize].set(EntityFlags::FRESH, true);
+                flags[child].set(EntityFlags::FRESH, true);
                 fresh.push(child);
             }
             self.links.push(Link { parent, child });
@@ -77,22 +77,22 @@ impl Families {
 
         self.links.sort_unstable();
         self.links.trim();
-        let parents_end = self.links.last().map_or(0, |link| link.parent as usize + 1);
+        let parents_end = self.links.last().map_or(0, |link| link.parent.index() + 1);
         self.first_link.resize(parents_end, 0);
         self.first_link.trim();
         // Going backwards leaves each parent with its first link.
         for (at, &Link { parent, .. }) in self.links.iter().enumerate().rev() {
-            self.first_link[parent as usize] = at as u32;
-            flags[parent as usize].set(EntityFlags::PARENT, true);
+            self.first_link[parent] = at as u32;
+            flags[parent].set(EntityFlags::PARENT, true);
         }
     }
 
     /// Gives each child its root's position, and a new version if the root has one.
     pub fn follow_roots<T>(&self, table: &mut EntityTable<T>, now: TickStamp) {
         for child in self.all_children() {
-            let Lineage { root, generation, .. } = table.lineages[child as usize];
-            let of_root = table.placements[root as usize];
-            let own = &mut table.placements[child as usize];
+            let Lineage { root, generation, .. } = table.lineages[child];
+            let of_root = table.placements[root];
+            let own = &mut table.placements[child];
             own.position = of_root.position;
             if of_root.version == now || generation.relinked == now {
                 own.version = now;
@@ -113,7 +113,7 @@ fn find_ancestors<T>(
     let mut ancestor = parent;
     let mut is_any_fresh = false;
     for depth in 1..=MAX_DEPTH {
-        let flags = flags[ancestor as usize];
+        let flags = flags[ancestor];
         is_any_fresh |= flags.has(EntityFlags::FRESH);
         if !flags.has(EntityFlags::CHILD) {
             return Some(Ancestors { parent, root: ancestor, depth, is_any_fresh });

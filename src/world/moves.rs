@@ -23,7 +23,7 @@ impl Moves {
 
     #[inline]
     pub fn push(&mut self, slot: Slot, position: Position) {
-        self.bins[slot as usize / SLOTS_PER_BIN].push((slot, position));
+        self.bins[slot.index() / SLOTS_PER_BIN].push((slot, position));
     }
 
     pub fn is_empty(&self) -> bool {
@@ -35,7 +35,7 @@ impl Moves {
         for bin in &mut self.bins {
             bin.trim();
             for (slot, position) in bin.drain(..) {
-                placements[slot as usize] = Placement { position, version: now };
+                placements[slot] = Placement { position, version: now };
             }
         }
     }

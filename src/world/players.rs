@@ -114,7 +114,7 @@ impl Players {
     /// Appends a player with an empty description.
     pub fn add(&mut self, registration: Registration) -> PlayerIndex {
         debug_assert!(self.index_of(registration.player).is_none());
-        let index = self.len() as PlayerIndex;
+        let index = PlayerIndex::new(self.len());
         Arc::make_mut(&mut self.indexes).insert(registration.player, index);
         self.states.push(PlayerState {
             registration,
@@ -129,11 +129,11 @@ impl Players {
 
     /// Moves the last player into its place. It must have no subscriptions left.
     pub fn swap_remove(&mut self, index: PlayerIndex) {
-        let removed = self.states.swap_remove(index as usize);
+        let removed = self.states.swap_remove(index.index());
         debug_assert!(removed.zones.is_empty());
         let indexes = Arc::make_mut(&mut self.indexes);
         indexes.remove(&removed.registration.player);
-        if let Some(moved) = self.states.get(index as usize) {
+        if let Some(moved) = self.states.get(index.index()) {
             indexes.insert(moved.registration.player, index);
         }
         indexes.trim();
@@ -147,7 +147,7 @@ impl Players {
         description: Player,
         zones: &mut Zones,
     ) -> SubscriptionChanges {
-        let state = &mut self.states[index as usize];
+        let state = &mut self.states[index];
         let changes = SubscriptionChanges {
             left: difference(&state.description.zones, &description.zones),
             joined: difference(&description.zones, &state.description.zones),
@@ -183,7 +183,7 @@ impl Players {
         permute(&mut self.states, &order);
         let indexes = Arc::make_mut(&mut self.indexes);
         for (index, state) in self.states.iter().enumerate() {
-            indexes.insert(state.registration.player, index as PlayerIndex);
+            indexes.insert(state.registration.player, PlayerIndex::new(index));
         }
         order
     }

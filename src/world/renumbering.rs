@@ -28,8 +28,8 @@ impl Renumbering {
     pub(super) fn new(order: &[Slot], slot_count: usize) -> Self {
         let mut new_slots = vec![NO_SLOT; slot_count];
         for (new, &old) in order.iter().enumerate() {
-            debug_assert_eq!(new_slots[old as usize], NO_SLOT, "an entity is listed twice");
-            new_slots[old as usize] = new as Slot;
+            debug_assert_eq!(new_slots[old], NO_SLOT, "an entity is listed twice");
+            new_slots[old] = Slot::new(new);
         }
         Self { new_slots }
     }
@@ -37,14 +37,14 @@ impl Renumbering {
     /// `old` must have been live.
     #[inline]
     pub fn new_slot(&self, old: Slot) -> Slot {
-        debug_assert_ne!(self.new_slots[old as usize], NO_SLOT);
-        self.new_slots[old as usize]
+        debug_assert_ne!(self.new_slots[old], NO_SLOT);
+        self.new_slots[old]
     }
 
     pub(super) fn to_sparse(&self) -> SparseRenumbering {
-        let pairs = self.new_slots.iter().enumerate().map(|(old, &new)| (old as Slot, new));
+        let pairs = self.new_slots.iter().enumerate().map(|(old, &new)| (Slot::new(old), new));
         SparseRenumbering { pairs: pairs.filter(|&(_, new)| new != NO_SLOT).collect() }
     }
 }
 
-const NO_SLOT: Slot = Slot::MAX;
+const NO_SLOT: Slot = Slot(u32::MAX);

@@ -58,7 +58,7 @@ impl SceneIndex {
         if entities.has(slot, EntityFlags::OWN_SEARCH) {
             self.add_apart(slot, entities.range(slot));
         } else {
-            self.main.members.push(slot);
+            self.main.members.push(slot.0);
         }
         if entities.has(slot, EntityFlags::REVEALED) {
             for &group in &entities.attributes(slot).revealed_to {
@@ -77,7 +77,7 @@ impl SceneIndex {
         if layer.members.is_empty() || layer.range < range {
             layer.range = range;
         }
-        layer.members.push(slot);
+        layer.members.push(slot.0);
     }
 }
 

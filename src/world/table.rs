@@ -109,19 +109,19 @@ impl<T> EntityTable<T> {
     /// `slot` must be live.
     #[inline]
     pub fn data(&self, slot: Slot) -> &Arc<EntityData<T>> {
-        self.data[slot as usize].as_ref().expect("the slot is live")
+        self.data[slot].as_ref().expect("the slot is live")
     }
 
     #[inline]
     fn is_live(&self, slot: Slot) -> bool {
-        matches!(self.data.get(slot as usize), Some(Some(_)))
+        matches!(self.data.get(slot.index()), Some(Some(_)))
     }
 
     /// For readers. The first call indexes the whole table, so the resolver asks the world instead.
     pub fn slot_of(&self, id: EntityId) -> Option<Slot> {
         let slots = self.slots.get_or_init(|| {
             let live = all_slots(self.slot_count()).filter(|&slot| self.is_live(slot));
-            live.map(|slot| (self.ids[slot as usize], slot)).collect()
+            live.map(|slot| (self.ids[slot], slot)).collect()
         });
         slots.get(&id).copied()
     }
@@ -136,7 +136,7 @@ impl<T> EntityTable<T> {
     /// at most once a tick, so that tells it from every other.
     #[inline]
     pub fn still_holds(&self, slot: Slot, added: TickStamp) -> bool {
-        self.is_live(slot) && self.lineages[slot as usize].generation.added == added
+        self.is_live(slot) && self.lineages[slot].generation.added == added
     }
 
     /// What a slot of the numbering before this one became. `None` if it was free.
@@ -147,14 +147,14 @@ impl<T> EntityTable<T> {
     /// Starts loading the id and the lineage in `slot`.
     #[inline]
     pub fn prefetch_identity(&self, slot: Slot) {
-        prefetch_at(&self.ids, slot as usize);
-        prefetch_at(&self.lineages, slot as usize);
+        prefetch_at(&self.ids, slot.index());
+        prefetch_at(&self.lineages, slot.index());
     }
 
     /// What orders entities of equal priority and distance: root id, depth, id.
     pub fn tie_break(&self, slot: Slot) -> (EntityId, u32, EntityId) {
-        let Lineage { root, depth, .. } = self.lineages[slot as usize];
-        (self.ids[root as usize], depth, self.ids[slot as usize])
+        let Lineage { root, depth, .. } = self.lineages[slot];
+        (self.ids[root], depth, self.ids[slot])
     }
 
     pub(super) fn resize(&mut self, slot_count: usize) {

@@ -25,12 +25,12 @@ impl ZoneSets {
     /// The number of a slot's set. `None` if no slot is in a zone.
     #[inline]
     pub fn set_of(&self, slot: Slot) -> Option<usize> {
-        Some(*self.of_slots.get(slot as usize)? as usize)
+        Some(*self.of_slots.get(slot.index())? as usize)
     }
 
     #[inline]
     pub fn prefetch(&self, slot: Slot) {
-        prefetch_at(&self.of_slots, slot as usize);
+        prefetch_at(&self.of_slots, slot.index());
     }
 
     /// Those zones with subscribers that contain the root in `slot`, sorted.
@@ -46,7 +46,7 @@ impl ZoneSets {
         let members = || {
             zones
                 .iter()
-                .flat_map(|&(key, slots)| slots.iter().map(move |&slot| (key, slot as usize)))
+                .flat_map(|&(key, slots)| slots.iter().map(move |&slot| (key, slot.index())))
         };
         self.of_slots.clear();
         self.of_slots.resize(if zones.is_empty() { 0 } else { slots }, 0);

@@ -42,9 +42,9 @@ impl ZoneState {
             for layer in layers.layers() {
                 match self.zone.bounds() {
                     Some((centre, half_size)) => {
-                        layer.grid.around(centre, half_size, |slot, at| {
+                        layer.grid.around(centre, half_size, |number, at| {
                             if self.zone.contains(at) {
-                                self.members.push(slot);
+                                self.members.push(Slot(number));
                             }
                         })
                     }
@@ -62,7 +62,7 @@ impl ZoneState {
     fn ask_predicate<T>(&mut self, entities: &Entities<T>, slots: SlotList<'_>) {
         self.answers.resize(entities.slot_count(), None);
         for slot in slots.iter() {
-            let answer = &mut self.answers[slot as usize];
+            let answer = &mut self.answers[slot];
             if answer.is_none() || entities.has_changed_this_tick(slot) {
                 let contains = || self.zone.contains(entities.position(slot));
                 *answer =
