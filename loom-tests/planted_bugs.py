@@ -266,7 +266,7 @@ ACTOR_LIST = [
         "a step publishes its edits before it has moved",
         "a_snapshot_has_all_of_a_step_or_none",
         "interaction/sweeper.rs",
-        before("answers }", "self.publish(Log::default());"),
+        before("answers }", "self.publish(StepLog::default());"),
     ),
     Bug(
         "a step writes to a chunk that a snapshot holds",
@@ -281,7 +281,7 @@ ACTOR_LIST = [
         "a press does not use its target up before the next",
         "one_of_two_racing_presses_wins_and_both_are_answered",
         "interaction/sweeper.rs",
-        skip("self.apply_effects_edits(log);"),
+        skip("self.apply_meeting_edits(log);"),
     ),
     Bug(
         "a press is answered before its step is published",
@@ -294,8 +294,8 @@ ACTOR_LIST = [
         "a_press_is_answered_after_its_step_is_published",
         "interaction/press.rs",
         before(
-            "let notified = self.slot.filled.notified();",
-            "return self.outcome().ok_or_else(|| self.slot.filled.notified());",
+            "let notified = self.cell.filled.notified();",
+            "return self.outcome().ok_or_else(|| self.cell.filled.notified());",
         ),
     ),
 ]

@@ -11,7 +11,7 @@ use crate::spatial::{Balls, Matches, Nearness};
 
 /// The rules from one kind to another that fire in a sweep.
 #[derive(Default)]
-pub(super) struct Link {
+pub(super) struct KindPair {
     pub from: usize,
     pub to: usize,
     /// Those with a limited reach, each with its place in the table.
@@ -19,7 +19,7 @@ pub(super) struct Link {
     pub any_range: Vec<(u32, Contact)>,
 }
 
-impl Link {
+impl KindPair {
     /// How near the balls of two matching members must be.
     fn nearness(&self, a: &Layer, b: &Layer) -> Nearness {
         let longest = |touching: f32| {
@@ -133,18 +133,18 @@ impl BroadPhase {
     }
 
     /// Finds the candidates of limited reach. `offset` is where the groups that rules run to begin.
-    pub fn find(&mut self, links: &[Link], offset: usize, shape: impl Fn(u32) -> Shape) {
+    pub fn find(&mut self, kind_pairs: &[KindPair], offset: usize, shape: impl Fn(u32) -> Shape) {
         for layers in &mut self.groups {
             layers.retain(|layer| !layer.members.is_empty());
             // The smallest first, so that a grid is fitted to its narrowest search.
             layers.sort_unstable_by_key(|layer| layer.size_class);
         }
-        for link in links.iter().filter(|link| !link.near.is_empty()) {
-            let (from, to) = (link.from, link.to + offset);
+        for kind_pair in kind_pairs.iter().filter(|kind_pair| !kind_pair.near.is_empty()) {
+            let (from, to) = (kind_pair.from, kind_pair.to + offset);
             for a in 0..self.groups[from].len() {
                 // Within one group a join serves both directions.
                 for b in if from == to { a } else { 0 }..self.groups[to].len() {
-                    self.join(link, (from, a), (to, b), &shape);
+                    self.join(kind_pair, (from, a), (to, b), &shape);
                 }
             }
         }
@@ -153,12 +153,12 @@ impl BroadPhase {
 
     fn join(
         &mut self,
-        link: &Link,
+        kind_pair: &KindPair,
         from: (usize, usize),
         to: (usize, usize),
         shape: impl Fn(u32) -> Shape,
     ) {
-        let near = link.nearness(&self.groups[from.0][from.1], &self.groups[to.0][to.1]);
+        let near = kind_pair.nearness(&self.groups[from.0][from.1], &self.groups[to.0][to.1]);
         for (group, at) in [from, to] {
             let layer = &mut self.groups[group][at];
             if !std::mem::replace(&mut layer.is_built, true) {
@@ -171,7 +171,7 @@ impl BroadPhase {
         let (few, many) = if is_reversed { (b, a) } else { (a, b) };
         few.balls.join(&many.balls, self.level, near, &mut self.matches, |own, other| {
             let (i, j) = if is_reversed { (other.item, own.item) } else { (own.item, other.item) };
-            for &rule in &link.near {
+            for &rule in &kind_pair.near {
                 // The test is symmetric.
                 let time = match few.is_swept || many.is_swept {
                     true => rule.1.time(&shape(own.item), &shape(other.item)),
@@ -217,11 +217,11 @@ impl BroadPhase {
         turns.for_each(|turn| turn.sort_unstable_by_key(|(_, candidate)| candidate.order()));
     }
 
-    /// The actors that have an any-range rule, in order, each with a link that gives it one.
-    pub fn far_reaching<'a>(&self, links: &'a [Link]) -> Vec<(u32, &'a Link)> {
-        let links = links.iter().filter(|link| !link.any_range.is_empty());
-        let mut actors: Vec<_> = links
-            .flat_map(|link| self.members(link.from).map(move |actor| (actor, link)))
+    /// The actors that have an any-range rule, in order, each with a kind_pair that gives it one.
+    pub fn far_reaching<'a>(&self, kind_pairs: &'a [KindPair]) -> Vec<(u32, &'a KindPair)> {
+        let kind_pairs = kind_pairs.iter().filter(|kind_pair| !kind_pair.any_range.is_empty());
+        let mut actors: Vec<_> = kind_pairs
+            .flat_map(|kind_pair| self.members(kind_pair.from).map(move |actor| (actor, kind_pair)))
             .collect();
         actors.sort_by_key(|&(actor, _)| actor);
         actors
@@ -232,12 +232,12 @@ impl BroadPhase {
     pub fn any_range(
         &self,
         from: u32,
-        link: &Link,
+        kind_pair: &KindPair,
         offset: usize,
     ) -> impl Iterator<Item = (u32, Candidate)> {
-        let others = self.members(link.to + offset).filter(move |&to| to != from);
+        let others = self.members(kind_pair.to + offset).filter(move |&to| to != from);
         others.flat_map(move |to| {
-            link.any_range.iter().map(move |&rule| (from, Candidate::new(to, rule, 0.0)))
+            kind_pair.any_range.iter().map(move |&rule| (from, Candidate::new(to, rule, 0.0)))
         })
     }
 

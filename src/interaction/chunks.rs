@@ -1,6 +1,6 @@
 //! Actors in list order, in chunks that are copied on their first write. Checked by loom.
 
-use super::guarded::discard;
+use super::guarded::drop_contained;
 use crate::cache::prefetch_at;
 use crate::contain::PanicLog;
 use crate::id::EntityId;
@@ -12,7 +12,7 @@ const CHUNK_ACTORS: usize = 32;
 
 /// What one step did to a chunk's places, as bits.
 #[derive(Clone, Copy, Default)]
-struct Marks {
+struct StepChanges {
     step: u64,
     changed: u32,
     spawned: u32,
@@ -22,7 +22,7 @@ struct Marks {
 struct Chunk<A> {
     /// An actor that has gone leaves a hole, so that the others keep their indexes.
     places: Vec<Option<(EntityId, A)>>,
-    marks: Marks,
+    changes: StepChanges,
     /// A chunk's last owner can be a snapshot on any thread, so it carries its list's log.
     panics: Arc<PanicLog>,
 }
@@ -30,7 +30,8 @@ struct Chunk<A> {
 impl<A: Clone> Clone for Chunk<A> {
     fn clone(&self) -> Self {
         // The clones go straight into a chunk, which discards them if a later one panics.
-        let mut copy = Self { places: Vec::new(), marks: self.marks, panics: self.panics.clone() };
+        let mut copy =
+            Self { places: Vec::new(), changes: self.changes, panics: self.panics.clone() };
         copy.places.extend_from_slice(&self.places);
         copy
     }
@@ -40,7 +41,7 @@ impl<A> Drop for Chunk<A> {
     fn drop(&mut self) {
         if std::mem::needs_drop::<A>() {
             for place in self.places.drain(..) {
-                discard(place, &self.panics);
+                drop_contained(place, &self.panics);
             }
         }
     }
@@ -70,7 +71,7 @@ impl<A> Chunks<A> {
     #[inline]
     pub fn get(&self, index: usize) -> Option<(EntityId, &A)> {
         let (chunk, place, bit) = locate(index);
-        let chunk = self.chunks.get(chunk).filter(|chunk| chunk.marks.killed & bit == 0)?;
+        let chunk = self.chunks.get(chunk).filter(|chunk| chunk.changes.killed & bit == 0)?;
         chunk.places.get(place)?.as_ref().map(|(id, actor)| (*id, actor))
     }
 
@@ -87,18 +88,18 @@ impl<A> Chunks<A> {
 
     pub fn is_written(&self, index: usize) -> bool {
         let (chunk, _, bit) = locate(index);
-        let marks = self.chunks[chunk].marks;
-        marks.step == self.step && marks.changed & bit != 0
+        let changes = self.chunks[chunk].changes;
+        changes.step == self.step && changes.changed & bit != 0
     }
 
     /// The indexes that this step wrote to, each with whether it spawned there.
     pub fn written(&self) -> impl Iterator<Item = (usize, bool)> {
         let chunks =
-            self.chunks.iter().enumerate().filter(|(_, chunk)| chunk.marks.step == self.step);
+            self.chunks.iter().enumerate().filter(|(_, chunk)| chunk.changes.step == self.step);
         chunks.flat_map(|(number, chunk)| {
-            let places = (0..CHUNK_ACTORS).filter(|place| chunk.marks.changed >> place & 1 != 0);
+            let places = (0..CHUNK_ACTORS).filter(|place| chunk.changes.changed >> place & 1 != 0);
             places.map(move |place| {
-                (number * CHUNK_ACTORS + place, chunk.marks.spawned >> place & 1 != 0)
+                (number * CHUNK_ACTORS + place, chunk.changes.spawned >> place & 1 != 0)
             })
         })
     }
@@ -117,20 +118,20 @@ impl<A: Clone> Chunks<A> {
             *bytes_copied += size_of_val(&chunk.places[..]);
         }
         let chunk = Arc::get_mut(chunk).expect("it has one owner now");
-        if chunk.marks.step != step {
-            chunk.marks = Marks { step, ..Marks::default() };
+        if chunk.changes.step != step {
+            chunk.changes = StepChanges { step, ..StepChanges::default() };
         }
         chunk
     }
 
-    fn place(&mut self, index: usize) -> (&mut Option<(EntityId, A)>, &mut Marks, u32) {
+    fn place(&mut self, index: usize) -> (&mut Option<(EntityId, A)>, &mut StepChanges, u32) {
         let (chunk, place, bit) = locate(index);
         let chunk = Self::own(&mut self.chunks[chunk], self.step, &mut self.bytes_copied);
-        chunk.marks.changed |= bit;
+        chunk.changes.changed |= bit;
         if place == chunk.places.len() {
             chunk.places.push(None);
         }
-        (&mut chunk.places[place], &mut chunk.marks, bit)
+        (&mut chunk.places[place], &mut chunk.changes, bit)
     }
 
     /// Returns its index. The actor is taken last, so that no panic can drop it unguarded.
@@ -138,13 +139,13 @@ impl<A: Clone> Chunks<A> {
         if self.len.is_multiple_of(CHUNK_ACTORS) {
             self.chunks.push(Arc::new(Chunk {
                 places: Vec::with_capacity(CHUNK_ACTORS),
-                marks: Marks::default(),
+                changes: StepChanges::default(),
                 panics: self.panics.clone(),
             }));
         }
-        let (place, marks, bit) = self.place(self.len);
+        let (place, changes, bit) = self.place(self.len);
         *place = Some((id, actor()));
-        marks.spawned |= bit;
+        changes.spawned |= bit;
         self.len += 1;
         self.len - 1
     }
@@ -160,13 +161,13 @@ impl<A: Clone> Chunks<A> {
             true => {
                 let chunks = self.chunks.get_disjoint_mut([a, b]).expect("just checked");
                 let [a, b] = chunks.map(|chunk| Self::own(chunk, step, &mut self.bytes_copied));
-                a.marks.changed |= a_bit;
-                b.marks.changed |= b_bit;
+                a.changes.changed |= a_bit;
+                b.changes.changed |= b_bit;
                 [&mut a.places[a_place], &mut b.places[b_place]]
             }
             false => {
                 let chunk = Self::own(&mut self.chunks[a], step, &mut self.bytes_copied);
-                chunk.marks.changed |= a_bit | b_bit;
+                chunk.changes.changed |= a_bit | b_bit;
                 chunk.places.get_disjoint_mut([a_place, b_place]).expect("they are different")
             }
         };
@@ -185,12 +186,12 @@ impl<A: Clone> Chunks<A> {
                 .iter()
                 .enumerate()
                 .filter_map(|(place, actor)| Some((place, actor.as_ref()?)));
-            let spared = actors.filter(|(place, _)| chunk.marks.killed >> place & 1 == 0);
+            let spared = actors.filter(|(place, _)| chunk.changes.killed >> place & 1 == 0);
             let picked = spared
                 .fold(0, |bits, (place, (id, actor))| bits | u32::from(pick(*id, actor)) << place);
             if picked != 0 {
                 let chunk = Self::own(chunk, self.step, &mut self.bytes_copied);
-                chunk.marks.changed |= picked;
+                chunk.changes.changed |= picked;
                 let places = chunk
                     .places
                     .iter_mut()
@@ -205,8 +206,8 @@ impl<A: Clone> Chunks<A> {
 
     /// Hides it from [`get`](Self::get) until it is taken.
     pub fn kill(&mut self, index: usize) {
-        let (_, marks, bit) = self.place(index);
-        marks.killed |= bit;
+        let (_, changes, bit) = self.place(index);
+        changes.killed |= bit;
     }
 
     pub fn take(&mut self, index: usize) -> (EntityId, A) {

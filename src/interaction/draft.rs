@@ -3,11 +3,11 @@
 use std::fmt;
 
 use super::actor::Actor;
-use super::cast::Cast;
 use super::chunks::Chunks;
 use super::edit::{Edit, Meeting, Update};
-use super::guarded::{Guarded, discard};
+use super::guarded::{Guarded, drop_contained};
 use super::snapshot::{LazyIndex, Published};
+use super::store::ActorStore;
 use crate::collections::{HashMap, Trim};
 use crate::contain::{Panic, PanicLog, catch};
 use crate::id::EntityId;
@@ -25,7 +25,7 @@ pub struct Draft<A> {
 }
 
 /// The indexes of the actors that a step spawned or changed, and those that died in it.
-pub(super) struct Changes<A> {
+pub(super) struct ActorChanges<A> {
     pub spawned: Vec<usize>,
     pub changed: Vec<usize>,
     pub died: Vec<(EntityId, Guarded<A>)>,
@@ -153,18 +153,18 @@ impl<A: Actor + Clone> Draft<A> {
         let checkpoint = self.chunks.clone();
         catch(origin, || phase(self)).inspect_err(|_| {
             self.chunks = checkpoint;
-            self.discard_effects_edits();
+            self.discard_meeting_edits();
         })
     }
 
-    pub(super) fn discard_effects_edits(&mut self) {
+    pub(super) fn discard_meeting_edits(&mut self) {
         for edit in self.meeting.edits.drain(..) {
-            discard(edit, &self.chunks.panics);
+            drop_contained(edit, &self.chunks.panics);
         }
     }
 
     /// Drops the dead, and returns what is to be published.
-    pub(super) fn end(&mut self, panics: &mut Vec<Panic>) -> (Published<A>, Changes<A>) {
+    pub(super) fn end(&mut self, panics: &mut Vec<Panic>) -> (Published<A>, ActorChanges<A>) {
         self.ask_undecided_again(panics);
         let (mut spawned, mut changed, mut dead) = (Vec::new(), Vec::new(), Vec::new());
         for (index, is_new) in self.chunks.written() {
@@ -201,7 +201,7 @@ impl<A: Actor + Clone> Draft<A> {
             len: self.index.len(),
             index: self.readers_index.clone(),
         };
-        (published, Changes { spawned, changed, died })
+        (published, ActorChanges { spawned, changed, died })
     }
 
     /// Kills those that turn out to be dead. One that this step wrote to is asked with the others.
@@ -238,7 +238,7 @@ fn ask_alive(id: EntityId, actor: &impl Actor, panics: &mut Vec<Panic>) -> Optio
     }
 }
 
-impl<A: Actor + Clone> Cast<A> for Draft<A> {
+impl<A: Actor + Clone> ActorStore<A> for Draft<A> {
     fn len(&self) -> usize {
         self.chunks.len
     }

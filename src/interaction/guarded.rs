@@ -9,11 +9,11 @@ use crate::sync::Arc;
 ///
 /// Each needs a call of its own: a second panic while the first unwinds would abort the process.
 #[inline]
-pub(super) fn discard<V>(value: V, panics: &PanicLog) {
+pub(super) fn drop_contained<V>(value: V, panics: &PanicLog) {
     panics.contain("an actor's Drop", || drop(value));
 }
 
-/// A value that is [discarded](discard) when it is dropped, on any thread and during any unwinding.
+/// A value that is dropped through [`drop_contained`], on any thread and during any unwinding.
 pub(super) struct Guarded<V> {
     /// `None` only once it has been taken.
     value: Option<V>,
@@ -46,6 +46,6 @@ impl<V> DerefMut for Guarded<V> {
 
 impl<V> Drop for Guarded<V> {
     fn drop(&mut self) {
-        discard(self.value.take(), &self.panics);
+        drop_contained(self.value.take(), &self.panics);
     }
 }

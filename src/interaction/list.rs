@@ -13,10 +13,10 @@ use crate::sync::{Arc, ArcSwap, RwLock, Sender, TrySendError, read, write};
 
 pub(super) enum Request<A> {
     Edit(Edit<A>),
-    Press(Pressed, Answer),
+    Press(PressRequest, Answer),
 }
 
-pub(super) struct Pressed {
+pub(super) struct PressRequest {
     pub actor: EntityId,
     pub verb: Cow<'static, str>,
     /// `None` for the nearest.
@@ -96,7 +96,7 @@ impl<A> ActorList<A> {
 
     /// Has `actor` perform `verb` on its nearest match. Finding that looks at every actor.
     pub fn press(&self, actor: EntityId, verb: impl Into<Cow<'static, str>>) -> Result<Press> {
-        self.push_press(Pressed { actor, verb: verb.into(), target: None })
+        self.push_press(PressRequest { actor, verb: verb.into(), target: None })
     }
 
     /// Has `actor` perform `verb` on `target`, if that matches.
@@ -106,12 +106,12 @@ impl<A> ActorList<A> {
         verb: impl Into<Cow<'static, str>>,
         target: EntityId,
     ) -> Result<Press> {
-        self.push_press(Pressed { actor, verb: verb.into(), target: Some(target) })
+        self.push_press(PressRequest { actor, verb: verb.into(), target: Some(target) })
     }
 
-    fn push_press(&self, pressed: Pressed) -> Result<Press> {
+    fn push_press(&self, request: PressRequest) -> Result<Press> {
         let (press, answer) = Press::new(self.0.panics.clone());
-        self.push(Request::Press(pressed, answer)).map(|()| press).map_err(|(error, _)| error)
+        self.push(Request::Press(request, answer)).map(|()| press).map_err(|(error, _)| error)
     }
 
     fn push(&self, request: Request<A>) -> Result<(), (Error, Request<A>)> {

@@ -28,7 +28,7 @@ pub enum PressOutcome {
     Abandoned,
 }
 
-struct Slot {
+struct OutcomeCell {
     outcome: Mutex<Option<PressOutcome>>,
     filled: Arc<Signal>,
 }
@@ -38,29 +38,29 @@ struct Slot {
 ///
 /// The answer comes after the step that tried the press is published.
 pub struct Press {
-    slot: Arc<Slot>,
+    cell: Arc<OutcomeCell>,
     notified: Option<Notified>,
 }
 
 /// Gives its outcome when it is dropped, so that no path can leave a caller waiting.
 pub(super) struct Answer {
-    slot: Arc<Slot>,
+    cell: Arc<OutcomeCell>,
     pub outcome: PressOutcome,
     panics: Arc<PanicLog>,
 }
 
 impl Press {
     pub(super) fn new(panics: Arc<PanicLog>) -> (Self, Answer) {
-        let slot = Arc::new(Slot { outcome: Mutex::new(None), filled: Arc::default() });
+        let cell = Arc::new(OutcomeCell { outcome: Mutex::new(None), filled: Arc::default() });
         (
-            Self { slot: slot.clone(), notified: None },
-            Answer { slot, outcome: PressOutcome::Abandoned, panics },
+            Self { cell: cell.clone(), notified: None },
+            Answer { cell, outcome: PressOutcome::Abandoned, panics },
         )
     }
 
     /// The outcome, if there is one yet.
     pub fn outcome(&self) -> Option<PressOutcome> {
-        *lock(&self.slot.outcome)
+        *lock(&self.cell.outcome)
     }
 
     /// Blocks until there is an outcome, or returns `None` after `timeout`.
@@ -80,7 +80,7 @@ impl Press {
 
     fn outcome_or_notified(&self) -> Result<PressOutcome, Notified> {
         // This comes first: an answer given after the look below then wakes us.
-        let notified = self.slot.filled.notified();
+        let notified = self.cell.filled.notified();
         self.outcome().ok_or(notified)
     }
 }
@@ -107,8 +107,8 @@ impl Drop for Answer {
         if has_model_failed() {
             return;
         }
-        *lock(&self.slot.outcome) = Some(self.outcome);
-        self.slot.filled.notify(&self.panics);
+        *lock(&self.cell.outcome) = Some(self.outcome);
+        self.cell.filled.notify(&self.panics);
     }
 }
 

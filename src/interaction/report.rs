@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::draft::Changes;
+use super::draft::ActorChanges;
 use super::snapshot::Snapshot;
 use crate::contain::Panic;
 use crate::error::Error;
@@ -10,7 +10,7 @@ use crate::id::EntityId;
 
 /// What went on in a step, besides the changes to its actors.
 #[derive(Default)]
-pub(super) struct Log {
+pub(super) struct StepLog {
     pub fired: usize,
     pub missed: Vec<EntityId>,
     pub faults: Vec<Error>,
@@ -20,8 +20,8 @@ pub(super) struct Log {
 /// What one step of a [`Sweeper`](crate::Sweeper) did. Each list of actors is in list order.
 pub struct StepReport<A> {
     pub(super) snapshot: Snapshot<A>,
-    pub(super) changes: Changes<A>,
-    pub(super) log: Log,
+    pub(super) changes: ActorChanges<A>,
+    pub(super) log: StepLog,
 }
 
 impl<A> StepReport<A> {

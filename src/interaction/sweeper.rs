@@ -3,13 +3,13 @@
 use std::fmt;
 
 use super::actor::Actor;
-use super::cast::Cast;
 use super::draft::Draft;
 use super::edit::Edit;
-use super::list::{ActorList, Pressed, Request, Shared};
+use super::list::{ActorList, PressRequest, Request, Shared};
 use super::press::{Answer, PressOutcome};
-use super::report::{Log, StepReport};
+use super::report::{StepLog, StepReport};
 use super::snapshot::Snapshot;
+use super::store::ActorStore;
 use super::table::Interactions;
 use crate::contain::{PanicLog, catch};
 use crate::error::{Check, ErrorKind, Result};
@@ -79,9 +79,9 @@ impl<A: Actor + Clone> Sweeper<A> {
         context: &mut C,
         advance: impl FnOnce(&mut Draft<A>, &mut C),
     ) -> StepReport<A> {
-        let mut log = Log::default();
-        let answers = self.apply_queued(&mut log, |sweeper, pressed, log| {
-            sweeper.press(pressed, rules, context, log)
+        let mut log = StepLog::default();
+        let answers = self.apply_queued(&mut log, |sweeper, request, log| {
+            sweeper.press(request, rules, context, log)
         });
         log.panics.extend(
             self.draft.attempt("the step's closure", |draft| advance(draft, context)).err(),
@@ -92,7 +92,7 @@ impl<A: Actor + Clone> Sweeper<A> {
             Ok(fired) => log.fired += fired,
             Err(panic) => log.panics.push(panic),
         }
-        self.apply_effects_edits(&mut log);
+        self.apply_meeting_edits(&mut log);
         let mut report = self.publish(log);
         // Only now, so that whoever learns an outcome finds it in the snapshot.
         drop(answers);
@@ -103,16 +103,16 @@ impl<A: Actor + Clone> Sweeper<A> {
     /// Begins a step. Requests that arrive meanwhile wait for the next, so a step always ends.
     fn apply_queued(
         &mut self,
-        log: &mut Log,
-        mut press: impl FnMut(&mut Self, &Pressed, &mut Log) -> PressOutcome,
+        log: &mut StepLog,
+        mut press: impl FnMut(&mut Self, &PressRequest, &mut StepLog) -> PressOutcome,
     ) -> Vec<Answer> {
         self.draft.begin(&mut log.panics);
         let mut answers = Vec::new();
         for _ in 0..self.queue.len() {
             match self.queue.try_recv() {
                 Ok(Request::Edit(edit)) => self.apply(edit, log),
-                Ok(Request::Press(pressed, mut answer)) => {
-                    answer.outcome = press(self, &pressed, log);
+                Ok(Request::Press(request, mut answer)) => {
+                    answer.outcome = press(self, &request, log);
                     answers.push(answer);
                 }
                 Err(_) => break,
@@ -121,14 +121,14 @@ impl<A: Actor + Clone> Sweeper<A> {
         answers
     }
 
-    fn apply(&mut self, edit: Edit<A>, log: &mut Log) {
+    fn apply(&mut self, edit: Edit<A>, log: &mut StepLog) {
         match self.draft.apply(edit) {
             Ok(missed) => log.missed.extend(missed),
             Err(panic) => log.panics.push(panic),
         }
     }
 
-    fn apply_effects_edits(&mut self, log: &mut Log) {
+    fn apply_meeting_edits(&mut self, log: &mut StepLog) {
         std::mem::take(&mut self.draft.meeting.edits)
             .into_iter()
             .for_each(|edit| self.apply(edit, log));
@@ -136,31 +136,31 @@ impl<A: Actor + Clone> Sweeper<A> {
 
     fn press<C>(
         &mut self,
-        pressed: &Pressed,
+        request: &PressRequest,
         rules: &Interactions<A, C>,
         context: &mut C,
-        log: &mut Log,
+        log: &mut StepLog,
     ) -> PressOutcome {
-        let verb = &*pressed.verb;
+        let verb = &*request.verb;
         if !rules.rules.iter().any(|rule| rule.verb.as_deref() == Some(verb)) {
             return PressOutcome::UnknownVerb;
         }
-        let attempt = catch(format_args!("a press of {verb:?} by {}", pressed.actor), || {
-            let Some(actor) = self.draft.index_of(pressed.actor) else {
+        let attempt = catch(format_args!("a press of {verb:?} by {}", request.actor), || {
+            let Some(actor) = self.draft.index_of(request.actor) else {
                 return PressOutcome::NoActor;
             };
-            let target = self.perform(actor, pressed, rules, context);
+            let target = self.perform(actor, request, rules, context);
             target.map_or(PressOutcome::NoMatch, PressOutcome::Performed)
         });
         let outcome = attempt.unwrap_or_else(|panic| {
-            self.draft.discard_effects_edits();
+            self.draft.discard_meeting_edits();
             log.panics.push(panic);
             PressOutcome::Panicked
         });
         if let PressOutcome::Performed(_) = outcome {
             log.fired += 1;
             // Before the next press, which must find the target used up.
-            self.apply_effects_edits(log);
+            self.apply_meeting_edits(log);
         }
         outcome
     }
@@ -169,12 +169,12 @@ impl<A: Actor + Clone> Sweeper<A> {
     fn perform<C>(
         &mut self,
         actor: usize,
-        pressed: &Pressed,
+        request: &PressRequest,
         rules: &Interactions<A, C>,
         context: &mut C,
     ) -> Option<EntityId> {
-        let (draft, verb) = (&mut self.draft, &*pressed.verb);
-        let target = match pressed.target {
+        let (draft, verb) = (&mut self.draft, &*request.verb);
+        let target = match request.target {
             Some(id) => draft.index_of(id).filter(|&target| target != actor)?,
             None => {
                 rules.nearest(|index| draft.living(index), draft.len(), actor, verb, context)?
@@ -186,7 +186,7 @@ impl<A: Actor + Clone> Sweeper<A> {
 
         let mut from_copy = draft.copy_of(actor);
         let mut to_copy = draft.copy_of(target);
-        draft.meeting.ids = (pressed.actor, target_id);
+        draft.meeting.ids = (request.actor, target_id);
         rule.fire(&mut from_copy, &mut to_copy, context, &mut draft.meeting);
 
         // Borrowing an actor clones its chunk, which may panic. So both are borrowed before either
@@ -197,7 +197,7 @@ impl<A: Actor + Clone> Sweeper<A> {
         Some(target_id)
     }
 
-    fn publish(&mut self, mut log: Log) -> StepReport<A> {
+    fn publish(&mut self, mut log: StepLog) -> StepReport<A> {
         let (published, changes) = self.draft.end(&mut log.panics);
         let published = Arc::new(published);
         self.list.0.published.store(published.clone());
@@ -212,7 +212,7 @@ impl<A: Actor + Clone> Drop for Sweeper<A> {
         }
         self.list.close();
         if !self.queue.is_empty() {
-            let mut log = Log::default();
+            let mut log = StepLog::default();
             let _answers = self.apply_queued(&mut log, |_, _, _| PressOutcome::Abandoned);
             self.publish(log);
         }

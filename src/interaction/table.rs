@@ -3,9 +3,9 @@
 use std::fmt;
 
 use super::actor::{Actor, Reach, Shape};
-use super::broad::{BroadPhase, Link};
-use super::cast::{Cast, Slices};
+use super::broad::{BroadPhase, KindPair};
 use super::rule::Interaction;
+use super::store::{ActorStore, Slices};
 use crate::collections::HashMap;
 use crate::error::{Error, ErrorKind};
 use crate::simd::VectorLevel;
@@ -54,7 +54,7 @@ pub struct Interactions<A: Actor, C = ()> {
     pub(super) rules: Vec<Interaction<A, C>>,
     /// The kinds that any sweep involves, each with its number and whether its paths matter.
     pub(super) kinds: HashMap<A::Kind, (usize, bool)>,
-    pub(super) links: Vec<Link>,
+    pub(super) kind_pairs: Vec<KindPair>,
     /// Taken for the length of a sweep. A second sweep at the same time makes its own.
     pub(super) scratch: Mutex<Option<Box<BroadPhase>>>,
     pub(super) level: VectorLevel,
@@ -65,11 +65,11 @@ pub struct Interactions<A: Actor, C = ()> {
 impl<A: Actor, C> Interactions<A, C> {
     /// An empty table.
     pub fn new() -> Self {
-        let (rules, kinds, links) = Default::default();
+        let (rules, kinds, kind_pairs) = Default::default();
         Self {
             rules,
             kinds,
-            links,
+            kind_pairs,
             scratch: Mutex::new(None),
             level: VectorLevel::best(),
             on_fault: None,
@@ -94,16 +94,19 @@ impl<A: Actor, C> Interactions<A, C> {
                 *number
             });
             let at = self
-                .links
+                .kind_pairs
                 .iter()
-                .position(|link| (link.from, link.to) == (from, to))
+                .position(|kind_pair| (kind_pair.from, kind_pair.to) == (from, to))
                 .unwrap_or_else(|| {
-                    self.links.push(Link { from, to, ..Link::default() });
-                    self.links.len() - 1
+                    self.kind_pairs.push(KindPair { from, to, ..KindPair::default() });
+                    self.kind_pairs.len() - 1
                 });
-            let link = &mut self.links[at];
-            let list =
-                if rule.contact.reach == Reach::Any { &mut link.any_range } else { &mut link.near };
+            let kind_pair = &mut self.kind_pairs[at];
+            let list = if rule.contact.reach == Reach::Any {
+                &mut kind_pair.any_range
+            } else {
+                &mut kind_pair.near
+            };
             list.push((self.rules.len() as u32, rule.contact));
         }
         self.rules.push(rule);
@@ -137,15 +140,15 @@ impl<A: Actor, C> Interactions<A, C> {
     /// rule, and then the rest by other actor and rule. At its turn a candidate is checked again,
     /// and its conditions are asked.
     pub fn resolve(&self, actors: &mut [A], context: &mut C) -> usize {
-        self.on_slices(Slices::new(actors, None), context, |cast, context| {
-            self.sweep(cast, context, drop)
+        self.on_slices(Slices::new(actors, None), context, |store, context| {
+            self.sweep(store, context, drop)
         })
     }
 
     /// As [`resolve`](Self::resolve), with each rule running from an actor of `from` to one of `to`.
     pub fn pair(&self, from: &mut [A], to: &mut [A], context: &mut C) -> usize {
-        self.on_slices(Slices::new(from, Some(to)), context, |cast, context| {
-            self.sweep(cast, context, drop)
+        self.on_slices(Slices::new(from, Some(to)), context, |store, context| {
+            self.sweep(store, context, drop)
         })
     }
 
@@ -171,11 +174,11 @@ impl<A: Actor, C> Interactions<A, C> {
         verb: &str,
         context: &mut C,
     ) -> bool {
-        self.on_slices(Slices::new(actors, None), context, |cast, context| {
-            let pair = cast.living(actor).zip(cast.living(target)).filter(|_| actor != target);
+        self.on_slices(Slices::new(actors, None), context, |store, context| {
+            let pair = store.living(actor).zip(store.living(target)).filter(|_| actor != target);
             let rule = pair.and_then(|(from, to)| self.verb_rule(verb, from, to, context));
             rule.map(|rule| {
-                cast.meet(actor, target, |from, to, meeting| rule.fire(from, to, context, meeting))
+                store.meet(actor, target, |from, to, meeting| rule.fire(from, to, context, meeting))
             })
             .is_some()
         })
@@ -225,15 +228,15 @@ impl<A: Actor, C> Interactions<A, C> {
 
     fn on_slices<R>(
         &self,
-        mut cast: Slices<'_, A>,
+        mut store: Slices<'_, A>,
         context: &mut C,
         run: impl FnOnce(&mut Slices<'_, A>, &mut C) -> R,
     ) -> R {
-        let result = run(&mut cast, context);
-        if !cast.meeting.edits.is_empty() {
+        let result = run(&mut store, context);
+        if !store.meeting.edits.is_empty() {
             let message = format!(
                 "effects made {} edits, which only an ActorList can take",
-                cast.meeting.edits.len()
+                store.meeting.edits.len()
             );
             self.report(&Error::new(ErrorKind::InvalidValue, message), context);
         }

@@ -5,7 +5,7 @@ use super::edit::Meeting;
 use crate::cache::prefetch_at;
 use crate::id::EntityId;
 
-pub(super) trait Cast<A> {
+pub(super) trait ActorStore<A> {
     /// Its indexes are `0..len`.
     fn len(&self) -> usize;
 
@@ -45,7 +45,7 @@ impl<'a, A> Slices<'a, A> {
     }
 }
 
-impl<A: Actor> Cast<A> for Slices<'_, A> {
+impl<A: Actor> ActorStore<A> for Slices<'_, A> {
     fn len(&self) -> usize {
         self.first.len() + self.second.as_ref().map_or(0, |second| second.len())
     }
