@@ -59,6 +59,11 @@ impl Position {
         [other.x() - self.x(), other.y() - self.y(), other.z() - self.z()]
     }
 
+    #[inline]
+    pub(crate) fn midpoint(self, other: Self) -> Self {
+        Self([0, 1, 2].map(|axis| (self.0[axis] + other.0[axis]) / 2.0))
+    }
+
     /// False for NaN too.
     #[inline]
     pub(crate) fn is_valid(self) -> bool {

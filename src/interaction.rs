@@ -19,13 +19,16 @@
 
 mod actor;
 mod broad;
+mod candidate;
 mod chunks;
 pub mod conditions;
 mod draft;
 mod edit;
 mod guarded;
+mod kind_pair;
 mod list;
 mod press;
+mod printing;
 mod report;
 mod rule;
 mod snapshot;

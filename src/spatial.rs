@@ -14,5 +14,5 @@ mod join;
 mod layout;
 
 pub(crate) use grid::{Grid, Hits, Point};
-pub(crate) use join::{Balls, Matches, Nearness};
+pub(crate) use join::{Ball, Balls, Matches, Nearness};
 pub(crate) use layout::RowHeight;

@@ -94,35 +94,59 @@ impl Contact {
             Reach::Any => None,
         }
     }
+
     /// If the two match, when in the step they first did: from 0 to 1, and 0 unless swept.
     #[inline]
     pub fn time(self, a: &Shape, b: &Shape) -> Option<f32> {
         let Some(reach) = self.reach(a.radius + b.radius) else { return Some(0.0) };
-        let ends_within = a.position.distance(b.position) <= reach;
-        if self.is_swept {
-            impact_time(a, b, reach).or(ends_within.then_some(1.0))
-        } else {
-            ends_within.then_some(0.0)
+        if self.is_swept
+            && let Some(time) = impact_time(a, b, reach)
+        {
+            return Some(time);
         }
+        // A swept pair that ends within reach matches too, in case rounding lost its impact.
+        let time = if self.is_swept { 1.0 } else { 0.0 };
+        if a.position.distance(b.position) <= reach { Some(time) } else { None }
     }
 }
 
-/// In `f64`, because the terms nearly cancel for a long path that grazes.
+/// When in the step the two paths first come within `reach`, if they do.
+///
+/// It works in `f64`, because the terms nearly cancel for a long path that grazes.
 fn impact_time(a: &Shape, b: &Shape, reach: f32) -> Option<f32> {
+    fn offset(from: Position, to: Position) -> [f64; 3] {
+        [0, 1, 2].map(|axis| f64::from(to.0[axis]) - f64::from(from.0[axis]))
+    }
+    fn dot(a: [f64; 3], b: [f64; 3]) -> f64 {
+        a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+    }
     if a.previous.distance(b.previous) <= reach {
         return Some(0.0);
     }
-    let gap = |a: Position, b: Position| {
-        [0, 1, 2].map(|axis| f64::from(b.0[axis]) - f64::from(a.0[axis]))
-    };
-    let dot = |a: [f64; 3], b: [f64; 3]| a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-    let (start, end) = (gap(a.previous, b.previous), gap(a.position, b.position));
+
+    // Seen from `a`, `b` moves in a straight line from `start` to `end`.
+    let start = offset(a.previous, b.previous);
+    let end = offset(a.position, b.position);
     let motion = [0, 1, 2].map(|axis| end[axis] - start[axis]);
-    let (closing, speed_squared) = (-dot(start, motion), dot(motion, motion));
-    let nearest_time = (closing > 0.0).then(|| closing / speed_squared)?;
+    let closing = -dot(start, motion);
+    if closing <= 0.0 {
+        return None;
+    }
+    let speed_squared = dot(motion, motion);
+    let nearest_time = closing / speed_squared;
     let nearest = [0, 1, 2].map(|axis| start[axis] + motion[axis] * nearest_time);
-    // NaN if it misses, which fails the comparison below.
-    let time =
-        nearest_time - ((f64::from(reach).powi(2) - dot(nearest, nearest)) / speed_squared).sqrt();
-    (time <= 1.0).then_some(if time > 0.0 { time as f32 } else { 0.0 })
+
+    // The line is within reach for half a chord on either side of its nearest point.
+    let half_chord_squared = f64::from(reach).powi(2) - dot(nearest, nearest);
+    if half_chord_squared < 0.0 {
+        return None;
+    }
+    let time = nearest_time - (half_chord_squared / speed_squared).sqrt();
+    if time <= 0.0 {
+        Some(0.0)
+    } else if time <= 1.0 {
+        Some(time as f32)
+    } else {
+        None
+    }
 }

@@ -57,7 +57,8 @@ pub fn facing<A: Actor + HasHeading, C>(degrees: f32) -> impl Fn(&A, &A, &C) -> 
     // A hair wider, so that rounding does not lose an exact edge.
     let least_cosine = (degrees.clamp(0.0, 360.0) / 2.0).to_radians().cos() - 1e-6;
     move |from, to, _| {
-        let (heading, offset) = (from.heading(), from.position().offset_to(to.position()));
+        let heading = from.heading();
+        let offset = from.position().offset_to(to.position());
         let length = dot(heading, heading).sqrt();
         length > 0.0 && dot(heading, offset) >= least_cosine * length * dot(offset, offset).sqrt()
     }

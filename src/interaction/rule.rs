@@ -106,7 +106,9 @@ impl<A: Actor, C> Interaction<A, C> {
 
     #[inline]
     pub(super) fn fire(&self, from: &mut A, to: &mut A, context: &mut C, meeting: &mut Meeting<A>) {
-        self.effects.iter().for_each(|effect| effect(from, to, context, meeting));
+        for effect in &self.effects {
+            effect(from, to, context, meeting);
+        }
     }
 }
 

@@ -9,8 +9,8 @@ pub(super) trait ActorStore<A> {
     /// Its indexes are `0..len`.
     fn len(&self) -> usize;
 
-    /// Rules run from the actors before this index to the rest. With `None`, among all.
-    fn split(&self) -> Option<usize> {
+    /// The index at which a second list begins. Rules then run only from the first list to it.
+    fn second_list(&self) -> Option<usize> {
         None
     }
 
@@ -50,14 +50,16 @@ impl<A: Actor> ActorStore<A> for Slices<'_, A> {
         self.first.len() + self.second.as_ref().map_or(0, |second| second.len())
     }
 
-    fn split(&self) -> Option<usize> {
+    fn second_list(&self) -> Option<usize> {
         self.second.as_ref().map(|_| self.first.len())
     }
 
     #[inline]
     fn living(&self, index: usize) -> Option<&A> {
-        let actor =
-            self.first.get(index).or_else(|| self.second.as_ref()?.get(index - self.first.len()));
+        let actor = match index.checked_sub(self.first.len()) {
+            None => self.first.get(index),
+            Some(index) => self.second.as_ref()?.get(index),
+        };
         actor.filter(|actor| actor.alive())
     }
 
@@ -76,7 +78,7 @@ impl<A: Actor> ActorStore<A> for Slices<'_, A> {
         to: usize,
         effect: impl FnOnce(&mut A, &mut A, &mut Meeting<A>),
     ) {
-        let to = to - self.split().unwrap_or(0);
+        let to = to - self.second_list().unwrap_or(0);
         let [a, b] = match &mut self.second {
             Some(second) => [&mut self.first[from], &mut second[to]],
             None => self.first.get_disjoint_mut([from, to]).expect("they are two actors"),

@@ -1,7 +1,8 @@
 //! One sweep: read the actors, find the candidates, fire them in order.
 
 use super::actor::{Actor, Shape};
-use super::broad::{BroadPhase, Candidate};
+use super::broad::BroadPhase;
+use super::candidate::Candidate;
 use super::store::ActorStore;
 use super::table::Interactions;
 use crate::error::Error;
@@ -11,89 +12,106 @@ use crate::sync::{lock, with_stack};
 const LOOK_AHEAD: usize = 12;
 
 impl<A: Actor, C> Interactions<A, C> {
-    /// Returns how many rules fired. `fault` is given each actor's fault after it is reported.
+    /// Returns how many rules fired. `on_fault` is given each actor's fault after it is reported.
     pub(super) fn sweep(
         &self,
         store: &mut impl ActorStore<A>,
         context: &mut C,
-        mut fault: impl FnMut(Error),
+        on_fault: impl FnMut(Error),
     ) -> usize {
         let taken = lock(&self.scratch).take();
         let mut broad = taken.unwrap_or_default();
-        let (split, offset) =
-            store.split().map_or((usize::MAX, 0), |split| (split, self.kinds.len()));
-        broad.begin(self.level, store.len(), self.kinds.len() + offset);
-        let mut last_kind = None;
-        for index in 0..store.len() {
-            let Some(actor) = store.living(index) else { continue };
-            let (kind, shape) = (actor.kind(), Shape::of(actor));
-            let known = match last_kind {
-                Some((last, known)) if last == kind => known,
-                _ => last_kind.insert((kind, self.kinds.get(&kind).copied())).1,
-            };
-            if !shape.is_valid() {
-                if let Err(error) = Shape::of(actor).validate(store.describe(index)) {
-                    self.report(&error, context);
-                    fault(error);
-                }
-            } else if let Some((number, is_swept)) = known {
-                broad.add(index, number + if index < split { 0 } else { offset }, shape, is_swept);
-            }
-        }
-        let shape = |index: u32| store.living(index as usize).map(Shape::of).unwrap_or_default();
-        with_stack(|| broad.find(&self.kind_pairs, offset, shape));
-        let fired = self.fire_all(&broad, offset, store, context);
+        self.read_actors(store, &mut broad, context, on_fault);
+        let shape_of = |index: u32| store.living(index as usize).map(Shape::of).unwrap_or_default();
+        with_stack(|| broad.find(&self.kind_pairs, shape_of));
+        let fired = self.fire_all(&broad, store, context);
         *lock(&self.scratch) = Some(broad);
         fired
     }
 
+    /// Gives `broad` each living actor that has a valid shape and a kind that some rule names.
+    fn read_actors(
+        &self,
+        store: &impl ActorStore<A>,
+        broad: &mut BroadPhase,
+        context: &mut C,
+        mut on_fault: impl FnMut(Error),
+    ) {
+        let second_list = store.second_list();
+        broad.begin(self.level, store.len(), self.kinds.len(), second_list.is_some());
+        let second_list = second_list.unwrap_or(usize::MAX);
+        // Neighbours in a list are mostly of one kind, which spares the lookup.
+        let mut last_kind = None;
+        let mut kind_info = None;
+        for index in 0..store.len() {
+            let Some(actor) = store.living(index) else { continue };
+            let kind = actor.kind();
+            let shape = Shape::of(actor);
+            if last_kind != Some(kind) {
+                last_kind = Some(kind);
+                kind_info = self.kinds.get(&kind).copied();
+            }
+            if !shape.is_valid() {
+                // Reading the shape again lets the first one stay in registers.
+                if let Err(fault) = Shape::of(actor).validate(store.describe(index)) {
+                    self.report(&fault, context);
+                    on_fault(fault);
+                }
+            } else if let Some(kind) = kind_info {
+                broad.add(index, kind, index >= second_list, shape);
+            }
+        }
+    }
+
+    /// Fires the candidates of limited reach, and merges in those of any range, one actor's at a time.
     fn fire_all(
         &self,
         broad: &BroadPhase,
-        offset: usize,
-        store: &mut impl ActorStore<A>,
-        context: &mut C,
-    ) -> usize {
-        let (mut near, mut turn, mut fired) = (&broad.candidates[..], Vec::new(), 0);
-        for kind_pairs in broad.far_reaching(&self.kind_pairs).chunk_by(|a, b| a.0 == b.0) {
-            let from = kind_pairs[0].0;
-            let (earlier, rest) =
-                near.split_at(near.partition_point(|candidate| candidate.0 < from));
-            let own;
-            (own, near) = rest.split_at(rest.partition_point(|candidate| candidate.0 == from));
-            turn.clear();
-            turn.extend(
-                own.iter().copied().chain(
-                    kind_pairs
-                        .iter()
-                        .flat_map(|(_, kind_pair)| broad.any_range(from, kind_pair, offset)),
-                ),
-            );
-            // Stable sorting merges the runs that are in order already.
-            turn.sort();
-            fired += self.fire(earlier, store, context) + self.fire(&turn, store, context);
-        }
-        fired + self.fire(near, store, context)
-    }
-
-    fn fire(
-        &self,
-        candidates: &[(u32, Candidate)],
         store: &mut impl ActorStore<A>,
         context: &mut C,
     ) -> usize {
         let mut fired = 0;
-        for (at, &(from, Candidate { to, rule, .. })) in candidates.iter().enumerate() {
-            if let Some((_, later)) = candidates.get(at + LOOK_AHEAD) {
+        let mut waiting = &broad.candidates[..];
+        let mut turn = Vec::new();
+        let actors = broad.actors_of_any_range(&self.kind_pairs);
+        for of_one_actor in actors.chunk_by(|(a, _), (b, _)| a == b) {
+            let (actor, _) = of_one_actor[0];
+            let own_start = waiting.partition_point(|candidate| candidate.from < actor);
+            let own_end = waiting.partition_point(|candidate| candidate.from <= actor);
+            fired += self.fire(&waiting[..own_start], store, context);
+
+            turn.clear();
+            turn.extend_from_slice(&waiting[own_start..own_end]);
+            for (_, rules) in of_one_actor {
+                broad.list_any_range(actor, rules, &mut turn);
+            }
+            // Stable sorting merges the runs that are in order already.
+            turn.sort();
+            fired += self.fire(&turn, store, context);
+            waiting = &waiting[own_end..];
+        }
+        fired + self.fire(waiting, store, context)
+    }
+
+    /// Fires each candidate that still matches at its turn.
+    fn fire(
+        &self,
+        candidates: &[Candidate],
+        store: &mut impl ActorStore<A>,
+        context: &mut C,
+    ) -> usize {
+        let mut fired = 0;
+        for (at, candidate) in candidates.iter().enumerate() {
+            if let Some(later) = candidates.get(at + LOOK_AHEAD) {
                 store.prefetch(later.to as usize);
             }
-            let (from, to, rule) = (from as usize, to as usize, &self.rules[rule as usize]);
-            if store
-                .living(from)
-                .zip(store.living(to))
-                .is_some_and(|(a, b)| rule.matches(a, b, context))
+            let from = candidate.from as usize;
+            let to = candidate.to as usize;
+            let rule = &self.rules[candidate.rule as usize];
+            if let (Some(from_actor), Some(to_actor)) = (store.living(from), store.living(to))
+                && rule.matches(from_actor, to_actor, context)
             {
-                store.meet(from, to, |a, b, meeting| rule.fire(a, b, context, meeting));
+                store.meet(from, to, |from, to, meeting| rule.fire(from, to, context, meeting));
                 fired += 1;
             }
         }

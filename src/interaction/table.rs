@@ -2,8 +2,9 @@
 
 use std::fmt;
 
-use super::actor::{Actor, Reach, Shape};
-use super::broad::{BroadPhase, KindPair};
+use super::actor::{Actor, Shape};
+use super::broad::BroadPhase;
+use super::kind_pair::{KindInfo, KindPair, RuleRef};
 use super::rule::Interaction;
 use super::store::{ActorStore, Slices};
 use crate::collections::HashMap;
@@ -52,8 +53,8 @@ type FaultHandler<C> = Box<dyn Fn(&Error, &mut C) + Send + Sync>;
 #[must_use]
 pub struct Interactions<A: Actor, C = ()> {
     pub(super) rules: Vec<Interaction<A, C>>,
-    /// The kinds that any sweep involves, each with its number and whether its paths matter.
-    pub(super) kinds: HashMap<A::Kind, (usize, bool)>,
+    /// The kinds that any sweep involves.
+    pub(super) kinds: HashMap<A::Kind, KindInfo>,
     pub(super) kind_pairs: Vec<KindPair>,
     /// Taken for the length of a sweep. A second sweep at the same time makes its own.
     pub(super) scratch: Mutex<Option<Box<BroadPhase>>>,
@@ -65,11 +66,10 @@ pub struct Interactions<A: Actor, C = ()> {
 impl<A: Actor, C> Interactions<A, C> {
     /// An empty table.
     pub fn new() -> Self {
-        let (rules, kinds, kind_pairs) = Default::default();
         Self {
-            rules,
-            kinds,
-            kind_pairs,
+            rules: Vec::new(),
+            kinds: HashMap::default(),
+            kind_pairs: Vec::new(),
             scratch: Mutex::new(None),
             level: VectorLevel::best(),
             on_fault: None,
@@ -87,27 +87,10 @@ impl<A: Actor, C> Interactions<A, C> {
     ) -> Self {
         let rule = build(Interaction::new(from, to));
         if rule.verb.is_none() {
-            let [from, to] = [from, to].map(|kind| {
-                let next = self.kinds.len();
-                let (number, is_swept) = self.kinds.entry(kind).or_insert((next, false));
-                *is_swept |= rule.contact.is_swept;
-                *number
-            });
-            let at = self
-                .kind_pairs
-                .iter()
-                .position(|kind_pair| (kind_pair.from, kind_pair.to) == (from, to))
-                .unwrap_or_else(|| {
-                    self.kind_pairs.push(KindPair { from, to, ..KindPair::default() });
-                    self.kind_pairs.len() - 1
-                });
-            let kind_pair = &mut self.kind_pairs[at];
-            let list = if rule.contact.reach == Reach::Any {
-                &mut kind_pair.any_range
-            } else {
-                &mut kind_pair.near
-            };
-            list.push((self.rules.len() as u32, rule.contact));
+            let from = self.note_kind(from, rule.contact.is_swept);
+            let to = self.note_kind(to, rule.contact.is_swept);
+            let number = self.rules.len() as u32;
+            self.kind_pair(from, to).add(RuleRef { number, contact: rule.contact });
         }
         self.rules.push(rule);
         // It was fitted to the rules before this one.
@@ -175,15 +158,36 @@ impl<A: Actor, C> Interactions<A, C> {
         context: &mut C,
     ) -> bool {
         self.on_slices(Slices::new(actors, None), context, |store, context| {
-            let pair = store.living(actor).zip(store.living(target)).filter(|_| actor != target);
-            let rule = pair.and_then(|(from, to)| self.verb_rule(verb, from, to, context));
-            rule.map(|rule| {
-                store.meet(actor, target, |from, to, meeting| rule.fire(from, to, context, meeting))
-            })
-            .is_some()
+            let (Some(from), Some(to)) = (store.living(actor), store.living(target)) else {
+                return false;
+            };
+            if actor == target {
+                return false;
+            }
+            let Some(rule) = self.verb_rule(verb, from, to, context) else { return false };
+            store.meet(actor, target, |from, to, meeting| rule.fire(from, to, context, meeting));
+            true
         })
     }
 
+    /// Returns the kind's number.
+    fn note_kind(&mut self, kind: A::Kind, is_swept: bool) -> usize {
+        let next = KindInfo { number: self.kinds.len(), is_swept };
+        let info = self.kinds.entry(kind).or_insert(next);
+        info.is_swept |= is_swept;
+        info.number
+    }
+
+    fn kind_pair(&mut self, from: usize, to: usize) -> &mut KindPair {
+        let known = self.kind_pairs.iter().position(|pair| pair.from == from && pair.to == to);
+        let at = known.unwrap_or(self.kind_pairs.len());
+        if known.is_none() {
+            self.kind_pairs.push(KindPair { from, to, ..KindPair::default() });
+        }
+        &mut self.kind_pairs[at]
+    }
+
+    /// See [`target`](Self::target). `living` gives the actors `0..len`.
     pub(super) fn nearest<'a>(
         &self,
         living: impl Fn(usize) -> Option<&'a A>,
@@ -195,19 +199,21 @@ impl<A: Actor, C> Interactions<A, C> {
     where
         A: 'a,
     {
-        let (from, mut best) = (living(actor)?, (f32::INFINITY, None));
-        for (index, to) in (0..len)
-            .filter(|&index| index != actor)
-            .filter_map(|index| Some((index, living(index)?)))
-        {
+        let from = living(actor)?;
+        let mut nearest = None;
+        let mut least_distance = f32::INFINITY;
+        for index in (0..len).filter(|&index| index != actor) {
+            let Some(to) = living(index) else { continue };
             let distance = from.position().distance(to.position());
-            if distance < best.0 && self.verb_rule(verb, from, to, context).is_some() {
-                best = (distance, Some(index));
+            if distance < least_distance && self.verb_rule(verb, from, to, context).is_some() {
+                nearest = Some(index);
+                least_distance = distance;
             }
         }
-        best.1
+        nearest
     }
 
+    /// The first rule of `verb` that matches.
     pub(super) fn verb_rule(
         &self,
         verb: &str,
@@ -223,7 +229,9 @@ impl<A: Actor, C> Interactions<A, C> {
 
     pub(super) fn report(&self, fault: &Error, context: &mut C) {
         self.faults.fetch_add(1, Ordering::Relaxed);
-        self.on_fault.iter().for_each(|handler| handler(fault, context));
+        if let Some(handler) = &self.on_fault {
+            handler(fault, context);
+        }
     }
 
     fn on_slices<R>(
@@ -253,41 +261,5 @@ impl<A: Actor, C> Default for Interactions<A, C> {
 impl<A: Actor, C> fmt::Debug for Interactions<A, C> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_list().entries(&self.rules).finish()
-    }
-}
-
-/// One line per rule, in columns.
-impl<A: Actor<Kind: fmt::Debug>, C> fmt::Display for Interactions<A, C> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut rows =
-            vec![["from", "to", "fires", "reach", "conditions", "does"].map(String::from)];
-        rows.extend(self.rules.iter().map(|rule| {
-            let fires =
-                rule.verb.as_ref().map_or("by itself".into(), |verb| format!("on {verb:?}"));
-            let reach = match rule.contact.reach {
-                Reach::Touch => "touching".into(),
-                Reach::Within(reach) => format!("within {reach}"),
-                Reach::Any => "any range".into(),
-            };
-            let reach = if rule.contact.is_swept { reach + ", swept" } else { reach };
-            [
-                format!("{:?}", rule.from),
-                format!("{:?}", rule.to),
-                fires,
-                reach,
-                rule.conditions.len().to_string(),
-                rule.name.to_string(),
-            ]
-        }));
-        let width =
-            |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-        rows.iter().try_for_each(|row| {
-            let cells: Vec<_> = row
-                .iter()
-                .enumerate()
-                .map(|(column, cell)| format!("{cell:0$}", width(column)))
-                .collect();
-            writeln!(f, "{}", cells.join("  ").trim_end())
-        })
     }
 }
