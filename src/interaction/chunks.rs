@@ -4,19 +4,42 @@ use super::guarded::drop_contained;
 use crate::cache::prefetch_at;
 use crate::contain::PanicLog;
 use crate::id::EntityId;
+use crate::simd::set_bits;
 use crate::sync::Arc;
 
-/// One bit of a `u32` each. Larger chunks would copy more for a scattered change, and smaller ones
-/// would lengthen the spine that every step clones.
+/// One bit of [`Places`] each. Larger chunks would copy more for a scattered change, and smaller ones
+/// would lengthen the list of chunks that every step clones.
 const CHUNK_ACTORS: usize = 32;
 
-/// What one step did to a chunk's places, as bits.
+/// Some of one chunk's places.
+#[derive(Clone, Copy, Default)]
+struct Places(u32);
+
+impl Places {
+    #[inline]
+    fn contains(self, place: usize) -> bool {
+        self.0 & (1 << place) != 0
+    }
+
+    #[inline]
+    fn insert(&mut self, place: usize) {
+        self.0 |= 1 << place;
+    }
+
+    #[inline]
+    fn iter(self) -> impl Iterator<Item = usize> {
+        set_bits(self.0.into())
+    }
+}
+
+/// What the last step that wrote to a chunk did there.
 #[derive(Clone, Copy, Default)]
 struct StepChanges {
     step: u64,
-    changed: u32,
-    spawned: u32,
-    killed: u32,
+    /// It includes the other two.
+    written: Places,
+    spawned: Places,
+    killed: Places,
 }
 
 struct Chunk<A> {
@@ -25,6 +48,18 @@ struct Chunk<A> {
     changes: StepChanges,
     /// A chunk's last owner can be a snapshot on any thread, so it carries its list's log.
     panics: Arc<PanicLog>,
+}
+
+impl<A> Chunk<A> {
+    /// `None` for a hole, and for an actor that was killed.
+    #[inline]
+    fn get(&self, place: usize) -> Option<(EntityId, &A)> {
+        if self.changes.killed.contains(place) {
+            return None;
+        }
+        let (id, actor) = self.places.get(place)?.as_ref()?;
+        Some((*id, actor))
+    }
 }
 
 impl<A: Clone> Clone for Chunk<A> {
@@ -58,8 +93,18 @@ pub(super) struct Chunks<A> {
     pub panics: Arc<PanicLog>,
 }
 
-fn locate(index: usize) -> (usize, usize, u32) {
-    (index / CHUNK_ACTORS, index % CHUNK_ACTORS, 1 << (index % CHUNK_ACTORS))
+/// Where an actor's index points.
+#[derive(Clone, Copy)]
+struct Address {
+    chunk: usize,
+    place: usize,
+}
+
+impl Address {
+    #[inline]
+    fn of(index: usize) -> Self {
+        Self { chunk: index / CHUNK_ACTORS, place: index % CHUNK_ACTORS }
+    }
 }
 
 impl<A> Chunks<A> {
@@ -70,15 +115,14 @@ impl<A> Chunks<A> {
     /// `None` for a hole, and for an actor that was killed.
     #[inline]
     pub fn get(&self, index: usize) -> Option<(EntityId, &A)> {
-        let (chunk, place, bit) = locate(index);
-        let chunk = self.chunks.get(chunk).filter(|chunk| chunk.changes.killed & bit == 0)?;
-        chunk.places.get(place)?.as_ref().map(|(id, actor)| (*id, actor))
+        let Address { chunk, place } = Address::of(index);
+        self.chunks.get(chunk)?.get(place)
     }
 
     /// Starts loading the actor at `index`.
     #[inline]
     pub fn prefetch(&self, index: usize) {
-        let (chunk, place, _) = locate(index);
+        let Address { chunk, place } = Address::of(index);
         prefetch_at(&self.chunks[chunk].places, place);
     }
 
@@ -86,28 +130,26 @@ impl<A> Chunks<A> {
         (0..self.len).filter_map(|index| self.get(index))
     }
 
+    /// Whether this step wrote to `index`.
     pub fn is_written(&self, index: usize) -> bool {
-        let (chunk, _, bit) = locate(index);
+        let Address { chunk, place } = Address::of(index);
         let changes = self.chunks[chunk].changes;
-        changes.step == self.step && changes.changed & bit != 0
+        changes.step == self.step && changes.written.contains(place)
     }
 
     /// The indexes that this step wrote to, each with whether it spawned there.
     pub fn written(&self) -> impl Iterator<Item = (usize, bool)> {
-        let chunks =
-            self.chunks.iter().enumerate().filter(|(_, chunk)| chunk.changes.step == self.step);
-        chunks.flat_map(|(number, chunk)| {
-            let places = (0..CHUNK_ACTORS).filter(|place| chunk.changes.changed >> place & 1 != 0);
-            places.map(move |place| {
-                (number * CHUNK_ACTORS + place, chunk.changes.spawned >> place & 1 != 0)
-            })
+        let changes = self.chunks.iter().map(|chunk| chunk.changes).enumerate();
+        changes.filter(|(_, changes)| changes.step == self.step).flat_map(|(chunk, changes)| {
+            let places = changes.written.iter();
+            places.map(move |place| (chunk * CHUNK_ACTORS + place, changes.spawned.contains(place)))
         })
     }
 }
 
 impl<A: Clone> Chunks<A> {
     /// The only way to write to a chunk. If an actor's `Clone` panics here, nothing has changed.
-    fn own<'a>(
+    fn make_mut<'a>(
         chunk: &'a mut Arc<Chunk<A>>,
         step: u64,
         bytes_copied: &mut usize,
@@ -124,52 +166,53 @@ impl<A: Clone> Chunks<A> {
         chunk
     }
 
-    fn place(&mut self, index: usize) -> (&mut Option<(EntityId, A)>, &mut StepChanges, u32) {
-        let (chunk, place, bit) = locate(index);
-        let chunk = Self::own(&mut self.chunks[chunk], self.step, &mut self.bytes_copied);
-        chunk.changes.changed |= bit;
-        if place == chunk.places.len() {
-            chunk.places.push(None);
-        }
-        (&mut chunk.places[place], &mut chunk.changes, bit)
+    /// The chunk that holds `index`, and the place there, which now counts as written.
+    fn write_to(&mut self, index: usize) -> (&mut Chunk<A>, usize) {
+        let Address { chunk, place } = Address::of(index);
+        let chunk = Self::make_mut(&mut self.chunks[chunk], self.step, &mut self.bytes_copied);
+        chunk.changes.written.insert(place);
+        (chunk, place)
     }
 
     /// Returns its index. The actor is taken last, so that no panic can drop it unguarded.
     pub fn push(&mut self, id: EntityId, actor: impl FnOnce() -> A) -> usize {
-        if self.len.is_multiple_of(CHUNK_ACTORS) {
+        let index = self.len;
+        if index.is_multiple_of(CHUNK_ACTORS) {
             self.chunks.push(Arc::new(Chunk {
                 places: Vec::with_capacity(CHUNK_ACTORS),
                 changes: StepChanges::default(),
                 panics: self.panics.clone(),
             }));
         }
-        let (place, changes, bit) = self.place(self.len);
-        *place = Some((id, actor()));
-        changes.spawned |= bit;
+        let (chunk, place) = self.write_to(index);
+        debug_assert_eq!(place, chunk.places.len());
+        chunk.places.push(Some((id, actor())));
+        chunk.changes.spawned.insert(place);
         self.len += 1;
-        self.len - 1
+        index
     }
 
     pub fn get_mut(&mut self, index: usize) -> &mut A {
-        &mut self.place(index).0.as_mut().expect("there is an actor").1
+        let (chunk, place) = self.write_to(index);
+        let (_, actor) = chunk.places[place].as_mut().expect("there is an actor");
+        actor
     }
 
     /// Two different actors.
     pub fn get_two_mut(&mut self, indexes: [usize; 2]) -> [&mut (EntityId, A); 2] {
-        let ([(a, a_place, a_bit), (b, b_place, b_bit)], step) = (indexes.map(locate), self.step);
-        let places = match self.chunks.get_disjoint_mut([a, b]).is_ok() {
-            true => {
-                let chunks = self.chunks.get_disjoint_mut([a, b]).expect("just checked");
-                let [a, b] = chunks.map(|chunk| Self::own(chunk, step, &mut self.bytes_copied));
-                a.changes.changed |= a_bit;
-                b.changes.changed |= b_bit;
-                [&mut a.places[a_place], &mut b.places[b_place]]
-            }
-            false => {
-                let chunk = Self::own(&mut self.chunks[a], step, &mut self.bytes_copied);
-                chunk.changes.changed |= a_bit | b_bit;
-                chunk.places.get_disjoint_mut([a_place, b_place]).expect("they are different")
-            }
+        let [a, b] = indexes.map(Address::of);
+        let mut make_mut = |chunk| Self::make_mut(chunk, self.step, &mut self.bytes_copied);
+        let places = if a.chunk == b.chunk {
+            let chunk = make_mut(&mut self.chunks[a.chunk]);
+            chunk.changes.written.insert(a.place);
+            chunk.changes.written.insert(b.place);
+            chunk.places.get_disjoint_mut([a.place, b.place]).expect("they are different")
+        } else {
+            let chunks = self.chunks.get_disjoint_mut([a.chunk, b.chunk]).expect("both exist");
+            let [a_chunk, b_chunk] = chunks.map(make_mut);
+            a_chunk.changes.written.insert(a.place);
+            b_chunk.changes.written.insert(b.place);
+            [&mut a_chunk.places[a.place], &mut b_chunk.places[b.place]]
         };
         places.map(|place| place.as_mut().expect("there is an actor"))
     }
@@ -181,37 +224,33 @@ impl<A: Clone> Chunks<A> {
         mut update: impl FnMut(EntityId, &mut A),
     ) {
         for chunk in &mut self.chunks {
-            let actors = chunk
-                .places
-                .iter()
-                .enumerate()
-                .filter_map(|(place, actor)| Some((place, actor.as_ref()?)));
-            let spared = actors.filter(|(place, _)| chunk.changes.killed >> place & 1 == 0);
-            let picked = spared
-                .fold(0, |bits, (place, (id, actor))| bits | u32::from(pick(*id, actor)) << place);
-            if picked != 0 {
-                let chunk = Self::own(chunk, self.step, &mut self.bytes_copied);
-                chunk.changes.changed |= picked;
-                let places = chunk
-                    .places
-                    .iter_mut()
-                    .enumerate()
-                    .filter(|(place, _)| picked >> place & 1 != 0);
-                places
-                    .filter_map(|(_, actor)| actor.as_mut())
-                    .for_each(|(id, actor)| update(*id, actor));
+            let mut picked = Places::default();
+            for place in 0..chunk.places.len() {
+                if chunk.get(place).is_some_and(|(id, actor)| pick(id, actor)) {
+                    picked.insert(place);
+                }
+            }
+            if picked.0 == 0 {
+                continue;
+            }
+            let chunk = Self::make_mut(chunk, self.step, &mut self.bytes_copied);
+            chunk.changes.written.0 |= picked.0;
+            for place in picked.iter() {
+                let (id, actor) = chunk.places[place].as_mut().expect("it was picked");
+                update(*id, actor);
             }
         }
     }
 
     /// Hides it from [`get`](Self::get) until it is taken.
     pub fn kill(&mut self, index: usize) {
-        let (_, changes, bit) = self.place(index);
-        changes.killed |= bit;
+        let (chunk, place) = self.write_to(index);
+        chunk.changes.killed.insert(place);
     }
 
     pub fn take(&mut self, index: usize) -> (EntityId, A) {
-        self.place(index).0.take().expect("there is an actor")
+        let (chunk, place) = self.write_to(index);
+        chunk.places[place].take().expect("there is an actor")
     }
 
     /// The same actors with no holes. Call it between steps.

@@ -13,11 +13,14 @@ use crate::contain::{Panic, PanicLog, catch};
 use crate::id::EntityId;
 use crate::sync::{Arc, OnceLock};
 
+/// A list with this few holes is not worth packing.
+const FEW_HOLES: usize = 64;
+
 /// The living actors of a step in progress, as [`Sweeper::step_with`](crate::Sweeper::step_with)
 /// lends them. Whatever you borrow mutably is copied with its chunk, and reported as changed.
 pub struct Draft<A> {
     pub(super) chunks: Chunks<A>,
-    index: HashMap<EntityId, usize>,
+    indexes: HashMap<EntityId, usize>,
     readers_index: LazyIndex,
     /// Actors whose `alive` panicked at the end of a step. They are kept, and asked again in the next.
     undecided: Vec<EntityId>,
@@ -64,7 +67,7 @@ impl<A: Actor + Clone> Draft<A> {
     pub(super) fn new(panics: Arc<PanicLog>) -> Self {
         Self {
             chunks: Chunks::new(0, panics),
-            index: HashMap::default(),
+            indexes: HashMap::default(),
             readers_index: Arc::new(OnceLock::new()),
             undecided: Vec::new(),
             meeting: Meeting::new(),
@@ -73,22 +76,24 @@ impl<A: Actor + Clone> Draft<A> {
 
     /// `None` also if it is dead.
     pub(super) fn index_of(&self, id: EntityId) -> Option<usize> {
-        self.index.get(&id).copied().filter(|&index| self.living(index).is_some())
+        self.indexes.get(&id).copied().filter(|&index| self.living(index).is_some())
     }
 
     /// Begins a step. A panic only puts off packing the list, which the next step tries again.
     pub(super) fn begin(&mut self, panics: &mut Vec<Panic>) {
         self.chunks.bytes_copied = 0;
         // It takes as many deaths to get here as there are actors to copy.
-        if self.chunks.len > 2 * self.index.len() + 64 {
-            panics.extend(catch("packing the list", || self.pack()).err());
+        if self.chunks.len > 2 * self.indexes.len() + FEW_HOLES
+            && let Err(panic) = catch("packing the list", || self.pack())
+        {
+            panics.push(panic);
         }
         self.chunks.step += 1;
     }
 
     fn pack(&mut self) {
         self.chunks = self.chunks.packed();
-        self.index = self.chunks.iter().map(|(id, _)| id).zip(0..).collect();
+        self.indexes = self.chunks.iter().map(|(id, _)| id).zip(0..).collect();
         self.readers_index = Arc::new(OnceLock::new());
     }
 
@@ -114,7 +119,7 @@ impl<A: Actor + Clone> Draft<A> {
         // The id's dead actor may still be here, and nothing could reach it once the id has moved on.
         self.kill(id);
         let index = self.chunks.push(id, || actor.into_inner());
-        self.index.insert(id, index);
+        self.indexes.insert(id, index);
     }
 
     /// Returns whether the actor was found.
@@ -129,7 +134,7 @@ impl<A: Actor + Clone> Draft<A> {
     /// Returns whether the actor was found. It asks the actor nothing, so that one whose methods
     /// panic can still be removed.
     fn kill(&mut self, id: EntityId) -> bool {
-        let Some(&index) = self.index.get(&id) else { return false };
+        let Some(&index) = self.indexes.get(&id) else { return false };
         self.chunks.kill(index);
         true
     }
@@ -166,14 +171,18 @@ impl<A: Actor + Clone> Draft<A> {
     /// Drops the dead, and returns what is to be published.
     pub(super) fn end(&mut self, panics: &mut Vec<Panic>) -> (Published<A>, ActorChanges<A>) {
         self.ask_undecided_again(panics);
-        let (mut spawned, mut changed, mut dead) = (Vec::new(), Vec::new(), Vec::new());
+        let mut spawned = Vec::new();
+        let mut changed = Vec::new();
+        let mut dead = Vec::new();
         for (index, is_new) in self.chunks.written() {
-            let is_alive = self.chunks.get(index).is_some_and(|(id, actor)| {
-                ask_alive(id, actor, panics).unwrap_or_else(|| {
+            let mut is_alive = false;
+            if let Some((id, actor)) = self.chunks.get(index) {
+                let answer = ask_alive(id, actor, panics);
+                if answer.is_none() {
                     self.undecided.push(id);
-                    true
-                })
-            });
+                }
+                is_alive = answer.unwrap_or(true);
+            }
             if !is_alive {
                 dead.push(index);
             } else if is_new {
@@ -182,32 +191,33 @@ impl<A: Actor + Clone> Draft<A> {
                 changed.push(index);
             }
         }
-        let died = dead.into_iter().map(|index| {
-            // This step wrote to the chunk and so owns it, and no actor is cloned.
-            let (id, actor) = self.chunks.take(index);
-            // The id may have spawned again, at a later index.
-            if self.index.get(&id) == Some(&index) {
-                self.index.remove(&id);
-            }
-            (id, self.guard(actor))
-        });
-        let died: Vec<_> = died.collect();
+        let died: Vec<_> = dead.into_iter().map(|index| self.take_dead(index)).collect();
         if !died.is_empty() || !spawned.is_empty() {
-            self.index.trim();
+            self.indexes.trim();
             self.readers_index = Arc::new(OnceLock::new());
         }
         let published = Published {
             chunks: self.chunks.clone(),
-            len: self.index.len(),
+            len: self.indexes.len(),
             index: self.readers_index.clone(),
         };
         (published, ActorChanges { spawned, changed, died })
     }
 
+    /// This step wrote to the actor's chunk and so owns it, and no actor is cloned.
+    fn take_dead(&mut self, index: usize) -> (EntityId, Guarded<A>) {
+        let (id, actor) = self.chunks.take(index);
+        // The id may have spawned again, at a later index.
+        if self.indexes.get(&id) == Some(&index) {
+            self.indexes.remove(&id);
+        }
+        (id, self.guard(actor))
+    }
+
     /// Kills those that turn out to be dead. One that this step wrote to is asked with the others.
     fn ask_undecided_again(&mut self, panics: &mut Vec<Panic>) {
         for id in std::mem::take(&mut self.undecided) {
-            let Some(&index) = self.index.get(&id) else { continue };
+            let Some(&index) = self.indexes.get(&id) else { continue };
             let Some((_, actor)) = self.chunks.get(index) else { continue };
             if self.chunks.is_written(index) {
                 continue;
@@ -259,11 +269,13 @@ impl<A: Actor + Clone> ActorStore<A> for Draft<A> {
         to: usize,
         effect: impl FnOnce(&mut A, &mut A, &mut Meeting<A>),
     ) {
-        let ([from, to], earlier) = (self.chunks.get_two_mut([from, to]), self.meeting.edits.len());
-        self.meeting.ids = (from.0, to.0);
-        effect(&mut from.1, &mut to.1, &mut self.meeting);
-        // A kill also keeps its turn among the edits, in case one before it spawns that id.
-        for at in earlier..self.meeting.edits.len() {
+        let earlier_edits = self.meeting.edits.len();
+        let [(from_id, from), (to_id, to)] = self.chunks.get_two_mut([from, to]);
+        self.meeting.ids = (*from_id, *to_id);
+        effect(from, to, &mut self.meeting);
+        // A kill counts at once. It also keeps its turn among the edits, in case one before it
+        // spawns that id.
+        for at in earlier_edits..self.meeting.edits.len() {
             if let Edit::Kill(id) = self.meeting.edits[at]
                 && let Some(index) = self.index_of(id)
             {

@@ -67,10 +67,13 @@ pub(super) struct Shared<A> {
 impl<A> ActorList<A> {
     /// Adds an actor at the end of the list, or replaces a living one in its place.
     pub fn spawn(&self, id: EntityId, actor: A) -> Result<(), Refused<A>> {
-        self.push(Request::Edit(Edit::Spawn(id, actor))).map_err(|(error, request)| match request {
-            Request::Edit(Edit::Spawn(_, actor)) => Refused::new(error, actor),
-            _ => unreachable!("a request comes back as it was sent"),
-        })
+        let Err((error, request)) = self.push(Request::Edit(Edit::Spawn(id, actor))) else {
+            return Ok(());
+        };
+        let Request::Edit(Edit::Spawn(_, actor)) = request else {
+            unreachable!("a request comes back as it was sent");
+        };
+        Err(Refused::new(error, actor))
     }
 
     /// Changes a living actor, on the sweeper's thread.
@@ -79,14 +82,13 @@ impl<A> ActorList<A> {
         id: EntityId,
         update: F,
     ) -> Result<(), Refused<F>> {
-        self.push(Request::Edit(Edit::Update(id, Box::new(update)))).map_err(|(error, request)| {
-            match request {
-                Request::Edit(Edit::Update(_, update)) => {
-                    Refused::new(error, *update.into_any().downcast().expect("it is an `F`"))
-                }
-                _ => unreachable!("a request comes back as it was sent"),
-            }
-        })
+        let edit = Edit::Update(id, Box::new(update));
+        let Err((error, request)) = self.push(Request::Edit(edit)) else { return Ok(()) };
+        let Request::Edit(Edit::Update(_, update)) = request else {
+            unreachable!("a request comes back as it was sent");
+        };
+        let update = update.into_any().downcast().expect("it is an `F`");
+        Err(Refused::new(error, *update))
     }
 
     /// Removes an actor.
@@ -111,7 +113,8 @@ impl<A> ActorList<A> {
 
     fn push_press(&self, request: PressRequest) -> Result<Press> {
         let (press, answer) = Press::new(self.0.panics.clone());
-        self.push(Request::Press(request, answer)).map(|()| press).map_err(|(error, _)| error)
+        self.push(Request::Press(request, answer)).map_err(|(error, _)| error)?;
+        Ok(press)
     }
 
     fn push(&self, request: Request<A>) -> Result<(), (Error, Request<A>)> {

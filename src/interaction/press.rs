@@ -52,10 +52,8 @@ pub(super) struct Answer {
 impl Press {
     pub(super) fn new(panics: Arc<PanicLog>) -> (Self, Answer) {
         let cell = Arc::new(OutcomeCell { outcome: Mutex::new(None), filled: Arc::default() });
-        (
-            Self { cell: cell.clone(), notified: None },
-            Answer { cell, outcome: PressOutcome::Abandoned, panics },
-        )
+        let answer = Answer { cell: cell.clone(), outcome: PressOutcome::Abandoned, panics };
+        (Self { cell, notified: None }, answer)
     }
 
     /// The outcome, if there is one yet.

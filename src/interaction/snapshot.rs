@@ -46,10 +46,17 @@ impl<A> Snapshot<A> {
     /// calls made meanwhile wait for that.
     pub fn get(&self, id: EntityId) -> Option<&A> {
         let Published { chunks, index, .. } = &*self.0;
-        let index = index.get_or_init(|| {
-            (0..chunks.len).filter_map(|at| Some((chunks.get(at)?.0, at))).collect()
+        let indexes = index.get_or_init(|| {
+            let mut indexes = HashMap::default();
+            for index in 0..chunks.len {
+                if let Some((id, _)) = chunks.get(index) {
+                    indexes.insert(id, index);
+                }
+            }
+            indexes
         });
-        Some(chunks.get(*index.get(&id)?)?.1)
+        let (_, actor) = chunks.get(*indexes.get(&id)?)?;
+        Some(actor)
     }
 }
 

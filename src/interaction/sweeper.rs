@@ -36,11 +36,8 @@ impl<A: Actor + Clone> ActorList<A> {
     /// # Errors
     /// If `capacity` is 0 or more than 16,777,216.
     pub fn new(capacity: usize) -> Result<(Self, Sweeper<A>)> {
-        Check(ErrorKind::InvalidConfig, "the actor list").count(
-            "capacity",
-            capacity,
-            MOST_QUEUED,
-        )?;
+        let check = Check(ErrorKind::InvalidConfig, "the actor list");
+        check.count("capacity", capacity, MOST_QUEUED)?;
         let (sender, queue) = bounded(capacity);
         let panics = Arc::new(PanicLog::default());
         let mut draft = Draft::new(panics.clone());
@@ -83,12 +80,13 @@ impl<A: Actor + Clone> Sweeper<A> {
         let answers = self.apply_queued(&mut log, |sweeper, request, log| {
             sweeper.press(request, rules, context, log)
         });
-        log.panics.extend(
-            self.draft.attempt("the step's closure", |draft| advance(draft, context)).err(),
-        );
-        match self.draft.attempt("the sweep", |draft| {
-            rules.sweep(draft, context, |fault| log.faults.push(fault))
-        }) {
+        if let Err(panic) =
+            self.draft.attempt("the step's closure", |draft| advance(draft, context))
+        {
+            log.panics.push(panic);
+        }
+        let on_fault = |fault| log.faults.push(fault);
+        match self.draft.attempt("the sweep", |draft| rules.sweep(draft, context, on_fault)) {
             Ok(fired) => log.fired += fired,
             Err(panic) => log.panics.push(panic),
         }
@@ -129,9 +127,9 @@ impl<A: Actor + Clone> Sweeper<A> {
     }
 
     fn apply_meeting_edits(&mut self, log: &mut StepLog) {
-        std::mem::take(&mut self.draft.meeting.edits)
-            .into_iter()
-            .for_each(|edit| self.apply(edit, log));
+        for edit in std::mem::take(&mut self.draft.meeting.edits) {
+            self.apply(edit, log);
+        }
     }
 
     fn press<C>(
@@ -173,7 +171,8 @@ impl<A: Actor + Clone> Sweeper<A> {
         rules: &Interactions<A, C>,
         context: &mut C,
     ) -> Option<EntityId> {
-        let (draft, verb) = (&mut self.draft, &*request.verb);
+        let draft = &mut self.draft;
+        let verb = &*request.verb;
         let target = match request.target {
             Some(id) => draft.index_of(id).filter(|&target| target != actor)?,
             None => {
