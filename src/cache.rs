@@ -20,6 +20,7 @@ pub(crate) fn prefetch<T>(value: &T) {
 #[inline(always)]
 pub(crate) fn prefetch_all<T>(values: &[T]) {
     let lines = size_of_val(values).div_ceil(LINE_BYTES) + 1;
-
-    (0..lines).for_each(|line| prefetch_index(values, line * LINE_BYTES / size_of::<T>()));
+    for line in 0..lines {
+        prefetch_index(values, line * LINE_BYTES / size_of::<T>());
+    }
 }

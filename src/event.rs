@@ -117,17 +117,18 @@ impl Listeners {
     pub fn add(self: &Arc<Self>, kind: EventKind, call: Callback) -> Subscription {
         let listener =
             Arc::new(Listener { kind, is_on: AtomicBool::new(true), call: Contained::new(call) });
-        lock(&self.0).iter_mut().for_each(|listeners| listeners.push(listener.clone()));
+        if let Some(listeners) = &mut *lock(&self.0) {
+            listeners.push(listener.clone());
+        }
         Subscription { listeners: Arc::downgrade(self), listener: Arc::downgrade(&listener) }
     }
 
     /// Drops every listener, which frees any manager that one of them holds.
     pub fn end(&self) {
         let listeners = lock(&self.0).take();
-        listeners
-            .into_iter()
-            .flatten()
-            .for_each(|listener| listener.is_on.store(false, Ordering::Relaxed));
+        for listener in listeners.unwrap_or_default() {
+            listener.is_on.store(false, Ordering::Relaxed);
+        }
     }
 
     /// Starts a tick's events, for those who listen now.
@@ -204,9 +205,9 @@ impl Drop for Subscription {
         {
             listener.is_on.store(false, Ordering::Relaxed);
             // `listener` outlives the lock, so the closure is not dropped under it.
-            lock(&listeners.0)
-                .iter_mut()
-                .for_each(|all| all.retain(|other| !Arc::ptr_eq(other, &listener)));
+            if let Some(all) = &mut *lock(&listeners.0) {
+                all.retain(|other| !Arc::ptr_eq(other, &listener));
+            }
         }
     }
 }

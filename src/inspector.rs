@@ -75,7 +75,8 @@ impl<T: Send + Sync + 'static> Resolver<T> {
     /// If the address cannot be bound, or it is not loopback and there is no token.
     pub fn inspect(&mut self, options: InspectorOptions) -> Result<Inspector> {
         access::validate(&options)?;
-        let ((ask, questions), playback) = (bounded(8), Arc::new(Playback::default()));
+        let (ask, questions) = bounded(8);
+        let playback = Arc::new(Playback::default());
         let server = Server::start(&options, ask, playback.clone())?;
         let mut hook = InspectorHook::new(questions);
         self.add_hook(Box::new(move |resolver, report| hook.run(resolver, report)));

@@ -60,8 +60,8 @@ impl Playback {
             None => Duration::ZERO,
         };
         if left.is_zero() {
-            (controls.steps, controls.last_tick) =
-                (controls.steps.saturating_sub(1), Some(Instant::now()));
+            controls.steps = controls.steps.saturating_sub(1);
+            controls.last_tick = Some(Instant::now());
         }
         drop(guard);
         std::thread::sleep(left.min(LONGEST_WAIT));

@@ -60,7 +60,8 @@ impl Server {
     fn listen(address: SocketAddr, routes: Router) -> std::io::Result<Self> {
         let listener = TcpListener::bind(address)?;
         listener.set_nonblocking(true)?;
-        let (address, (stop, stopped)) = (listener.local_addr()?, oneshot::channel());
+        let address = listener.local_addr()?;
+        let (stop, stopped) = oneshot::channel();
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
         let listener = {
             let _context = runtime.enter();
@@ -113,8 +114,8 @@ async fn world(
     State(site): State<Arc<Site>>,
     extract::Query(query): extract::Query<Query>,
 ) -> Result<Json<Answer>, Refusal> {
-    let ((reply, answer), no_tick) =
-        (oneshot::channel(), (StatusCode::SERVICE_UNAVAILABLE, "waiting for the resolver to tick"));
+    let (reply, answer) = oneshot::channel();
+    let no_tick = (StatusCode::SERVICE_UNAVAILABLE, "waiting for the resolver to tick");
     site.ask.try_send((query, reply)).map_err(|_| no_tick)?;
     let mut answer = tokio::time::timeout(LONGEST_WAIT_FOR_A_TICK, answer)
         .await

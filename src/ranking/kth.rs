@@ -1,4 +1,4 @@
-//! Finds the k-th by (higher priority, distance) without a comparison sort.
+//! Finds the k-th entry, by counting how many keys are below a guess.
 //!
 //! It works on a coarse key: one `i32` that never contradicts the true order but may tie where the
 //! true order does not. Callers settle the ties exactly.
@@ -8,6 +8,8 @@ use fearless_simd::prelude::*;
 /// A key is a class above a non-negative float that has lost its two lowest bits. Class 0 is left
 /// to callers, for what must come before everything.
 const CLASS_SHIFT: u32 = 29;
+const VALUE: u32 = (1 << CLASS_SHIFT) - 1;
+const LOST_BITS: u32 = 2;
 
 /// What a coarse key says.
 pub(crate) enum CoarseKey {
@@ -23,7 +25,7 @@ pub(crate) enum CoarseKey {
 
 impl CoarseKey {
     pub fn decode(key: i32) -> Self {
-        let value = f32::from_bits((key as u32) << 3 >> 1);
+        let value = f32::from_bits((key as u32 & VALUE) << LOST_BITS);
         match key >> CLASS_SHIFT {
             0 => Self::First,
             1 => Self::Top(value),
@@ -41,12 +43,13 @@ pub(crate) fn coarse_keys<S: Simd>(
     distance: S::f32s,
     top: f32,
 ) -> S::i32s {
-    let (is_top, is_bottom) = (priority.simd_ge(top), priority.simd_le(0.0));
+    let is_top = priority.simd_ge(top);
+    let is_bottom = priority.simd_le(0.0);
     let value = (is_top | is_bottom).select(distance, S::f32s::splat(simd, top) - priority);
     let lower = is_bottom
         .select(S::u32s::splat(simd, 3 << CLASS_SHIFT), S::u32s::splat(simd, 2 << CLASS_SHIFT));
     let class = is_top.select(S::u32s::splat(simd, 1 << CLASS_SHIFT), lower);
-    (class | (value.to_bits() << 1 >> 3)).bitcast()
+    (class | ((value.to_bits() >> LOST_BITS) & VALUE)).bitcast()
 }
 
 /// The `k`-th lowest key, and how many are at most that. The search gallops from `guess`, so last
@@ -57,22 +60,23 @@ pub(crate) fn coarse_keys<S: Simd>(
 pub(crate) fn kth_key<S: Simd>(simd: S, keys: &[i32], k: usize, guess: i32) -> (i32, usize) {
     const HIGHEST: i64 = i32::MAX as i64 - 1;
     // Fewer than `k` keys are at most `low`, and at least `k` are at most `high`.
-    let (mut low, mut high) = (-1, HIGHEST);
+    let mut low = -1;
+    let mut high = HIGHEST;
     let mut probe = i64::from(guess).clamp(0, HIGHEST);
     // About half a percent of a float's value.
     let mut step = 1 << 14;
-    let tally = loop {
-        let tally = count_at_most(simd, keys, probe as i32);
-        if tally < k {
-            low = probe
+    let count = loop {
+        let count = count_at_most(simd, keys, probe as i32);
+        if count < k {
+            low = probe;
         } else {
-            high = probe
+            high = probe;
         }
-        if tally == k || (tally > k && high - low == 1) {
-            break tally;
+        if count == k || (count > k && high - low == 1) {
+            break count;
         }
         let middle = (low + high + 1) / 2;
-        probe = if tally < k { (low + step).min(middle) } else { (high - step).max(middle) };
+        probe = if count < k { (low + step).min(middle) } else { (high - step).max(middle) };
         step = (step * 2).min(HIGHEST);
     };
     let mut highest = S::i32s::splat(simd, 0);
@@ -80,7 +84,7 @@ pub(crate) fn kth_key<S: Simd>(simd: S, keys: &[i32], k: usize, guess: i32) -> (
         let keys = S::i32s::from_slice(simd, chunk);
         highest = highest.max(keys.simd_gt(high as i32).select(S::i32s::splat(simd, 0), keys));
     }
-    (highest.reduce_max(), tally)
+    (highest.reduce_max(), count)
 }
 
 #[inline(always)]

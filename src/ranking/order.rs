@@ -1,4 +1,8 @@
-//! Ranking by (higher priority, distance), mostly without comparing one pair at a time.
+//! Finds the whole order, by counting.
+//!
+//! Each entry gets a *rough key* of 16 bits, and its rank is the number of keys below its own. That is
+//! quadratic, but has no branches and takes a vector of keys at a time. Entries whose keys tie share a
+//! rank, and are parted by the exact comparison.
 
 use std::cmp::Ordering;
 use std::ops::Range;
@@ -9,6 +13,10 @@ use crate::simd::{PADDING, VectorLevel, is_before, load, store, vectorized};
 
 /// Ranking by counting is quadratic, and loses to sorting above this.
 const MOST_COUNTED: usize = 256;
+/// With more pairs than this for each entry tied, sorting is quicker too.
+const MOST_TIES_PER_ENTRY: usize = 4;
+
+/// By rank, the place of the entry that has it.
 type Order = [u8; MOST_COUNTED];
 
 /// Rough keys or ranks, padded for the widest vector of them.
@@ -21,7 +29,7 @@ pub(crate) fn exact_key(priority: u32, distance: u32) -> u64 {
     u64::from(!(priority << 1)) << 32 | u64::from(distance)
 }
 
-/// The places of a contest, the best first.
+/// The places of an input, the best first.
 #[derive(Clone)]
 pub(crate) struct Ranking {
     counted: Order,
@@ -37,25 +45,27 @@ impl Default for Ranking {
 }
 
 impl Ranking {
-    /// `rank` must be below the contest's length.
+    /// `rank` must be below the input's length.
     #[inline]
     pub fn place(&self, rank: usize) -> usize {
-        match self.sorted.is_empty() {
-            true => self.counted[rank % MOST_COUNTED].into(),
-            false => self.sorted[rank] as usize,
+        if self.sorted.is_empty() {
+            self.counted[rank % MOST_COUNTED].into()
+        } else {
+            self.sorted[rank] as usize
         }
     }
 
     #[inline]
     pub fn fold<B>(&self, ranks: Range<usize>, first: B, step: impl FnMut(B, usize) -> B) -> B {
-        match self.sorted.is_empty() {
-            true => self.counted[ranks].iter().map(|&place| place.into()).fold(first, step),
-            false => self.sorted[ranks].iter().map(|&place| place as usize).fold(first, step),
+        if self.sorted.is_empty() {
+            self.counted[ranks].iter().map(|&place| place.into()).fold(first, step)
+        } else {
+            self.sorted[ranks].iter().map(|&place| place as usize).fold(first, step)
         }
     }
 }
 
-/// Knows the true order of a contest's places, which must never go against [`exact_key`].
+/// Knows the true order of the places of an input, which must never go against [`exact_key`].
 pub(crate) trait Compare {
     fn compare(&self, a: usize, b: usize) -> Ordering;
 
@@ -73,39 +83,43 @@ pub(crate) struct RankInput<'a> {
 }
 
 impl RankInput<'_> {
-    pub fn rank(self, level: VectorLevel, ranking: &mut Ranking, judge: &dyn Compare) {
+    pub fn rank(self, level: VectorLevel, ranking: &mut Ranking, exact: &dyn Compare) {
         ranking.sorted.clear();
-        let order = &mut ranking.counted;
-        if self.len > MOST_COUNTED
-            || !vectorized!(level, simd => self.rank_by_counting(simd, order, judge))
-        {
-            ranking.sorted.extend(0..self.len as u32);
-            ranking.sorted.sort_unstable_by(|&a, &b| judge.compare(a as usize, b as usize));
+        if self.len <= MOST_COUNTED {
+            let order = &mut ranking.counted;
+            let is_ranked = vectorized!(level, simd => self.rank_by_counting(simd, order, exact));
+            if is_ranked {
+                return;
+            }
         }
+        ranking.sorted.extend(0..self.len as u32);
+        ranking.sorted.sort_unstable_by(|&a, &b| exact.compare(a as usize, b as usize));
     }
 
     /// Gives up, and returns false, if so many tie that sorting is quicker.
     #[inline(always)]
-    fn rank_by_counting<S: Simd>(self, simd: S, order: &mut Order, judge: &dyn Compare) -> bool {
-        let (mut keys, mut ranks) = ([0; _], [0; _]);
+    fn rank_by_counting<S: Simd>(self, simd: S, order: &mut Order, exact: &dyn Compare) -> bool {
+        let mut keys = [0; _];
+        let mut ranks = [0; _];
         self.write_rough_keys(simd, &mut keys);
-        let (mut at, mut sum) = (0, S::i16s::splat(simd, 0));
+        let mut at = 0;
+        let mut sum = S::i16s::splat(simd, 0);
         while at < self.len {
-            let keys = (&keys, self.len, at);
             at += match (self.len - at).div_ceil(S::i16s::LEN) {
-                1 => count_below::<S, 1>(simd, keys, &mut ranks, &mut sum),
-                2 => count_below::<S, 2>(simd, keys, &mut ranks, &mut sum),
-                3 => count_below::<S, 3>(simd, keys, &mut ranks, &mut sum),
-                _ => count_below::<S, 4>(simd, keys, &mut ranks, &mut sum),
+                1 => count_below::<S, 1>(simd, &keys, self.len, at, &mut ranks, &mut sum),
+                2 => count_below::<S, 2>(simd, &keys, self.len, at, &mut ranks, &mut sum),
+                3 => count_below::<S, 3>(simd, &keys, self.len, at, &mut ranks, &mut sum),
+                _ => count_below::<S, 4>(simd, &keys, self.len, at, &mut ranks, &mut sum),
             };
         }
         let ranks = &ranks[..self.len];
         // Each pair adds 1 to the sum, unless it ties.
         let tied_pairs = self.len * self.len.saturating_sub(1) / 2 - sum.reduce_sum() as usize;
-        if tied_pairs > 4 * self.len {
+        if tied_pairs > MOST_TIES_PER_ENTRY * self.len {
             return false;
-        } else if tied_pairs > 0 {
-            place_with_ties(ranks, order, judge);
+        }
+        if tied_pairs > 0 {
+            place_with_ties(ranks, order, exact);
         } else {
             for (place, &rank) in ranks.iter().enumerate() {
                 order[usize::from(rank as u8)] = place as u8;
@@ -118,25 +132,31 @@ impl RankInput<'_> {
     /// priority or the lowest, so at each of those a band is spread by distance.
     #[inline(always)]
     fn write_rough_keys<S: Simd>(self, simd: S, keys: &mut Shorts) {
+        // Two bands and the middle add up to just under the 65,536 values of a key.
         const BAND: f32 = 12_000.0;
         const MIDDLE: f32 = 41_000.0;
-        let (zero, lanes) = (S::f32s::splat(simd, 0.0), S::f32s::LEN);
+        let zero = S::f32s::splat(simd, 0.0);
+        let lanes = S::f32s::LEN;
         let whole = self.len.next_multiple_of(lanes);
         let vectors = self.priorities[..whole]
             .chunks_exact(lanes)
             .zip(self.distances[..whole].chunks_exact(lanes));
         let vectors = vectors.zip((0..).step_by(lanes));
 
-        let (mut farthest, mut highest, mut lowest) = (zero, zero, zero + f32::MAX);
+        let mut farthest = zero;
+        let mut highest = zero;
+        let mut lowest = zero + f32::MAX;
         for ((priorities, distances), at) in vectors.clone() {
-            let (priority, distance) = (floats(simd, priorities), floats(simd, distances));
+            let priority = floats(simd, priorities);
+            let distance = floats(simd, distances);
             let is_filled = is_before(simd, at, self.len);
             let counts = is_filled & distance.simd_lt(f32::INFINITY);
             farthest = farthest.max(counts.select(distance, zero));
             highest = highest.max(is_filled.select(priority, zero));
             lowest = lowest.min(is_filled.select(priority, lowest));
         }
-        let (highest, lowest) = (zero + highest.reduce_max(), lowest.reduce_min());
+        let highest = zero + highest.reduce_max();
+        let lowest = lowest.reduce_min();
         let per_distance = BAND / farthest.reduce_max().max(1e-30);
         let per_priority = MIDDLE / (highest[0] - lowest).max(1e-30);
 
@@ -162,12 +182,16 @@ fn floats<S: Simd>(simd: S, bits: &[u32]) -> S::f32s {
 #[inline(always)]
 fn count_below<S: Simd, const VECTORS: usize>(
     simd: S,
-    (keys, len, at): (&Shorts, usize, usize),
+    keys: &Shorts,
+    len: usize,
+    at: usize,
     ranks: &mut Shorts,
     sum: &mut S::i16s,
 ) -> usize {
-    let (lanes, zero) = (S::i16s::LEN, S::i16s::splat(simd, 0));
-    let (mut own, mut below) = ([zero; VECTORS], [zero; VECTORS]);
+    let lanes = S::i16s::LEN;
+    let zero = S::i16s::splat(simd, 0);
+    let mut own = [zero; VECTORS];
+    let mut below = [zero; VECTORS];
     let lane = S::i16s::from_fn(simd, |lane| lane as i16);
     for (part, own) in own.iter_mut().enumerate() {
         let is_filled = lane.simd_lt((len - at - part * lanes) as i16);
@@ -175,6 +199,7 @@ fn count_below<S: Simd, const VECTORS: usize>(
     }
     for &other in &keys[..len] {
         for (below, own) in below.iter_mut().zip(own) {
+            // A lane that is set is -1 as an integer, so subtracting counts it.
             *below -= own.simd_gt(other).to_vector().bitcast::<S::i16s>();
         }
     }
@@ -186,25 +211,30 @@ fn count_below<S: Simd, const VECTORS: usize>(
 }
 
 /// Those that tie share a rank, and leave the next ones vacant for an insertion sort.
-fn place_with_ties(ranks: &[i16], order: &mut Order, judge: &dyn Compare) {
+fn place_with_ties(ranks: &[i16], order: &mut Order, exact: &dyn Compare) {
     /// The last place has this number too, but nothing is placed after it.
     const VACANT: u8 = u8::MAX;
     order.fill(VACANT);
+    // Going backwards leaves each rank with the first of those that share it.
     for (place, &rank) in ranks.iter().enumerate().rev() {
         order[usize::from(rank as u8)] = place as u8;
     }
-    let (mut unplaced, mut len): (Order, usize) = ([0; _], 0);
+    // The others are listed with no branch: each is written, and kept only if it lost its rank.
+    let mut unplaced: Order = [0; _];
+    let mut len = 0;
     for (place, &rank) in ranks.iter().enumerate() {
         unplaced[len % MOST_COUNTED] = place as u8;
         len += usize::from(order[usize::from(rank as u8)] != place as u8);
     }
-    unplaced[..len].iter().for_each(|&place| judge.prefetch(place.into()));
+    for &place in &unplaced[..len] {
+        exact.prefetch(place.into());
+    }
     for mut place in unplaced[..len].iter().copied() {
         for holder in &mut order[ranks[usize::from(place)] as usize..] {
             if *holder == VACANT {
                 *holder = place;
                 break;
-            } else if judge.compare(place.into(), usize::from(*holder)).is_lt() {
+            } else if exact.compare(place.into(), usize::from(*holder)).is_lt() {
                 std::mem::swap(&mut place, holder);
             }
         }

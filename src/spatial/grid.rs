@@ -146,14 +146,18 @@ impl Grid {
             #[inline(always)]
             |run| {
                 // The next search is probably a little farther along the same rows.
-                self.coordinates.iter().for_each(|column| prefetch_at(column, run.end + AHEAD));
+                for column in &self.coordinates {
+                    prefetch_at(column, run.end + AHEAD);
+                }
                 prefetch_at(&self.items, run.end + AHEAD);
 
                 hits.reserve(run.len());
-                let (lanes, mut len, mut left) = (S::f32s::LEN, hits.len, run.len());
+                let lanes = S::f32s::LEN;
+                let mut len = hits.len;
+                let mut left = run.len();
                 let room = hits.items.len().min(hits.squared_distances.len());
-                let (found, squares) =
-                    (&mut hits.items[..room], &mut hits.squared_distances[..room]);
+                let found = &mut hits.items[..room];
+                let squares = &mut hits.squared_distances[..room];
                 let whole = run.start..run.start + left.next_multiple_of(lanes);
                 let vectors =
                     |axis: usize| self.coordinates[axis][whole.clone()].chunks_exact(lanes);
@@ -168,7 +172,8 @@ impl Grid {
                     let near = square.simd_le(radius * radius) & is_before(simd, 0, left);
                     store(S::u32s::from_slice(simd, items).compress(near), found, len);
                     store(square.compress(near), squares, len);
-                    (len, left) = (len + count::<S>(near), left.wrapping_sub(lanes));
+                    len += count::<S>(near);
+                    left = left.wrapping_sub(lanes);
                 }
                 hits.len = len;
             },
@@ -187,7 +192,9 @@ impl Grid {
         }
         let [xs, ys, zs] = &self.coordinates;
         self.for_each_run(centre, half_size.map(padded), |run| {
-            run.for_each(|at| visit(self.items[at], Position([xs[at], ys[at], zs[at]])));
+            for at in run {
+                visit(self.items[at], Position([xs[at], ys[at], zs[at]]));
+            }
         });
     }
 

@@ -1,4 +1,7 @@
 //! Finds the pairs of balls that nearly touch, a vector of neighbours at a time.
+//!
+//! Balls that are next to each other in one grid's order are mostly close in space. So up to a vector
+//! of them form a *bundle*, which shares one search of the other grid.
 
 use fearless_simd::prelude::*;
 
@@ -6,10 +9,10 @@ use super::grid::{Grid, Point, padded};
 use super::layout::RowHeight;
 use crate::collections::Trim;
 use crate::geometry::Position;
-use crate::simd::{PADDING, VectorLevel, grow, is_before, load, vectorized};
+use crate::simd::{PADDING, VectorLevel, grow, is_before, load, set_bits, vectorized};
 
 /// Neighbours share one search while they are within this many row heights of the first.
-const WIDEST_GROUP: f32 = 4.0;
+const WIDEST_BUNDLE: f32 = 4.0;
 
 /// Few enough that their balls are still in the cache when they are visited.
 const MATCHES_AT_ONCE: usize = 256;
@@ -36,9 +39,19 @@ pub(crate) struct Nearness {
     pub limit: f32,
 }
 
-/// Working memory: for a ball of the other grid, the group that it is near and the lanes of that.
+/// A ball of the other grid that is near some balls of a bundle.
+#[derive(Clone, Copy, Default)]
+struct Match {
+    other: u32,
+    /// The place of the bundle's first ball.
+    bundle: u32,
+    /// A bit for each ball of the bundle that is near.
+    lanes: u32,
+}
+
+/// Working memory.
 #[derive(Default)]
-pub(crate) struct Matches(Vec<[u32; 3]>);
+pub(crate) struct Matches(Vec<Match>);
 
 impl<V> Point for (Position, V) {
     #[inline]
@@ -77,10 +90,9 @@ impl Balls {
     ) {
         let mut at = 0;
         while at < self.grid.items().len() {
-            for &[place, group, mut lanes] in self.matches(other, level, near, &mut at, matches) {
-                while lanes != 0 {
-                    visit(self.ball(group + lanes.trailing_zeros()), other.ball(place));
-                    lanes &= lanes - 1;
+            for found in self.matches(other, level, near, &mut at, matches) {
+                for lane in set_bits(found.lanes.into()) {
+                    visit(self.ball(found.bundle + lane as u32), other.ball(found.other));
                 }
             }
         }
@@ -88,7 +100,8 @@ impl Balls {
 
     #[inline(always)]
     fn ball(&self, place: u32) -> Ball {
-        let (at, [xs, ys, zs]) = (place as usize, &self.grid.coordinates);
+        let at = place as usize;
+        let [xs, ys, zs] = &self.grid.coordinates;
         Ball {
             item: self.grid.items()[at],
             centre: Position([xs[at], ys[at], zs[at]]),
@@ -104,7 +117,7 @@ impl Balls {
         near: Nearness,
         at: &mut usize,
         matches: &'a mut Matches,
-    ) -> &'a [[u32; 3]] {
+    ) -> &'a [Match] {
         let found =
             vectorized!(level, simd => self.find_matches(simd, other, near, at, &mut matches.0));
         &matches.0[..found]
@@ -117,16 +130,18 @@ impl Balls {
         other: &Self,
         near: Nearness,
         next: &mut usize,
-        matches: &mut Vec<[u32; 3]>,
+        matches: &mut Vec<Match>,
     ) -> usize {
-        let (len, is_self, limit) =
-            (self.grid.items().len(), std::ptr::eq(self, other), padded(near.limit));
+        let len = self.grid.items().len();
+        let is_self = std::ptr::eq(self, other);
+        let limit = padded(near.limit);
         // Adding the margin for rounding here keeps it out of the inner loop.
         let gap = near.gap + (limit - near.limit).min(f32::MAX);
-        let widest = other.grid.row_height().map_or(f32::INFINITY, |height| WIDEST_GROUP * height);
-        let ([own_xs, own_ys, own_zs], [xs, ys, zs]) =
-            (&self.grid.coordinates, &other.grid.coordinates);
-        let (mut at, mut found) = (*next, 0);
+        let widest = other.grid.row_height().map_or(f32::INFINITY, |height| WIDEST_BUNDLE * height);
+        let [own_xs, own_ys, own_zs] = &self.grid.coordinates;
+        let [xs, ys, zs] = &other.grid.coordinates;
+        let mut at = *next;
+        let mut found = 0;
         while at < len && found < MATCHES_AT_ONCE {
             let own: [S::f32s; 3] =
                 [load(simd, own_xs, at), load(simd, own_ys, at), load(simd, own_zs, at)];
@@ -135,14 +150,16 @@ impl Balls {
                 .abs()
                 .max((own[1] - own[1][0]).abs())
                 .max((own[2] - own[2][0]).abs());
-            let group = (spread.simd_le(widest) & is_before(simd, at, len))
+            let bundle = (spread.simd_le(widest) & is_before(simd, at, len))
                 .to_bitmask()
                 .trailing_ones() as usize;
-            let (in_group, mut low, mut high) = (is_before(simd, 0, group), [0.0; 3], [0.0; 3]);
+            let in_bundle = is_before(simd, 0, bundle);
+            let mut low = [0.0; 3];
+            let mut high = [0.0; 3];
             for axis in 0..3 {
-                let values = in_group.select(own[axis], S::f32s::splat(simd, own[axis][0]));
-                (low[axis], high[axis]) =
-                    (values.reduce_min() - limit, values.reduce_max() + limit);
+                let values = in_bundle.select(own[axis], S::f32s::splat(simd, own[axis][0]));
+                low[axis] = values.reduce_min() - limit;
+                high[axis] = values.reduce_max() + limit;
             }
 
             other.grid.layout.for_each_run(
@@ -150,30 +167,35 @@ impl Balls {
                 Position(high),
                 #[inline(always)]
                 |first, end| {
-                    let (start, end) =
-                        (other.grid.starts[first] as usize, other.grid.starts[end] as usize);
-                    let run = if is_self { start.max(at + 1).min(end) } else { start }..end;
+                    let start = other.grid.starts[first] as usize;
+                    let end = other.grid.starts[end] as usize;
+                    // Joined with itself, a ball meets only those that come after it.
+                    let start = if is_self { start.max(at + 1).min(end) } else { start };
+                    let run = start..end;
                     grow(matches, found + run.len());
-                    let (matches, mut count) = (&mut matches[found..], 0);
+                    let matches = &mut matches[found..];
+                    let mut count = 0;
                     let others = xs[run.clone()]
                         .iter()
                         .zip(&ys[run.clone()])
                         .zip(&zs[run.clone()])
                         .zip(&other.sizes[run.clone()]);
                     for ((((&x, &y), &z), &size), place) in others.zip(run) {
-                        let (dx, dy, dz) = (own[0] - x, own[1] - y, own[2] - z);
+                        let dx = own[0] - x;
+                        let dy = own[1] - y;
+                        let dz = own[2] - z;
                         let within = (reach + size).min(limit);
                         let is_near = (dx * dx + dy * dy + dz * dz).simd_le(within * within);
-                        let lanes = if is_self { group.min(place - at) } else { group };
+                        let lanes = if is_self { bundle.min(place - at) } else { bundle };
                         let lanes = is_near.to_bitmask() as u32 & ((1 << lanes) - 1);
                         // Written whether or not it counts, since a branch here cannot be predicted.
-                        matches[count] = [place as u32, at as u32, lanes];
+                        matches[count] = Match { other: place as u32, bundle: at as u32, lanes };
                         count += usize::from(lanes != 0);
                     }
                     found += count;
                 },
             );
-            at += group;
+            at += bundle;
         }
         *next = at;
         found

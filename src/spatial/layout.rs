@@ -149,7 +149,8 @@ impl Layout {
         position: impl Fn(u32) -> Position,
         cells: &mut [u32],
     ) {
-        let (lanes, mut points) = (S::f32s::LEN, [[0.0; BATCH]; 3]);
+        let lanes = S::f32s::LEN;
+        let mut points = [[0.0; BATCH]; 3];
         for (members, first) in members.chunks(BATCH).zip((0..).step_by(BATCH)) {
             for (at, &item) in (0..BATCH).zip(members) {
                 [points[0][at], points[1][at], points[2][at]] = position(item).0;
@@ -172,7 +173,9 @@ impl Layout {
         let (first_row, rows) = across.span(low, high);
         let (first_layer, layers) = up.span(low, high);
         let end = (first + cells).min(along.mask + 1);
-        let (mut from, mut to, mut wrapped) = (first, end, first + cells - end);
+        let mut from = first;
+        let mut to = end;
+        let mut wrapped = first + cells - end;
         loop {
             for layer in first_layer..first_layer + layers {
                 for row in first_row..first_row + rows {
@@ -183,7 +186,9 @@ impl Layout {
             if wrapped == 0 {
                 return;
             }
-            (from, to, wrapped) = (0, wrapped, 0);
+            from = 0;
+            to = wrapped;
+            wrapped = 0;
         }
     }
 }

@@ -32,20 +32,20 @@ impl<'a, T> Entries<'a, T> {
     }
 
     #[inline]
-    fn entry(&self, at: usize) -> (Slot, f32, f32) {
+    fn entry(&self, place: usize) -> (Slot, f32, f32) {
         let ViewColumns { slots, distances, priorities } = self.columns;
-        (slots.get(at), f32::from_bits(distances[at]), f32::from_bits(priorities[at]))
+        (slots.get(place), f32::from_bits(distances[place]), f32::from_bits(priorities[place]))
     }
 
     #[inline]
-    pub fn seen(&self, at: usize) -> Seen<'a, T> {
-        let (slot, distance, priority) = self.entry(at);
+    pub fn seen(&self, place: usize) -> Seen<'a, T> {
+        let (slot, distance, priority) = self.entry(place);
         Seen::new(self.table, slot, distance, priority)
     }
 
     #[inline]
-    pub fn owned(&self, at: usize) -> OwnedEntry<T> {
-        let (slot, distance, priority) = self.entry(at);
+    pub fn owned(&self, place: usize) -> OwnedEntry<T> {
+        let (slot, distance, priority) = self.entry(place);
         OwnedEntry::new(self.table, slot, distance, priority)
     }
 }
@@ -55,13 +55,13 @@ impl<T> Compare for Entries<'_, T> {
     #[inline]
     fn compare(&self, a: usize, b: usize) -> Ordering {
         let ViewColumns { slots, distances, priorities } = self.columns;
-        let key = |at: usize| exact_key(priorities[at], distances[at]);
-        let tie_break = |at: usize| self.table.tie_break(slots.get(at));
+        let key = |place: usize| exact_key(priorities[place], distances[place]);
+        let tie_break = |place: usize| self.table.tie_break(slots.get(place));
         key(a).cmp(&key(b)).then_with(|| tie_break(a).cmp(&tie_break(b)))
     }
 
-    fn prefetch(&self, at: usize) {
-        prefetch_at(&self.table.lineages, self.columns.slots.get(at).index());
+    fn prefetch(&self, place: usize) {
+        prefetch_at(&self.table.lineages, self.columns.slots.get(place).index());
     }
 }
 

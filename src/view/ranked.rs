@@ -62,7 +62,7 @@ impl<T> View<T> {
     /// The entry for `id`, by a linear search.
     pub fn get(&self, id: EntityId) -> Option<Seen<'_, T>> {
         let entries = self.entries();
-        (0..self.len()).map(|at| entries.seen(at)).find(|seen| seen.id() == id)
+        (0..self.len()).map(|place| entries.seen(place)).find(|seen| seen.id() == id)
     }
 
     /// Whether it holds `id`, by a linear search.
@@ -73,11 +73,16 @@ impl<T> View<T> {
     /// The entries in rank order.
     #[inline]
     pub fn iter(&self) -> ViewIter<'_, T> {
-        let (entries, len) = (self.entries(), self.len());
+        let entries = self.entries();
+        let len = self.len();
         let ViewColumns { slots, distances, priorities } = entries.columns;
         // Another thread wrote all this, so it is not in our cache. The ids arrive during ranking.
-        [slots.numbers(), &distances[..len], &priorities[..len]].into_iter().for_each(prefetch_all);
-        slots.iter().for_each(|slot| prefetch_at(&entries.table.ids, slot.index()));
+        prefetch_all(slots.numbers());
+        prefetch_all(&distances[..len]);
+        prefetch_all(&priorities[..len]);
+        for slot in slots.iter() {
+            prefetch_at(&entries.table.ids, slot.index());
+        }
 
         let mut ranking = Ranking::default();
         RankInput { priorities, distances, len }.rank(self.level(), &mut ranking, &entries);
@@ -108,7 +113,8 @@ impl<'a, T> Iterator for ViewIter<'a, T> {
 
     #[inline]
     fn next(&mut self) -> Option<Self::Item> {
-        Some(self.entries.seen(self.ranking.place(self.ranks.next()?)))
+        let place = self.ranking.place(self.ranks.next()?);
+        Some(self.entries.seen(place))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
@@ -118,7 +124,7 @@ impl<'a, T> Iterator for ViewIter<'a, T> {
     #[inline]
     fn fold<B, F: FnMut(B, Self::Item) -> B>(self, first: B, mut step: F) -> B {
         let entries = self.entries.trimmed();
-        self.ranking.fold(self.ranks, first, |sum, at| step(sum, entries.seen(at)))
+        self.ranking.fold(self.ranks, first, |sum, place| step(sum, entries.seen(place)))
     }
 }
 

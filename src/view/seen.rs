@@ -13,13 +13,13 @@ use crate::world::{EntityTable, Generation, Placement};
 /// One entity as one player saw it in one tick: an entry of a [`View`](crate::View), a
 /// [`Delta`](crate::Delta) or a [`Packet`](crate::Packet).
 pub struct Seen<'a, T = ()> {
-    place: Place<'a, T>,
+    storage: Storage<'a, T>,
     distance: f32,
     priority: f32,
 }
 
 /// Nothing is read until it is asked for, so that listing ids touches only ids.
-enum Place<'a, T> {
+enum Storage<'a, T> {
     Slot(&'a EntityTable<T>, Slot),
     OwnedEntry(&'a OwnedEntry<T>),
 }
@@ -49,22 +49,26 @@ impl<T> OwnedEntry<T> {
 
     #[inline]
     pub fn seen(&self) -> Seen<'_, T> {
-        Seen { place: Place::OwnedEntry(self), distance: self.distance, priority: self.priority }
+        Seen {
+            storage: Storage::OwnedEntry(self),
+            distance: self.distance,
+            priority: self.priority,
+        }
     }
 }
 
 impl<'a, T> Seen<'a, T> {
     #[inline]
     pub(crate) fn new(table: &'a EntityTable<T>, slot: Slot, distance: f32, priority: f32) -> Self {
-        Self { place: Place::Slot(table, slot), distance, priority }
+        Self { storage: Storage::Slot(table, slot), distance, priority }
     }
 
     /// The entity's id.
     #[inline]
     pub fn id(&self) -> EntityId {
-        match self.place {
-            Place::Slot(table, slot) => table.ids[slot],
-            Place::OwnedEntry(owned) => owned.id,
+        match self.storage {
+            Storage::Slot(table, slot) => table.ids[slot],
+            Storage::OwnedEntry(owned) => owned.id,
         }
     }
 
@@ -112,17 +116,17 @@ impl<'a, T> Seen<'a, T> {
 
     #[inline]
     fn placement(&self) -> Placement {
-        match self.place {
-            Place::Slot(table, slot) => table.placements[slot],
-            Place::OwnedEntry(owned) => owned.placement,
+        match self.storage {
+            Storage::Slot(table, slot) => table.placements[slot],
+            Storage::OwnedEntry(owned) => owned.placement,
         }
     }
 
     #[inline]
     fn entity_data(&self) -> &'a EntityData<T> {
-        match self.place {
-            Place::Slot(table, slot) => table.data(slot),
-            Place::OwnedEntry(owned) => &owned.data,
+        match self.storage {
+            Storage::Slot(table, slot) => table.data(slot),
+            Storage::OwnedEntry(owned) => &owned.data,
         }
     }
 }
@@ -166,13 +170,13 @@ impl<T> Clone for OwnedEntry<T> {
     }
 }
 
-impl<T> Clone for Place<'_, T> {
+impl<T> Clone for Storage<'_, T> {
     fn clone(&self) -> Self {
         *self
     }
 }
 
-impl<T> Copy for Place<'_, T> {}
+impl<T> Copy for Storage<'_, T> {}
 
 impl<T> Clone for Seen<'_, T> {
     fn clone(&self) -> Self {

@@ -112,32 +112,38 @@ impl<'a, T> PlayerRef<'a, T> {
     pub fn distance_to(&self, entity: &EntityRef<'_, T>) -> f32 {
         self.distance_to_slot(entity.slot)
     }
+}
 
+/// What the stages ask.
+impl<'a, T> PlayerRef<'a, T> {
     #[inline]
     pub(crate) fn distance_to_slot(&self, slot: Slot) -> f32 {
         let entities = &self.world.entities;
         if self.follows(slot) {
             return 0.0;
-        } else if entities.has(slot, EntityFlags::ORPHAN) {
+        }
+        if entities.has(slot, EntityFlags::ORPHAN) {
             return f32::INFINITY;
         }
-        let (position, scene) = (entities.position(slot), entities.scene(slot));
-        let viewpoints =
-            self.state.viewpoints.iter().filter(|viewpoint| self.measures(viewpoint, scene));
-        viewpoints
-            .map(|viewpoint| viewpoint.position.distance(position))
-            .fold(f32::INFINITY, f32::min)
+        let position = entities.position(slot);
+        let scene = entities.scene(slot);
+        let mut nearest = f32::INFINITY;
+        for viewpoint in &self.state.viewpoints {
+            if self.measures(viewpoint, scene) {
+                nearest = nearest.min(viewpoint.position.distance(position));
+            }
+        }
+        nearest
     }
 
+    /// Whether `viewpoint` has a distance to the entities in `scene`.
     #[inline]
     fn measures(&self, viewpoint: &LocatedViewpoint, scene: Option<SceneId>) -> bool {
-        scene.is_none_or(|scene| {
-            if viewpoint.followed.is_none() {
-                self.has_entered(scene)
-            } else {
-                viewpoint.scene == Some(scene)
-            }
-        })
+        let Some(scene) = scene else { return true };
+        match viewpoint.followed {
+            Some(_) => viewpoint.scene == Some(scene),
+            None => self.has_entered(scene),
+        }
     }
 
     /// Visits the index of each scene that `viewpoint` [measures](Self::measures), and the index of
@@ -198,7 +204,8 @@ impl<'a, T> PlayerRef<'a, T> {
     #[inline]
     pub(crate) fn shared_zones(&self, slot: Slot) -> impl Iterator<Item = ZoneKey> {
         // Either list may be long, so go through the shorter.
-        let (around, own) = (self.world.zones.sets.containing(slot), &self.state.zones[..]);
+        let around = self.world.zones.sets.containing(slot);
+        let own = &self.state.zones[..];
         let (few, many) = if around.len() <= own.len() { (around, own) } else { (own, around) };
         few.iter().copied().filter(move |key| many.binary_search(key).is_ok())
     }

@@ -42,44 +42,46 @@ impl ZoneSets {
         }
     }
 
-    pub(super) fn rebuild(&mut self, slots: usize, zones: &[(ZoneKey, &[Slot])]) {
-        let members = || {
-            zones
-                .iter()
-                .flat_map(|&(key, slots)| slots.iter().map(move |&slot| (key, slot.index())))
-        };
+    /// `zones` are those with members. Every member is below `slot_count`.
+    pub(super) fn rebuild(&mut self, slot_count: usize, zones: &[(ZoneKey, &[Slot])]) {
         self.of_slots.clear();
-        self.of_slots.resize(if zones.is_empty() { 0 } else { slots }, 0);
+        if !zones.is_empty() {
+            self.of_slots.resize(slot_count, 0);
+        }
+        self.of_slots.trim();
 
-        // Each zone splits the sets that it cuts: this is a set's last split, and the new part.
+        // All slots start in set 0, and each zone moves its members of each set to a new one. By set,
+        // this has the zone that last split it, and the set that it made.
         let mut splits = vec![(ZoneKey::MAX, 0)];
-        members().for_each(|(key, slot)| {
-            let set = self.of_slots[slot] as usize;
-            if splits[set].0 != key {
-                splits[set] = (key, splits.len() as u32);
-                splits.push((ZoneKey::MAX, 0));
+        for &(key, members) in zones {
+            for &slot in members {
+                let set = self.of_slots[slot] as usize;
+                if splits[set].0 != key {
+                    splits[set] = (key, splits.len() as u32);
+                    splits.push((ZoneKey::MAX, 0));
+                }
+                self.of_slots[slot] = splits[set].1;
             }
-            self.of_slots[slot] = splits[set].1;
-        });
+        }
 
-        // One slot of each set tells its zones.
-        let mut examples = vec![usize::MAX; splits.len()];
+        // Any one slot of a set tells its zones.
+        let mut examples = vec![None; splits.len()];
         let mut pairs = Vec::new();
-        members().for_each(|(key, slot)| {
-            let set = self.of_slots[slot] as usize;
-            if examples[set] == usize::MAX || examples[set] == slot {
-                examples[set] = slot;
-                pairs.push((set, key));
+        for &(key, members) in zones {
+            for &slot in members {
+                let set = self.of_slots[slot] as usize;
+                if *examples[set].get_or_insert(slot) == slot {
+                    pairs.push((set, key));
+                }
             }
-        });
+        }
         pairs.sort_unstable();
         self.keys = pairs.iter().map(|&(_, key)| key).collect();
         let mut start = 0;
         let starts = (0..=splits.len()).map(|set| {
-            start += pairs[start..].iter().take_while(|pair| pair.0 < set).count();
+            start += pairs[start..].iter().take_while(|&&(earlier, _)| earlier < set).count();
             start
         });
         self.starts = starts.collect();
-        self.of_slots.trim();
     }
 }
