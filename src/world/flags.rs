@@ -36,6 +36,9 @@ macro_rules! flag_table {
         #[allow(non_camel_case_types, clippy::upper_case_acronyms, reason = "named as the flags")]
         enum Bit { $($flag,)* $($derived,)* }
 
+        // If the compiler finds a field missing here, give that field a row in the table below.
+        const _: fn(Attributes) -> Attributes = |all| Attributes { $($field: all.$field),* };
+
         impl EntityFlags {
             $(pub const $flag: Self = Self(1 << Bit::$flag as u32);)*
             $($(#[$doc])* pub const $derived: Self = Self(1 << Bit::$derived as u32);)*
@@ -45,7 +48,7 @@ macro_rules! flag_table {
 
             /// The flags that follow from an entity's own attributes.
             pub(super) fn of(attributes: &Attributes) -> Self {
-                let Attributes { $($field),* } = attributes;
+                $(let $field = &attributes.$field;)*
                 let mut flags = Self::NONE;
                 $(flags.set(Self::$flag, $is_set);)*
                 flags
