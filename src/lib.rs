@@ -29,7 +29,7 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
-// A module imports only from the groups above its own.
+// `docs/architecture.md` gives the order in which these may import each other, and a test keeps it.
 mod buffer_pool;
 mod cache;
 mod clock;
@@ -37,36 +37,26 @@ mod collections;
 mod config;
 mod contain;
 mod error;
+mod event;
+mod frame;
 mod geometry;
 mod id;
 mod index;
-mod signal;
-mod sync;
-
-mod simd;
-
-mod ranking;
-mod spatial;
-
-mod model;
-
-mod world;
-
 mod ingest;
-mod interest;
-
-mod frame;
-
-mod view;
-
-mod event;
-mod metrics;
-
 mod interaction;
+mod interest;
+mod manager;
+mod metrics;
+mod model;
+mod ranking;
 mod replication;
 mod resolver;
-
-mod manager;
+mod signal;
+mod simd;
+mod spatial;
+mod sync;
+mod view;
+mod world;
 
 #[cfg(all(feature = "inspector", not(loom)))]
 mod inspector;
