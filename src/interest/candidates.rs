@@ -18,6 +18,8 @@ use crate::simd::{grow, load};
 #[derive(Default)]
 pub(super) struct Candidates {
     pub len: usize,
+    /// How many of them are hidden.
+    pub hidden: usize,
     pub slots: Vec<u32>,
     /// The true distance from the nearest viewpoint. A child has its root's.
     pub distances: Vec<f32>,
@@ -41,6 +43,7 @@ impl Candidates {
     #[inline]
     pub fn clear(&mut self) {
         self.len = 0;
+        self.hidden = 0;
         self.special.clear();
     }
 
@@ -65,7 +68,7 @@ impl Candidates {
         let place = self.len;
         self.slots[place] = slot.0;
         self.distances[place] = distance;
-        self.set_state(place, CandidateState::undecided(was_visible));
+        self.states[place] = CandidateState::undecided(was_visible).0;
         self.special.push(Special { place, parent });
         self.len += 1;
     }
@@ -86,20 +89,26 @@ impl Candidates {
         CandidateState(self.states[place])
     }
 
+    /// Gives an undecided candidate its verdict.
     #[inline]
-    pub fn set_state(&mut self, place: usize, state: CandidateState) {
-        self.states[place] = state.0;
+    pub fn decide(&mut self, place: usize, verdict: Verdict) {
+        self.states[place] = self.state(place).with_verdict(verdict).0;
+        if verdict.interest == Interest::Hidden {
+            self.hidden += 1;
+        }
+    }
+
+    /// Leaves a candidate's tier alone if that is higher already.
+    #[inline]
+    pub fn raise_tier(&mut self, place: usize, tier: Tier) {
+        let state = self.state(place);
+        self.states[place] = state.with_tier(tier.max(state.tier())).0;
     }
 
     /// The states of the vector of candidates at `place`.
     #[inline(always)]
     pub fn state_lanes<S: Simd>(&self, simd: S, place: usize) -> StateLanes<S> {
         StateLanes(load(simd, &self.states, place))
-    }
-
-    #[inline]
-    pub fn count_hidden(&self) -> usize {
-        self.states[..self.len].iter().filter(|&&state| CandidateState(state).is_hidden()).count()
     }
 
     /// The places of those that `filter` did not hide.
@@ -182,7 +191,7 @@ impl CandidateState {
     }
 
     #[inline]
-    pub fn with_verdict(self, verdict: Verdict) -> Self {
+    fn with_verdict(self, verdict: Verdict) -> Self {
         debug_assert!(!self.is_decided(), "the first opinion is final");
         let interest = match verdict.interest {
             Interest::Observed => OBSERVED,
@@ -209,7 +218,7 @@ impl CandidateState {
     }
 
     #[inline]
-    pub fn with_tier(self, Tier(tier): Tier) -> Self {
+    fn with_tier(self, Tier(tier): Tier) -> Self {
         Self((self.0 & !TIER) | tier)
     }
 }

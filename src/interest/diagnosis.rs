@@ -63,7 +63,7 @@ impl<T> InterestChain<T> {
         observed
             .extend(candidates.observed().map(|place| world.entities.id(candidates.slot(place))));
         observed.sort_unstable();
-        Ok(Resolution { considered: candidates.len, hidden: candidates.count_hidden() })
+        Ok(Resolution { considered: candidates.len, hidden: candidates.hidden })
     }
 
     /// What the rules and the fallback say of one entity, after its ancestors. Neither the source

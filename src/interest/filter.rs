@@ -39,7 +39,7 @@ pub(super) fn filter<T>(
     was_visible: impl Fn(Slot) -> bool,
     inputs: &mut Vec<RuleInputs>,
     candidates: &mut Candidates,
-) -> usize {
+) {
     debug_assert!((0..candidates.len).all(|place| !candidates.state(place).is_decided()));
     let entities = &player.world().entities;
     let special_roots = candidates.special.len();
@@ -50,13 +50,12 @@ pub(super) fn filter<T>(
         let next = Depth { first_place: candidates.len, first_special: candidates.special.len() };
         for (special, inputs) in (depth.first_special..).zip(inputs.iter()) {
             let place = candidates.special[special].place;
-            let state = candidates.state(place);
-            if state.is_hidden() {
+            if candidates.state(place).is_hidden() {
                 continue;
             }
             let slot = candidates.slot(place);
             let flags = entities.flags(slot);
-            candidates.set_state(place, state.with_tier(inputs.tier(flags)));
+            candidates.raise_tier(place, inputs.tier(flags));
             if flags.has(EntityFlags::PARENT) {
                 let distance = candidates.distances[place];
                 for child in entities.children(slot) {
@@ -67,7 +66,6 @@ pub(super) fn filter<T>(
         depth = next;
     }
     lend_tiers_to_parents(special_roots..candidates.special.len(), candidates);
-    candidates.count_hidden()
 }
 
 /// Asks the rules in order about the candidates of one depth, and then the fallback.
@@ -135,11 +133,10 @@ fn ask_built_in(
 ) {
     for (special, &inputs) in (depth.first_special..).zip(inputs) {
         let place = candidates.special[special].place;
-        let state = candidates.state(place);
-        if !state.is_decided()
+        if !candidates.state(place).is_decided()
             && let Some(interest) = rule.opinion(inputs)
         {
-            candidates.set_state(place, state.with_verdict(Verdict::new(interest, number)));
+            candidates.decide(place, Verdict::new(interest, number));
         }
     }
 }
@@ -155,16 +152,14 @@ fn ask_custom<T>(
 ) {
     let mut place = depth.first_place;
     while rule.contain(|| custom.ask_from(&mut place, number, player, candidates)).is_err() {
-        let state = candidates.state(place);
-        candidates.set_state(place, state.with_verdict(Verdict::panic_in(number)));
+        candidates.decide(place, Verdict::panic_in(number));
     }
 }
 
 fn decide_the_rest(verdict: Verdict, depth: Depth, candidates: &mut Candidates) {
     for place in depth.first_place..candidates.len {
-        let state = candidates.state(place);
-        if !state.is_decided() {
-            candidates.set_state(place, state.with_verdict(verdict));
+        if !candidates.state(place).is_decided() {
+            candidates.decide(place, verdict);
         }
     }
 }
@@ -176,10 +171,6 @@ fn lend_tiers_to_parents(children: Range<usize>, candidates: &mut Candidates) {
     for child in children.rev() {
         let Special { place, parent } = candidates.special[child];
         let parent = parent.expect("every candidate after the roots is a child");
-        let tier = candidates.state(place).tier();
-        let of_parent = candidates.state(parent);
-        if tier > of_parent.tier() {
-            candidates.set_state(parent, of_parent.with_tier(tier));
-        }
+        candidates.raise_tier(parent, candidates.state(place).tier());
     }
 }

@@ -78,16 +78,16 @@ impl Pipeline {
             chain.source().searches() && player.cap() < player.world().entities.len();
         let mut radius = if may_stop_early { radii.first(hint.radius) } else { radii.complete };
         loop {
-            let hidden = self.gather_and_filter(chain, player, radius);
-            let considered = self.candidates.len;
+            self.gather_and_filter(chain, player, radius);
             let is_complete = radius == radii.complete;
-            let search = Search { radius, is_complete, observed: considered - hidden };
+            let search = Search { radius, is_complete };
             match select(player, &self.candidates, search, &mut hint.cut, &mut self.selection) {
                 Outcome::TooNarrow { wanted_radius } => radius = radii.next(radius, wanted_radius),
                 Outcome::Final { enough_radius } => {
                     hint.radius = Some(MARGIN * enough_radius);
                     let len = self.selection.len;
                     let stayed = emit(&self.candidates, &self.selection, make_room(len));
+                    let Candidates { len: considered, hidden, .. } = self.candidates;
                     return ViewCounts { considered, hidden, len, stayed };
                 }
             }
@@ -105,6 +105,9 @@ impl Pipeline {
     pub fn prefetch<T>(&self, player: &PlayerRef<'_, T>, previous_view: SlotList<'_>) {
         let world = player.world();
         prefetch_all(previous_view.numbers());
+        for slot in player.followed_slots() {
+            prefetch_at(world.entities.all_flags(), slot.index());
+        }
         for &slot in player.state.overrides.shown.iter().take(SHOWN_PREFETCHED) {
             self.scratch.prefetch(slot);
             prefetch_at(world.entities.all_flags(), slot.index());
@@ -128,17 +131,16 @@ impl Pipeline {
         pipeline
     }
 
-    /// Returns how many candidates are hidden.
     #[inline]
     fn gather_and_filter<T>(
         &mut self,
         chain: &InterestChain<T>,
         player: &PlayerRef<'_, T>,
         radius: f32,
-    ) -> usize {
+    ) {
         let Self { scratch, search_buffers, rule_inputs, candidates, .. } = self;
         gather(chain.source(), player, radius, scratch, search_buffers, candidates);
-        filter(chain, player, |child| scratch.was_visible(child), rule_inputs, candidates)
+        filter(chain, player, |child| scratch.was_visible(child), rule_inputs, candidates);
     }
 }
 

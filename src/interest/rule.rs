@@ -126,12 +126,10 @@ where
     ) {
         let decide = &**self;
         while *place < candidates.len {
-            let state = candidates.state(*place);
-            if !state.is_decided() {
+            if !candidates.state(*place).is_decided() {
                 let entity = player.world().entity_at(candidates.slot(*place));
                 if let Some(interest) = decide(player, &entity) {
-                    candidates
-                        .set_state(*place, state.with_verdict(Verdict::new(interest, number)));
+                    candidates.decide(*place, Verdict::new(interest, number));
                 }
             }
             *place += 1;

@@ -35,8 +35,6 @@ pub(super) struct Search {
     pub radius: f32,
     /// Whether that radius takes in everything that can be in range.
     pub is_complete: bool,
-    /// How many candidates are not hidden.
-    pub observed: usize,
 }
 
 /// Its radii are estimates, and affect only speed.
@@ -61,6 +59,8 @@ pub(super) struct Selection {
     keys: Vec<i32>,
     zone_bonuses: Vec<f32>,
     boosts: Vec<f32>,
+    /// From this place on, the last two columns are all zero.
+    bonuses_len: usize,
 
     /// Neighbours are mostly in the same zones, so a player's bonus is worked out once for each set.
     bonus_by_zone_set: Vec<Option<KnownBonus>>,
@@ -104,14 +104,15 @@ pub(super) fn select<T>(
     selection: &mut Selection,
 ) -> Outcome {
     let cap = player.cap();
-    if search.observed < cap && !search.is_complete {
+    let observed = candidates.len - candidates.hidden;
+    if observed < cap && !search.is_complete {
         // On a plane, the number found goes with the square of the radius.
-        let shortfall = cap as f32 / (search.observed + 1) as f32;
+        let shortfall = cap as f32 / (observed + 1) as f32;
         return Outcome::TooNarrow { wanted_radius: search.radius * shortfall.sqrt() };
     }
     selection.find_bonuses(player, candidates);
-    if search.observed < cap {
-        selection.len = search.observed;
+    if observed < cap {
+        selection.len = observed;
         selection.cut = None;
         return Outcome::Final { enough_radius: f32::INFINITY };
     }
@@ -182,17 +183,25 @@ impl Selection {
         grow(&mut self.keys, candidates.len);
         grow(&mut self.zone_bonuses, candidates.len);
         grow(&mut self.boosts, candidates.len);
-        self.zone_bonuses[..candidates.len].fill(0.0);
-        self.boosts[..candidates.len].fill(0.0);
+        // Most players have no bonus at all, so the columns are cleared only after one who had.
+        if self.bonuses_len > 0 {
+            self.zone_bonuses[..self.bonuses_len].fill(0.0);
+            self.boosts[..self.bonuses_len].fill(0.0);
+            self.bonuses_len = 0;
+        }
         if !player.state.zones.is_empty() {
             self.find_zone_bonuses(player, candidates);
+            self.bonuses_len = candidates.len;
         }
+        let entities = &player.world().entities;
+        // A parent comes before its children, so copying from it passes the root's all the way down.
         for &Special { place, parent } in &candidates.special {
             if let Some(parent) = parent {
                 self.zone_bonuses[place] = self.zone_bonuses[parent];
                 self.boosts[place] = self.boosts[parent];
-            } else {
-                self.boosts[place] = player.world().entities.boost(candidates.slot(place));
+            } else if let Some(boost) = entities.boost(candidates.slot(place)) {
+                self.boosts[place] = boost;
+                self.bonuses_len = candidates.len;
             }
         }
     }

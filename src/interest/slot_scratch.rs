@@ -58,7 +58,6 @@ impl SlotScratch {
     }
 
     /// Forgets the last view, and remembers this one.
-    #[inline]
     pub fn remember(&mut self, view: SlotList<'_>, age: ViewAge) {
         if view.len() > (LAST_TICKET - self.next_ticket) as usize {
             self.take_back_tickets();

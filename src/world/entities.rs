@@ -156,8 +156,12 @@ impl<T> Entities<T> {
     }
 
     #[inline]
-    pub fn boost(&self, slot: Slot) -> f32 {
-        if self.has(slot, EntityFlags::BOOSTED) { self.hot_attributes[slot].boost } else { 0.0 }
+    pub fn boost(&self, slot: Slot) -> Option<f32> {
+        if self.has(slot, EntityFlags::BOOSTED) {
+            Some(self.hot_attributes[slot].boost)
+        } else {
+            None
+        }
     }
 
     /// The groups that a slot flagged `HAS_AUDIENCE` is for.
