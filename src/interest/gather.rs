@@ -29,7 +29,7 @@ use crate::world::{EntityFlags, LocatedViewpoint, PlayerRef};
 pub(super) struct SearchBuffers {
     hits: Hits,
     /// Each hit's word in the slot scratch.
-    words: Vec<u32>,
+    words: Vec<i32>,
 }
 
 /// Replaces the contents of `candidates`. It leaves `scratch` as it found it.

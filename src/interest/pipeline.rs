@@ -57,8 +57,8 @@ pub(crate) struct Pipeline {
 
 impl Pipeline {
     /// Call it once a tick, before any player.
-    pub fn reset<T>(&mut self, world: &World<T>) {
-        self.scratch.reset(world.entities.all_flags());
+    pub fn reset<T>(&mut self, world: &World<T>, age: ViewAge) {
+        self.scratch.reset(world.entities.all_flags(), age);
         self.selection.reset(world);
     }
 
@@ -72,7 +72,7 @@ impl Pipeline {
         hint: &mut SearchHint,
         make_room: impl FnOnce(usize) -> ViewBuffers<'b>,
     ) -> ViewCounts {
-        self.scratch.remember(previous_view, ViewAge::PreviousTick);
+        self.scratch.remember(previous_view);
         let radii = Radii::of(player);
         let may_stop_early =
             chain.source().searches() && player.cap() < player.world().entities.len();
@@ -94,10 +94,11 @@ impl Pipeline {
         }
     }
 
-    /// Where the entity in `slot` stood in the previous view of the player who was resolved last.
+    /// Gives a function that tells where the entity in a slot stood in the previous view of the player
+    /// who was resolved last.
     #[inline]
-    pub fn place_in_previous_view(&self, slot: Slot) -> Option<usize> {
-        self.scratch.place_in_view(slot)
+    pub fn places_in_previous_view(&self) -> impl Fn(Slot) -> Option<usize> {
+        self.scratch.places_in_view()
     }
 
     /// Starts loading what a player whose turn is near needs from elsewhere in memory.
@@ -125,8 +126,8 @@ impl Pipeline {
         age: ViewAge,
     ) -> Self {
         let mut pipeline = Self::default();
-        pipeline.reset(player.world());
-        pipeline.scratch.remember(view, age);
+        pipeline.reset(player.world(), age);
+        pipeline.scratch.remember(view);
         pipeline.gather_and_filter(chain, player, Radii::of(player).complete);
         pipeline
     }

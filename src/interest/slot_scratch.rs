@@ -1,8 +1,9 @@
-//! One thread's notes on every slot, so that a search result costs one read from memory.
+//! One thread's notes on every slot, in one word each, so that a search result costs one read from
+//! memory.
 //!
 //! ```text
-//!  31        3      2         1          0
-//! [   ticket   | offered | special | fresh ]
+//!    31    30        2      1         0
+//! [ fresh |   ticket  | offered | special ]
 //! ```
 //!
 //! These bits are its own, and have nothing to do with the numbering of `EntityFlags`.
@@ -10,6 +11,9 @@
 //! To *remember* a player's previous view, each of its slots is given the next ticket in turn. Tickets
 //! only go up, so a slot is in that view exactly if its ticket is at least the view's first, and
 //! nothing needs clearing between players.
+//!
+//! A fresh slot holds another generation than it did in that view, and so does not count. Its bit is
+//! the sign bit, which makes its ticket negative, so that the one comparison leaves it out too.
 
 use fearless_simd::prelude::*;
 
@@ -17,40 +21,44 @@ use crate::cache::prefetch_at;
 use crate::index::{Slot, SlotList};
 use crate::world::EntityFlags;
 
-/// The entity is flagged `FRESH`.
-const FRESH: u32 = 1;
 /// The entity is not plain even when a search finds it in range.
-const SPECIAL: u32 = 1 << 1;
-/// The entity is already among the present player's candidates.
-const OFFERED: u32 = 1 << 2;
-const TICKET_SHIFT: u32 = 3;
-const NOTES: u32 = (1 << TICKET_SHIFT) - 1;
-const LAST_TICKET: u32 = u32::MAX >> TICKET_SHIFT;
+const SPECIAL: i32 = 1;
+/// The entity is already among the candidates of the player in hand.
+const OFFERED: i32 = 1 << 1;
+const FRESH: i32 = 1 << 31;
+const NOTES: i32 = SPECIAL | OFFERED | FRESH;
+const TICKET_SHIFT: u32 = 2;
+const LAST_TICKET: i32 = i32::MAX >> TICKET_SHIFT;
 
-/// Which tick a remembered view is of.
+/// The compiler does not unroll a loop that has bounds checks, so the two hottest here take this many
+/// slots at a time. That saves about 2% of a tick.
+const UNROLL: usize = 4;
+
+/// Which tick the remembered views will be of.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum ViewAge {
-    /// Its slots that are now fresh held other generations then, and so do not count as visible.
     PreviousTick,
+    /// Such a view holds the fresh entities themselves, so no slot is noted as fresh.
     ThisTick,
 }
 
 #[derive(Default)]
 pub(super) struct SlotScratch {
-    words: Vec<u32>,
+    words: Vec<i32>,
     /// The ticket of the remembered view's first entry. Ticket 0 is for slots that were in no view.
-    first_ticket: u32,
-    next_ticket: u32,
+    first_ticket: i32,
+    next_ticket: i32,
 }
 
 impl SlotScratch {
     /// Call it once a tick, with every slot's flags.
-    pub fn reset(&mut self, flags: &[EntityFlags]) {
-        let special = EntityFlags::UNSEARCHED_RESTRICTIONS.union(EntityFlags::PARENT);
+    pub fn reset(&mut self, flags: &[EntityFlags], age: ViewAge) {
+        let special_flags = EntityFlags::UNSEARCHED_RESTRICTIONS.union(EntityFlags::PARENT);
+        let notes_fresh = age == ViewAge::PreviousTick;
         self.words.clear();
         self.words.extend(flags.iter().map(|flags| {
-            let fresh = if flags.has(EntityFlags::FRESH) { FRESH } else { 0 };
-            let special = if flags.has(special) { SPECIAL } else { 0 };
+            let fresh = if notes_fresh && flags.has(EntityFlags::FRESH) { FRESH } else { 0 };
+            let special = if flags.has(special_flags) { SPECIAL } else { 0 };
             fresh | special
         }));
         self.first_ticket = 1;
@@ -58,20 +66,28 @@ impl SlotScratch {
     }
 
     /// Forgets the last view, and remembers this one.
-    pub fn remember(&mut self, view: SlotList<'_>, age: ViewAge) {
+    pub fn remember(&mut self, view: SlotList<'_>) {
         if view.len() > (LAST_TICKET - self.next_ticket) as usize {
             self.take_back_tickets();
         }
         self.first_ticket = self.next_ticket;
-        self.next_ticket += view.len() as u32;
+        self.next_ticket += view.len() as i32;
 
-        let left_out = if age == ViewAge::PreviousTick { FRESH } else { 0 };
         let words = &mut self.words[..];
-        for (slot, ticket) in view.iter().zip(self.first_ticket..) {
-            let word = &mut words[slot];
-            if *word & left_out == 0 {
-                *word = (ticket << TICKET_SHIFT) | (*word & NOTES);
+        let mut shifted_ticket = self.first_ticket << TICKET_SHIFT;
+        let mut give_ticket = |number: u32| {
+            let word = &mut words[Slot(number)];
+            *word = (*word & NOTES) | shifted_ticket;
+            shifted_ticket += 1 << TICKET_SHIFT;
+        };
+        let (chunks, rest) = view.numbers().as_chunks::<UNROLL>();
+        for chunk in chunks {
+            for &number in chunk {
+                give_ticket(number);
             }
+        }
+        for &number in rest {
+            give_ticket(number);
         }
     }
 
@@ -83,16 +99,21 @@ impl SlotScratch {
         self.next_ticket = 1;
     }
 
-    /// Where the entity in `slot` stands in the remembered view, if it is there.
+    /// Gives a function that tells where the entity in a slot stands in the remembered view, if it is
+    /// there.
     #[inline]
-    pub fn place_in_view(&self, slot: Slot) -> Option<usize> {
-        let ticket = self.words[slot] >> TICKET_SHIFT;
-        Some(ticket.checked_sub(self.first_ticket)? as usize)
+    pub fn places_in_view(&self) -> impl Fn(Slot) -> Option<usize> {
+        let words = &self.words[..];
+        let first_ticket = self.first_ticket;
+        move |slot| {
+            let ticket = words[slot] >> TICKET_SHIFT;
+            usize::try_from(ticket - first_ticket).ok()
+        }
     }
 
     #[inline]
     pub fn was_visible(&self, slot: Slot) -> bool {
-        self.place_in_view(slot).is_some()
+        self.places_in_view()(slot).is_some()
     }
 
     #[inline]
@@ -111,15 +132,20 @@ impl SlotScratch {
 
     /// Copies the words of `slots` to the start of `into`, for [`decode`](Self::decode).
     #[inline]
-    pub fn read_words(&self, slots: SlotList<'_>, into: &mut [u32]) {
+    pub fn read_words(&self, slots: SlotList<'_>, into: &mut [i32]) {
         let words = &self.words[..];
-        for (word, slot) in into[..slots.len()].iter_mut().zip(slots.iter()) {
-            *word = words[slot];
+        let (slot_chunks, last_slots) = slots.numbers().as_chunks::<UNROLL>();
+        let (word_chunks, last_words) = into[..slots.len()].as_chunks_mut::<UNROLL>();
+        for (chunk, numbers) in word_chunks.iter_mut().zip(slot_chunks) {
+            *chunk = numbers.map(|number| words[Slot(number)]);
+        }
+        for (word, &number) in last_words.iter_mut().zip(last_slots) {
+            *word = words[Slot(number)];
         }
     }
 
     #[inline(always)]
-    pub fn decode<S: Simd>(&self, words: S::u32s) -> NoteLanes<S> {
+    pub fn decode<S: Simd>(&self, words: S::i32s) -> NoteLanes<S> {
         NoteLanes {
             was_visible: words.simd_ge(self.first_ticket << TICKET_SHIFT),
             is_special: (words & SPECIAL).simd_eq(SPECIAL),
@@ -149,14 +175,13 @@ mod tests {
     fn a_view_is_remembered_when_the_tickets_run_out() {
         for tickets_left in 0..8 {
             let mut scratch = SlotScratch::default();
-            scratch.reset(&[EntityFlags::LIVE; 4]);
+            scratch.reset(&[EntityFlags::LIVE; 4], ViewAge::PreviousTick);
             scratch.set_offered(Slot::default(), true);
             scratch.next_ticket = LAST_TICKET - tickets_left;
             for view in [[0, 1, 2], [3, 2, 1]] {
-                scratch.remember(SlotList::new(&view), ViewAge::PreviousTick);
+                scratch.remember(SlotList::new(&view));
             }
-            let places =
-                SlotList::new(&[0, 1, 2, 3]).iter().map(|slot| scratch.place_in_view(slot));
+            let places = SlotList::new(&[0, 1, 2, 3]).iter().map(scratch.places_in_view());
             assert!(places.eq([None, Some(2), Some(1), Some(0)]), "with {tickets_left} left");
             assert!(scratch.is_offered(Slot::default()));
         }

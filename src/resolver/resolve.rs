@@ -9,7 +9,7 @@ use super::workers::Workers;
 use crate::buffer_pool::{BufferPool, unpublished};
 use crate::frame::{BLOCK_PLAYERS, ViewBlock, ViewDiff, Views};
 use crate::index::PlayerIndex;
-use crate::interest::{InterestChain, Pipeline};
+use crate::interest::{InterestChain, Pipeline, ViewAge};
 use crate::metrics::TickCounts;
 use crate::sync::Arc;
 use crate::world::World;
@@ -67,7 +67,7 @@ pub(super) fn resolve<T: Send + Sync>(
     let states = &mut buffers.workers;
     states.resize_with(workers.count_for(block_count), WorkerState::default);
     for state in states.iter_mut() {
-        state.pipeline.reset(job.world);
+        state.pipeline.reset(job.world, ViewAge::PreviousTick);
     }
     let tasks = BlockOutputs::split(outputs).zip(&mut blocks).zip(&mut changes).collect();
     workers.share(states, tasks, |state, ((outputs, block), changes)| {
@@ -139,7 +139,7 @@ impl WorkerState {
         }
         if output.sender.is_in_step() || job.wants_all_deltas {
             let view = block.columns_of(index).slots;
-            let earlier_place = |slot| self.pipeline.place_in_previous_view(slot);
+            let earlier_place = self.pipeline.places_in_previous_view();
             self.diff.compare(previous_view.len(), earlier_place, view);
             let before = ViewSlots { table: &job.previous.table, slots: previous_view };
             let now = ViewSlots { table: &job.world.entities.table, slots: view };
