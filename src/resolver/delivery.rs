@@ -43,30 +43,29 @@ impl<T: Send + Sync> Delivery<'_, T> {
         held_back.iter().sum()
     }
 
-    fn deliver_block(&self, outputs: BlockOutputs<'_, T>, changes: Vec<ViewChange<T>>) -> u64 {
+    fn deliver_block(
+        &self,
+        mut outputs: BlockOutputs<'_, T>,
+        mut changes: Vec<ViewChange<T>>,
+    ) -> u64 {
         for change in &changes {
-            prefetch(&*outputs.get(change.player).sender.connection);
+            prefetch(&*outputs.sender(change.player).connection);
         }
-        let mut held_back = 0;
-        let mut changes = changes.into_iter().peekable();
-        for (player, PlayerOutput { sender, .. }) in outputs.into_players() {
-            let change = changes.next_if(|change| change.player == player);
-            let has_changed = change.is_some();
-            if sender.is_behind() {
-                sender.catch_up(|held| self.delta_from(held, player));
-            } else if sender.is_in_step()
-                && let Some(ViewChange { delta: Some(delta), previous_index, .. }) = change
-            {
-                let previous = self.previous;
-                sender.deliver(delta, || {
-                    HeldView::new(&previous.table, previous.slots(previous_index))
-                });
-            }
-            if has_changed && sender.is_behind() {
-                held_back += 1;
+        for change in &mut changes {
+            let sender = outputs.sender(change.player);
+            if sender.is_in_step() {
+                let delta = change.delta.take().expect("a reader in step is given its delta");
+                let previous_view = || self.previous.slots(change.previous_index);
+                sender.deliver(delta, || HeldView::new(&self.previous.table, previous_view()));
             }
         }
-        held_back
+        if !outputs.is_any_behind() {
+            return 0;
+        }
+        for (player, output) in outputs.players() {
+            output.sender.catch_up(|held| self.delta_from(held, player));
+        }
+        changes.iter().filter(|change| outputs.sender(change.player).is_behind()).count() as u64
     }
 
     /// The delta from `held` to the player's latest view.

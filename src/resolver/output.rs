@@ -32,16 +32,16 @@ impl<'a, T> BlockOutputs<'a, T> {
     }
 
     /// `player` must be one of this block's.
-    pub fn get(&self, player: PlayerIndex) -> &PlayerOutput<T> {
-        &self.outputs[player.index() - self.first]
+    pub fn sender(&mut self, player: PlayerIndex) -> &mut DeltaSender<T> {
+        &mut self.outputs[player.index() - self.first].sender
     }
 
     pub fn is_any_behind(&self) -> bool {
         self.outputs.iter().any(|output| output.sender.is_behind())
     }
 
-    pub fn into_players(self) -> impl Iterator<Item = (PlayerIndex, &'a mut PlayerOutput<T>)> {
+    pub fn players(&mut self) -> impl Iterator<Item = (PlayerIndex, &mut PlayerOutput<T>)> {
         let indexes = (self.first..).map(PlayerIndex::new);
-        indexes.zip(self.outputs)
+        indexes.zip(&mut *self.outputs)
     }
 }

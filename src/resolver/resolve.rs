@@ -95,11 +95,11 @@ impl WorkerState {
     fn resolve_block<T>(
         &mut self,
         job: &Job<'_, T>,
-        outputs: BlockOutputs<'_, T>,
+        mut outputs: BlockOutputs<'_, T>,
         block: &mut ViewBlock,
     ) -> Vec<ViewChange<T>> {
         block.reset(job.world.level);
-        for (index, output) in outputs.into_players() {
+        for (index, output) in outputs.players() {
             if let Some(next) = job.world.player_after(index) {
                 self.pipeline.prefetch(&next, job.previous.slots(next.state.view_index));
             }
