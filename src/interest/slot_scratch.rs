@@ -30,10 +30,6 @@ const NOTES: i32 = SPECIAL | OFFERED | FRESH;
 const TICKET_SHIFT: u32 = 2;
 const LAST_TICKET: i32 = i32::MAX >> TICKET_SHIFT;
 
-/// The compiler does not unroll a loop that has bounds checks, so the two hottest here take this many
-/// slots at a time. That saves about 2% of a tick.
-const UNROLL: usize = 4;
-
 /// Which tick the remembered views will be of.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum ViewAge {
@@ -74,20 +70,8 @@ impl SlotScratch {
         self.next_ticket += view.len() as i32;
 
         let words = &mut self.words[..];
-        let mut shifted_ticket = self.first_ticket << TICKET_SHIFT;
-        let mut give_ticket = |number: u32| {
-            let word = &mut words[Slot(number)];
-            *word = (*word & NOTES) | shifted_ticket;
-            shifted_ticket += 1 << TICKET_SHIFT;
-        };
-        let (chunks, rest) = view.numbers().as_chunks::<UNROLL>();
-        for chunk in chunks {
-            for &number in chunk {
-                give_ticket(number);
-            }
-        }
-        for &number in rest {
-            give_ticket(number);
+        for (slot, ticket) in view.iter().zip(self.first_ticket..) {
+            words[slot] = (words[slot] & NOTES) | (ticket << TICKET_SHIFT);
         }
     }
 
@@ -134,13 +118,8 @@ impl SlotScratch {
     #[inline]
     pub fn read_words(&self, slots: SlotList<'_>, into: &mut [i32]) {
         let words = &self.words[..];
-        let (slot_chunks, last_slots) = slots.numbers().as_chunks::<UNROLL>();
-        let (word_chunks, last_words) = into[..slots.len()].as_chunks_mut::<UNROLL>();
-        for (chunk, numbers) in word_chunks.iter_mut().zip(slot_chunks) {
-            *chunk = numbers.map(|number| words[Slot(number)]);
-        }
-        for (word, &number) in last_words.iter_mut().zip(last_slots) {
-            *word = words[Slot(number)];
+        for (word, slot) in into[..slots.len()].iter_mut().zip(slots.iter()) {
+            *word = words[slot];
         }
     }
 
