@@ -132,12 +132,8 @@ fn ask_built_in(
     candidates: &mut Candidates,
 ) {
     for (special, &inputs) in (depth.first_special..).zip(inputs) {
-        let place = candidates.special[special].place;
-        if !candidates.state(place).is_decided()
-            && let Some(interest) = rule.opinion(inputs)
-        {
-            candidates.decide(place, Verdict::new(interest, number));
-        }
+        let verdict = rule.opinion(inputs).map(|interest| Verdict::new(interest, number));
+        candidates.decide_if_undecided(candidates.special[special].place, verdict);
     }
 }
 

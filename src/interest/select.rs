@@ -63,7 +63,7 @@ pub(super) struct Selection {
     bonuses_len: usize,
 
     /// Neighbours are mostly in the same zones, so a player's bonus is worked out once for each set.
-    bonus_by_zone_set: Vec<Option<KnownBonus>>,
+    bonus_by_zone_set: Vec<KnownBonus>,
     pub formula: PriorityFormula,
     pub level: VectorLevel,
 }
@@ -73,6 +73,11 @@ struct KnownBonus {
     /// The serial of the player whose bonus it is.
     serial: u64,
     bonus: f32,
+}
+
+impl KnownBonus {
+    /// Serials count up from 0, so no player has this one.
+    const NOBODYS: Self = Self { serial: u64::MAX, bonus: 0.0 };
 }
 
 /// Where the cap falls among the coarse keys.
@@ -156,7 +161,7 @@ impl Selection {
     /// Call it once a tick, before any player.
     pub fn reset<T>(&mut self, world: &World<T>) {
         self.bonus_by_zone_set.clear();
-        self.bonus_by_zone_set.resize(world.zones.sets.set_count(), None);
+        self.bonus_by_zone_set.resize(world.zones.sets.set_count(), KnownBonus::NOBODYS);
         self.formula = PriorityFormula::new(&world.config);
         self.level = world.level;
     }
@@ -211,14 +216,12 @@ impl Selection {
         let serial = player.state.registration.serial;
         for (zone_bonus, slot) in self.zone_bonuses.iter_mut().zip(candidates.slot_list().iter()) {
             let Some(set) = zone_sets.set_of(slot) else { return };
-            *zone_bonus = match self.bonus_by_zone_set[set] {
-                Some(known) if known.serial == serial => known.bonus,
-                _ => {
-                    let bonus = ZONE_BONUS * player.shared_zones(slot).count() as f32;
-                    self.bonus_by_zone_set[set] = Some(KnownBonus { serial, bonus });
-                    bonus
-                }
-            };
+            let known = &mut self.bonus_by_zone_set[set];
+            if known.serial != serial {
+                let bonus = ZONE_BONUS * player.shared_zones(slot).count() as f32;
+                *known = KnownBonus { serial, bonus };
+            }
+            *zone_bonus = known.bonus;
         }
     }
 
