@@ -2,7 +2,7 @@
 //!
 //! The user's [`InterestChain`] is a plain value: a [`Source`], [`Rule`]s and a fallback. A
 //! [`Pipeline`] runs it for one player at a time, in four stages. Each stage is a file, and opens with
-//! what it takes and gives.
+//! what it reads and what it writes.
 //!
 //! ```text
 //!            ┌──────────────── a wider radius, if the cut is in doubt ──────────────┐

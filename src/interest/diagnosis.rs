@@ -3,7 +3,7 @@
 
 use super::candidates::Candidates;
 use super::chain::InterestChain;
-use super::filter::{Depth, ask_chain};
+use super::filter::{DepthStart, ask_chain};
 use super::pipeline::Pipeline;
 use super::rule::Rule;
 use super::slot_scratch::ViewAge;
@@ -95,7 +95,7 @@ impl<T> InterestChain<T> {
         let mut candidates = Candidates::default();
         let was_visible = player.latest_view().contains(slot);
         candidates.push_special(slot, player.distance_to_slot(slot), was_visible, None);
-        ask_chain(self, player, Depth::default(), &mut Vec::new(), &mut candidates);
+        ask_chain(self, player, DepthStart::default(), &mut Vec::new(), &mut candidates);
 
         let Some(verdict) = candidates.state(0).verdict() else {
             return (Interest::Observed, Decider::Fallback);
@@ -109,7 +109,7 @@ impl<T> InterestChain<T> {
         (verdict.interest, decider)
     }
 
-    /// An observed entity's place in the cap's order, counting from 1, with hysteresis going by `view`.
+    /// An observed entity's rank in the cap's order, counting from 1, with hysteresis going by `view`.
     pub(crate) fn rank(
         &self,
         player: &PlayerRef<'_, T>,

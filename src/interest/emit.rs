@@ -1,10 +1,11 @@
 //! Stage 4, emit: writes the kept candidates out as a view.
 //!
-//! **Takes** the filtered [`Candidates`] and their final [`Selection`], and changes neither.
+//! **Reads** the filtered [`Candidates`] and their final [`Selection`].
 //!
-//! **Gives** each kept candidate's slot, true distance and priority, written to the [`ViewBuffers`] in
-//! the candidates' order, which is not the order of rank. Returns how many of them were in the
-//! player's previous view.
+//! **Fills** the [`ViewBuffers`] with each kept candidate's slot, true distance and priority. They stay
+//! in the candidates' order, which is not the order of rank.
+//!
+//! **Returns** how many of them were in the player's previous view.
 //!
 //! The priority is `max_priority` for a pinned candidate. For the others it comes from the true
 //! distance: hysteresis decides who is kept, but does not show in a view.
@@ -24,7 +25,7 @@ pub(crate) struct ViewBuffers<'a> {
 }
 
 pub(super) fn emit(candidates: &Candidates, selection: &Selection, view: ViewBuffers<'_>) -> usize {
-    vectorized!(selection.level, simd => emit_kernel(simd, candidates, selection, view))
+    vectorized!(selection.vector_level, simd => emit_kernel(simd, candidates, selection, view))
 }
 
 #[inline(always)]

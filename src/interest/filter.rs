@@ -1,12 +1,14 @@
 //! Stage 2, filter: asks the rules. It is the one evaluator of the chain.
 //!
-//! **Takes** the chain, a player, and [`Candidates`] that hold roots with no verdicts.
+//! **Reads** the chain's rules and fallback, and a player with its world.
 //!
-//! **Gives** the same list, with these changes, and the number of candidates that are hidden:
+//! **Changes** [`Candidates`], which must hold only roots, with no verdicts. It removes none.
 //!
-//! - Every child of an observed candidate is appended, as a special candidate.
-//! - Every candidate is either hidden or observed. A hidden one stays in the list.
-//! - Every observed one has its tier, which is at least that of each of its observed children.
+//! - It appends every child of an observed candidate, as a special candidate at its parent's distance.
+//! - It gives a verdict to each candidate that is hidden, and to each that a rule observes. One that is
+//!   left with no verdict is observed by the fallback, so *observed* always means "not hidden".
+//! - It raises the tier of each observed candidate that is pinned, or that has such a descendant. The
+//!   others keep the lowest tier.
 //!
 //! It works one depth at a time: the roots, then the children of those observed, and so on. Within a
 //! depth it asks one rule about all the undecided before it asks the next, so that a user's closure
@@ -23,15 +25,16 @@ use crate::index::Slot;
 use crate::model::Interest;
 use crate::world::{EntityFlags, PlayerRef};
 
-/// The candidates of one depth, which are always the end of the list.
+/// Where the candidates of one depth begin. They run to the end of the list.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Depth {
+pub(super) struct DepthStart {
     first_place: usize,
-    /// Where they begin among the special candidates.
+    /// An index into the list of special candidates.
     first_special: usize,
 }
 
-/// `was_visible` tells whether a child was in the player's previous view. `inputs` is working memory.
+/// `was_visible` tells whether a child was in the player's previous view. `inputs` is a buffer to
+/// reuse, whose contents do not matter.
 #[inline]
 pub(super) fn filter<T>(
     chain: &InterestChain<T>,
@@ -43,19 +46,20 @@ pub(super) fn filter<T>(
     debug_assert!((0..candidates.len).all(|place| !candidates.state(place).is_decided()));
     let entities = &player.world().entities;
     let special_roots = candidates.special.len();
-    let mut depth = Depth::default();
+    let mut depth = DepthStart::default();
     while depth.first_place < candidates.len {
         ask_chain(chain, player, depth, inputs, candidates);
 
-        let next = Depth { first_place: candidates.len, first_special: candidates.special.len() };
-        for (special, inputs) in (depth.first_special..).zip(inputs.iter()) {
+        let next =
+            DepthStart { first_place: candidates.len, first_special: candidates.special.len() };
+        for (special, own_inputs) in (depth.first_special..).zip(inputs.iter()) {
             let place = candidates.special[special].place;
             if candidates.state(place).is_hidden() {
                 continue;
             }
             let slot = candidates.slot(place);
             let flags = entities.flags(slot);
-            candidates.raise_tier(place, inputs.tier(flags));
+            candidates.raise_tier(place, own_inputs.tier(flags));
             if flags.has(EntityFlags::PARENT) {
                 let distance = candidates.distances[place];
                 for child in entities.children(slot) {
@@ -70,17 +74,19 @@ pub(super) fn filter<T>(
 
 /// Asks the rules in order about the candidates of one depth, and then the fallback.
 ///
-/// It leaves in `inputs` those of each special candidate of that depth.
+/// It leaves `inputs` with one [`RuleInputs`] for each special candidate of that depth, in order. Those
+/// are the facts that built-in rules and tiers go by.
 #[inline]
 pub(super) fn ask_chain<T>(
     chain: &InterestChain<T>,
     player: &PlayerRef<'_, T>,
-    depth: Depth,
+    depth: DepthStart,
     inputs: &mut Vec<RuleInputs>,
     candidates: &mut Candidates,
 ) {
     let all_inputs = read_inputs(player, depth, candidates, inputs);
     for (number, rule) in chain.rules().iter().enumerate() {
+        // A user may limit a rule to some players. If that test panics, the rule hides all that is left.
         match rule.applies_to(player) {
             Ok(true) => {}
             Ok(false) => continue,
@@ -90,7 +96,8 @@ pub(super) fn ask_chain<T>(
             }
         }
         match &rule.logic {
-            // Usually a built-in rule has no opinion of anything, which one look shows.
+            // A built-in rule has an opinion only when some input is true. So if it has none of all the
+            // inputs taken together, which is usual, it has none of any candidate.
             Logic::BuiltIn(built_in) if built_in.opinion(all_inputs).is_none() => {}
             Logic::BuiltIn(built_in) => ask_built_in(*built_in, number, depth, inputs, candidates),
             Logic::Custom(custom) => ask_custom(rule, &**custom, number, player, depth, candidates),
@@ -105,7 +112,7 @@ pub(super) fn ask_chain<T>(
 #[inline]
 fn read_inputs<T>(
     player: &PlayerRef<'_, T>,
-    depth: Depth,
+    depth: DepthStart,
     candidates: &Candidates,
     inputs: &mut Vec<RuleInputs>,
 ) -> RuleInputs {
@@ -127,7 +134,7 @@ fn read_inputs<T>(
 fn ask_built_in(
     rule: BuiltIn,
     number: usize,
-    depth: Depth,
+    depth: DepthStart,
     inputs: &[RuleInputs],
     candidates: &mut Candidates,
 ) {
@@ -137,13 +144,13 @@ fn ask_built_in(
     }
 }
 
-/// A panic hides the candidate that caused it, and the rule goes on from the next.
+/// A panic hides the candidate that caused it. `ask_from` then skips that one as decided, and goes on.
 fn ask_custom<T>(
     rule: &Rule<T>,
     custom: &dyn CustomRule<T>,
     number: usize,
     player: &PlayerRef<'_, T>,
-    depth: Depth,
+    depth: DepthStart,
     candidates: &mut Candidates,
 ) {
     let mut place = depth.first_place;
@@ -152,7 +159,7 @@ fn ask_custom<T>(
     }
 }
 
-fn decide_the_rest(verdict: Verdict, depth: Depth, candidates: &mut Candidates) {
+fn decide_the_rest(verdict: Verdict, depth: DepthStart, candidates: &mut Candidates) {
     for place in depth.first_place..candidates.len {
         if !candidates.state(place).is_decided() {
             candidates.decide(place, verdict);
@@ -160,8 +167,11 @@ fn decide_the_rest(verdict: Verdict, depth: Depth, candidates: &mut Candidates) 
     }
 }
 
-/// So the cap never keeps a child without its parent. `children` are places among the special
-/// candidates. Going backwards passes a tier all the way up, since parents come first.
+/// Raises each parent's tier to its highest child's, so that the cap never keeps a child without its
+/// parent. Within a tier the parent is ahead already, by having the lower depth.
+///
+/// `children` are indexes into the list of special candidates. Going backwards passes a tier all the
+/// way up, since parents come first.
 #[inline]
 fn lend_tiers_to_parents(children: Range<usize>, candidates: &mut Candidates) {
     for child in children.rev() {

@@ -1,15 +1,26 @@
 //! Stage 1, gather: lists the roots that a player might see.
 //!
-//! **Takes** the chain's source, a player, a search radius, and the slot scratch with that player's
-//! previous view remembered.
+//! **Reads** the chain's source, a player with its world, a search radius, and the slot scratch, in
+//! which that player's previous view is remembered.
 //!
-//! **Gives** [`Candidates`] that hold each root which the source yields, once, with its true distance
-//! and whether it was visible. None has a verdict yet. The one exception: a root that is in range
-//! only by the player's view distance, with no boost, pin or reveal, may be left out if it is farther
-//! than the radius. `select` finds out whether that mattered.
+//! **Fills** [`Candidates`] with each root that the source yields: once, with its true distance and
+//! whether it was visible, and with no verdict. A source is any mix of three kinds:
 //!
-//! A root gets in by one of two ways. It is *offered* by name, and is then special. Or it is *found*
-//! by searching the main grids, which happens last, and is then special only if its flags say so.
+//! | Kind | Yields |
+//! |---|---|
+//! | Standard | The roots that are in range, pinned or revealed |
+//! | All | Every root |
+//! | Custom | The roots that a user's closure names |
+//!
+//! **May leave out** a root of a main grid that is farther than the radius, if the source yields it
+//! only for being in range. `select` finds out whether that mattered.
+//!
+//! A root gets in by one of two ways:
+//!
+//! 1. It is *offered*: measured and added on its own, as a special candidate.
+//! 2. It is *admitted*: added along with a vector of others, as a plain candidate unless its flags
+//!    make it special. This comes last. It is the way for what a search of the main grids finds, as
+//!    long as the player has only one viewpoint.
 
 use fearless_simd::prelude::*;
 
@@ -28,8 +39,8 @@ use crate::world::{EntityFlags, LocatedViewpoint, PlayerRef};
 #[derive(Default)]
 pub(super) struct SearchBuffers {
     hits: Hits,
-    /// Each hit's word in the slot scratch.
-    words: Vec<i32>,
+    /// The slot scratch's notes on each hit.
+    notes: Vec<i32>,
 }
 
 /// Replaces the contents of `candidates`. It leaves `scratch` as it found it.
@@ -59,29 +70,31 @@ pub(super) fn gather<T>(
         offering.offer_pinned();
         offering.offer_revealed();
         for viewpoint in &player.state.viewpoints {
-            search_own_grids(player, viewpoint, hysteresis, hits);
+            search_side_grids(player, viewpoint, hysteresis, hits);
         }
         offering.offer_in_range(hits);
         for viewpoint in &player.state.viewpoints {
             search_main_grids(player, viewpoint, radius, hits);
         }
-        // Several viewpoints may find a root twice, and from one that is not the nearest.
+        // Several viewpoints may find a root twice, or from one that is not the nearest. So their hits
+        // are offered instead, which leaves none to be admitted.
         if player.state.viewpoints.len() > 1 {
             offering.offer_in_range(hits);
         }
     }
 
     let offered = candidates.len;
-    let range = Range { view_distance: player.view_distance(), hysteresis };
-    admit_hits(world.level, range, scratch, buffers, candidates);
+    let test = InRangeTest { view_distance: player.view_distance(), hysteresis };
+    admit_hits(world.level, test, scratch, buffers, candidates);
     for place in 0..offered {
         scratch.set_offered(candidates.slot(place), false);
     }
 }
 
-/// Searches for the roots that have a boost or a range of their own, as far as any could be in range.
+/// Searches for the roots that have a boost or a range of their own. The radius does not apply: it goes
+/// as far as any of them could be in range.
 #[inline]
-fn search_own_grids<T>(
+fn search_side_grids<T>(
     player: &PlayerRef<'_, T>,
     viewpoint: &LocatedViewpoint,
     hysteresis: Hysteresis,
@@ -89,9 +102,9 @@ fn search_own_grids<T>(
 ) {
     let world = player.world();
     player.for_each_measured_scene(viewpoint, |scene| {
-        for layer in &scene.apart {
-            let range = layer.range.unwrap_or(player.view_distance());
-            layer.grid.within(world.level, viewpoint.position, hysteresis.farthest(range), hits);
+        for grid in &scene.side_grids {
+            let range = grid.range.unwrap_or(player.view_distance());
+            grid.cells.within(world.level, viewpoint.position, hysteresis.farthest(range), hits);
         }
     });
 }
@@ -105,7 +118,7 @@ fn search_main_grids<T>(
 ) {
     let level = player.world().level;
     player.for_each_measured_scene(viewpoint, |scene| {
-        scene.main.grid.within(level, viewpoint.position, radius, hits);
+        scene.main_grid.cells.within(level, viewpoint.position, radius, hits);
     });
 }
 
@@ -132,7 +145,8 @@ impl<T> Offering<'_, T> {
         }
     }
 
-    /// What is followed, owned, shown or always visible.
+    /// What is followed, owned, shown or always visible. These need no distance, so every scene that
+    /// the player is in counts, even one that no viewpoint measures.
     #[inline]
     fn offer_pinned(&mut self) {
         let player = self.player;
@@ -185,7 +199,7 @@ impl<T> Offering<'_, T> {
     }
 
     /// A pinned child is seen only along with its root, to which it lends its tier. So that root
-    /// must be offered if it is in range: a search that the cap cuts short could miss it.
+    /// must be offered if it is in range: it may lie beyond the radius of the search.
     #[inline]
     fn offer_for_pin(&mut self, slot: Slot) {
         let entities = &self.player.world().entities;
@@ -198,6 +212,7 @@ impl<T> Offering<'_, T> {
 
     #[inline]
     fn offer_if_root(&mut self, slot: Slot) {
+        // An orphan is flagged as a child too.
         let is_child = self.player.world().entities.has(slot, EntityFlags::CHILD);
         if !is_child && !self.scratch.is_offered(slot) {
             self.push(slot, self.player.distance_to_slot(slot));
@@ -224,7 +239,7 @@ impl<T> Offering<'_, T> {
 
 /// What decides whether a root of a main grid is in range.
 #[derive(Clone, Copy)]
-struct Range {
+struct InRangeTest {
     view_distance: f32,
     hysteresis: Hysteresis,
 }
@@ -232,34 +247,34 @@ struct Range {
 /// Appends the hits that are in range and were not offered. They must come from one viewpoint.
 fn admit_hits(
     level: VectorLevel,
-    range: Range,
+    test: InRangeTest,
     scratch: &SlotScratch,
     buffers: &mut SearchBuffers,
     candidates: &mut Candidates,
 ) {
-    let SearchBuffers { hits, words } = buffers;
-    grow(words, hits.len);
-    scratch.read_words(SlotList::new(hits.items()), words);
+    let SearchBuffers { hits, notes } = buffers;
+    grow(notes, hits.len);
+    scratch.read_notes(SlotList::new(hits.items()), notes);
     candidates.reserve(hits.len);
-    vectorized!(level, simd => admit_hits_kernel(simd, range, scratch, buffers, candidates));
+    vectorized!(level, simd => admit_hits_kernel(simd, test, scratch, buffers, candidates));
 }
 
 #[inline(always)]
 fn admit_hits_kernel<S: Simd>(
     simd: S,
-    range: Range,
+    test: InRangeTest,
     scratch: &SlotScratch,
-    SearchBuffers { hits, words }: &SearchBuffers,
+    SearchBuffers { hits, notes }: &SearchBuffers,
     candidates: &mut Candidates,
 ) {
     let mut len = candidates.len;
     let mut at = 0;
     while at < hits.len {
-        let notes = scratch.decode::<S>(load(simd, words, at));
+        let notes = scratch.decode::<S>(load(simd, notes, at));
         let slots: S::u32s = load(simd, &hits.items, at);
         let distances = load::<S, S::f32s>(simd, &hits.squared_distances, at).sqrt();
-        let effective = range.hysteresis.effective_lanes::<S>(distances, notes.was_visible);
-        let is_in_range = effective.simd_le(range.view_distance);
+        let effective = test.hysteresis.effective_lanes::<S>(distances, notes.was_visible);
+        let is_in_range = effective.simd_le(test.view_distance);
         let is_admitted = is_in_range & !notes.is_offered & is_before(simd, at, hits.len);
 
         let StateLanes(states) = StateLanes::undecided(simd, notes.was_visible);

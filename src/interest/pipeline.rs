@@ -179,6 +179,6 @@ impl<'a, T> Radii<'a, T> {
     /// A radius that is cheap to search, in the scene where the player mostly is.
     fn row_height(&self) -> f32 {
         let scene = self.player.world().search_index.scene(self.player.state.home_scene());
-        scene.and_then(|scene| scene.main.grid.row_height()).unwrap_or(self.complete)
+        scene.and_then(|scene| scene.main_grid.cells.row_height()).unwrap_or(self.complete)
     }
 }

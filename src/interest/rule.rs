@@ -62,7 +62,7 @@ impl<T> Rule<T> {
     }
 
     /// Skips the rule, at no cost per candidate, for players of whom `applies` is false.
-    pub fn for_players(
+    pub fn for_pgrids(
         mut self,
         applies: impl Fn(&PlayerRef<'_, T>) -> bool + Send + Sync + 'static,
     ) -> Self {

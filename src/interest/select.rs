@@ -1,19 +1,20 @@
 //! Stage 3, select: chooses the observed candidates that fit under the cap.
 //!
-//! **Takes** a player, its filtered [`Candidates`], which it does not change, and how far they were
-//! searched for.
+//! **Reads** a player with its world, its filtered [`Candidates`], and the [`Search`] that found them.
 //!
-//! **Gives** one of two [`Outcome`]s:
+//! **Fills** a [`Selection`], and **returns** whether that can be used:
 //!
-//! - `Final`. The [`Selection`] then says which candidates are kept and how many, and gives their
-//!   priorities. They are the first in the cap's order, among all that the player observes.
+//! - `Final`. The selection says which candidates are kept, and has each one's zone bonus and boost.
+//!   The kept candidates are the first in the cap's order, among all that the player observes.
 //! - `TooNarrow`. A root beyond the searched radius might have been kept, so the selection means
 //!   nothing, and the stages must run again with a wider radius.
 //!
-//! The cap's order is by higher tier, higher priority, distance, root id, depth and id, where priority
-//! and distance allow for hysteresis. Nothing is sorted. Each candidate gets a *coarse key*, an
-//! integer that follows that order but may tie where the order does not. The key at the cap is the
-//! *cut*, and only the candidates that tie with it are compared exactly.
+//! The cap's order is by higher tier, higher priority, lower distance, and then by the root's id, the
+//! steps below the root, and the entity's own id. Priority and distance allow for hysteresis.
+//!
+//! Nothing is sorted. Each candidate gets a *coarse key*: an integer that is lower for those that come
+//! first, but may tie where the order does not. The key of the last candidate that fits is the *cut*,
+//! and only the candidates that tie with it are compared exactly.
 
 use std::cmp::Ordering;
 
@@ -37,7 +38,8 @@ pub(super) struct Search {
     pub is_complete: bool,
 }
 
-/// Its radii are estimates, and affect only speed.
+/// The two radii are estimates, and affect only speed. The pipeline sees to it that a second search is
+/// wider than the first, whatever is wanted here.
 pub(super) enum Outcome {
     /// A search of `enough_radius` would have done. That is infinite if the cap was not filled.
     Final {
@@ -48,24 +50,27 @@ pub(super) enum Outcome {
     },
 }
 
-/// Its three columns are in step with the candidates', and are padded like them.
+/// What `select` chose. `keys`, `zone_bonuses` and `boosts` have a place for each candidate, and are
+/// padded to whole vectors.
 #[derive(Default)]
 pub(super) struct Selection {
     /// How many candidates are kept.
     pub len: usize,
     /// An observed candidate is kept if its key is at most this. With `None` all are, and `keys` is
-    /// left from another player.
+    /// stale.
     cut: Option<i32>,
+    /// The coarse keys, or `DROPPED` for a candidate that is hidden or lost a tie.
     keys: Vec<i32>,
     zone_bonuses: Vec<f32>,
     boosts: Vec<f32>,
     /// From this place on, the last two columns are all zero.
     bonuses_len: usize,
 
-    /// Neighbours are mostly in the same zones, so a player's bonus is worked out once for each set.
+    /// Entities that are in just the same zones share a *zone set*. Neighbours mostly do, so a player's
+    /// bonus is worked out once for each set.
     bonus_by_zone_set: Vec<KnownBonus>,
     pub formula: PriorityFormula,
-    pub level: VectorLevel,
+    pub vector_level: VectorLevel,
 }
 
 #[derive(Clone, Copy)]
@@ -81,7 +86,7 @@ impl KnownBonus {
 }
 
 /// Where the cap falls among the coarse keys.
-struct Cut {
+struct FoundCut {
     /// The key of the last candidate that fits.
     key: i32,
     /// How many have at most that key: more than the cap if there are ties.
@@ -90,7 +95,7 @@ struct Cut {
     lowest_unsearched: i32,
 }
 
-/// All of a candidate's exact place in the cap's order, but for the ids that break ties.
+/// All that decides a candidate's exact rank, but for the ids that break ties.
 #[derive(Clone, Copy)]
 struct CapKey {
     place: usize,
@@ -99,7 +104,8 @@ struct CapKey {
     effective_distance: f32,
 }
 
-/// `last_cut` is where the player's cut fell before. It is updated, and affects only speed.
+/// `last_cut` is where the player's cut fell before, and where the search for this one starts. It is
+/// overwritten with each cut that is found, and affects only speed.
 #[inline]
 pub(super) fn select<T>(
     player: &PlayerRef<'_, T>,
@@ -148,7 +154,8 @@ impl Selection {
         is_observed & fits & is_before(simd, place, candidates.len)
     }
 
-    /// The priorities that the vector of candidates at `place` would have, unpinned, at `distances`.
+    /// The priorities that the vector of candidates at `place` would have at `distances`, if they
+    /// were not pinned. The caller gives the pinned the highest instead.
     #[inline(always)]
     pub fn priorities<S: Simd>(&self, simd: S, place: usize, distances: S::f32s) -> S::f32s {
         let zone_bonuses = load(simd, &self.zone_bonuses, place);
@@ -163,10 +170,10 @@ impl Selection {
         self.bonus_by_zone_set.clear();
         self.bonus_by_zone_set.resize(world.zones.sets.set_count(), KnownBonus::NOBODYS);
         self.formula = PriorityFormula::new(&world.config);
-        self.level = world.level;
+        self.vector_level = world.level;
     }
 
-    /// The place of `slot` in the cap's order, counting from 1, if it is observed.
+    /// The rank of `slot` in the cap's order, counting from 1, if it is observed.
     pub fn rank_of<T>(
         &mut self,
         slot: Slot,
@@ -215,6 +222,7 @@ impl Selection {
         let zone_sets = &player.world().zones.sets;
         let serial = player.state.registration.serial;
         for (zone_bonus, slot) in self.zone_bonuses.iter_mut().zip(candidates.slot_list().iter()) {
+            // With no entity in any zone there are no sets, and every bonus stays zero.
             let Some(set) = zone_sets.set_of(slot) else { return };
             let known = &mut self.bonus_by_zone_set[set];
             if known.serial != serial {
@@ -225,7 +233,7 @@ impl Selection {
         }
     }
 
-    /// Fills in `keys`. At least `cap` candidates must be observed.
+    /// Gives every candidate its key, and finds the one at the cap. At least `cap` must be observed.
     fn find_cut(
         &mut self,
         candidates: &Candidates,
@@ -233,13 +241,13 @@ impl Selection {
         guess: i32,
         radius: f32,
         most_zone_bonus: f32,
-    ) -> Cut {
+    ) -> FoundCut {
         debug_assert!(candidates.observed().count() >= cap);
-        vectorized!(self.level, simd => {
+        vectorized!(self.vector_level, simd => {
             let keys = self.write_keys(simd, candidates);
             let (key, reached) = kth_key(simd, keys, cap, guess);
             let lowest_unsearched = self.formula.lowest_key_beyond(simd, radius, most_zone_bonus);
-            Cut { key, reached, lowest_unsearched }
+            FoundCut { key, reached, lowest_unsearched }
         })
     }
 
@@ -255,8 +263,8 @@ impl Selection {
             // The pinned get the keys 0 to 3, which are below all of the formula's.
             let pinned_keys = S::u32s::splat(simd, Tier::FOLLOWED.0) - states.tiers();
             let keys = states.is_unpinned().select(unpinned_keys, pinned_keys.bitcast());
-            let counts = states.is_observed() & is_before(simd, place, candidates.len);
-            store(counts.select(keys, S::i32s::splat(simd, DROPPED)), &mut self.keys, place);
+            let is_counted = states.is_observed() & is_before(simd, place, candidates.len);
+            store(is_counted.select(keys, S::i32s::splat(simd, DROPPED)), &mut self.keys, place);
             place += S::u32s::LEN;
         }
         &self.keys[..place]
@@ -293,7 +301,7 @@ impl Selection {
 
     fn cap_key(&self, candidates: &Candidates, place: usize) -> CapKey {
         // The formula exists only for vectors, so this takes the first lane of one.
-        let (unpinned_priority, effective_distance) = vectorized!(self.level, simd => {
+        let (unpinned_priority, effective_distance) = vectorized!(self.vector_level, simd => {
             let effective = self.effective_distances(simd, candidates, place);
             (self.priorities(simd, place, effective)[0], effective[0])
         });

@@ -116,7 +116,7 @@ impl SlotScratch {
 
     /// Copies the words of `slots` to the start of `into`, for [`decode`](Self::decode).
     #[inline]
-    pub fn read_words(&self, slots: SlotList<'_>, into: &mut [i32]) {
+    pub fn read_notes(&self, slots: SlotList<'_>, into: &mut [i32]) {
         let words = &self.words[..];
         for (word, slot) in into[..slots.len()].iter_mut().zip(slots.iter()) {
             *word = words[slot];

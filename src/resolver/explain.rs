@@ -47,21 +47,21 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         let view = player.latest_view();
         let is_visible = view.contains(slot);
         let (interest, decider) = self.chain.decide_slot(player, slot);
-        // Even what the rules would observe has no place if the source does not yield it.
-        let place = match interest {
+        // Even what the rules would observe has no rank if the source does not yield it.
+        let rank = match interest {
             Interest::Observed => self.chain.rank(player, slot, view, ViewAge::ThisTick),
             Interest::Hidden => None,
         };
-        let should_be_visible = place.is_some_and(|place| place <= player.cap());
+        let should_be_visible = rank.is_some_and(|rank| rank <= player.cap());
 
         explanation.is_visible = is_visible;
         if should_be_visible == is_visible {
             explanation.reason = if interest == Interest::Observed && !is_visible {
-                self.why_left_out(slot, place)
+                self.why_left_out(slot, rank)
             } else {
                 self.why_decided(player, slot, interest, decider)
             };
-            explanation.rank = place.map(|place| Rank { place, cap: player.cap() });
+            explanation.rank = rank.map(|rank| Rank { number: rank, cap: player.cap() });
         } else {
             explanation.reason = Reason::NotPure(self.suspects(interest, &decider));
         }
@@ -69,14 +69,13 @@ impl<T: Send + Sync + 'static> Resolver<T> {
             let range = range_of(player, self.world.entities.root(slot));
             explanation.measure = Some(Measure { distance: player.distance_to_slot(slot), range });
         }
-        explanation.was_just_cut =
-            !is_visible && place.is_none() && self.was_just_cut(player, slot);
+        explanation.was_just_cut = !is_visible && rank.is_none() && self.was_just_cut(player, slot);
         explanation
     }
 
     /// For an entity that the rules observe, and that is not in the view all the same.
-    fn why_left_out(&self, slot: Slot, place: Option<usize>) -> Reason {
-        if place.is_some() {
+    fn why_left_out(&self, slot: Slot, rank: Option<usize>) -> Reason {
+        if rank.is_some() {
             return Reason::Capped;
         }
         match self.world.entities.attributes(slot).parent {
@@ -143,8 +142,8 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         if !view.slots().contains(self.world.entities.root(slot)) {
             return false;
         }
-        let place = self.chain.rank(player, slot, view.slots(), ViewAge::PreviousTick);
-        place.is_some_and(|place| place > player.cap())
+        let rank = self.chain.rank(player, slot, view.slots(), ViewAge::PreviousTick);
+        rank.is_some_and(|rank| rank > player.cap())
     }
 
     fn why_near_enough(&self, player: &PlayerRef<'_, T>, root: Slot) -> Reason {

@@ -28,7 +28,7 @@ pub(super) struct Measure {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Rank {
     /// Counting from 1.
-    pub place: usize,
+    pub number: usize,
     pub cap: usize,
 }
 
@@ -92,7 +92,7 @@ impl Explanation {
 
     /// Its place in the cap's order, counting from 1, if it is observed.
     pub fn rank(&self) -> Option<usize> {
-        self.rank.map(|rank| rank.place)
+        self.rank.map(|rank| rank.number)
     }
 
     /// The player's cap, if the entity is observed.
@@ -137,8 +137,8 @@ impl fmt::Display for Explanation {
             None => return Ok(()),
         }
         match self.rank {
-            Some(Rank { place, cap: usize::MAX }) => write!(f, "; rank {place})"),
-            Some(Rank { place, cap }) => write!(f, "; rank {place}, cap {cap})"),
+            Some(Rank { number, cap: usize::MAX }) => write!(f, "; rank {number})"),
+            Some(Rank { number, cap }) => write!(f, "; rank {number}, cap {cap})"),
             None => write!(f, ")"),
         }
     }

@@ -17,9 +17,9 @@ enum Role {
     Restriction,
     /// A restriction by which the search index is divided, so that a search finds only what passes.
     Partition,
-    /// Its range or priority does not follow from its distance alone. So it has a grid of its own,
-    /// where it widens no other search.
-    OwnSearch,
+    /// Its range or priority does not follow from its distance alone. So it goes in a side grid,
+    /// where it widens no search of the main one.
+    SideGrid,
     /// No mask follows from it.
     Other,
 }
@@ -67,8 +67,8 @@ flag_table! {
         always_visible => ALWAYS_VISIBLE if *always_visible,         Other;
         only_for       => HAS_AUDIENCE   if only_for.is_some(),      Restriction;
         revealed_to    => REVEALED       if !revealed_to.is_empty(), Other;
-        range          => OWN_RANGE      if range.is_some(),         OwnSearch;
-        boost          => BOOSTED        if *boost != 0.0,           OwnSearch;
+        range          => OWN_RANGE      if range.is_some(),         SideGrid;
+        boost          => BOOSTED        if *boost != 0.0,           SideGrid;
     }
     derived {
         /// The slot holds an entity.
@@ -94,7 +94,7 @@ impl EntityFlags {
     /// The restrictions that a search knows nothing of.
     pub const UNSEARCHED_RESTRICTIONS: Self = Self::of_role(Role::Restriction);
     /// The flags that keep a root out of its scene's main grid.
-    pub const OWN_SEARCH: Self = Self::of_role(Role::OwnSearch);
+    pub const IN_SIDE_GRID: Self = Self::of_role(Role::SideGrid);
 
     const fn of_role(role: Role) -> Self {
         let mut mask = Self::NONE;

@@ -25,7 +25,7 @@ impl<T> World<T> {
     pub(crate) fn scenes(&self) -> impl Iterator<Item = (Option<SceneId>, usize)> {
         self.search_index
             .scenes()
-            .map(|(scene, index)| (scene, index.layers().map(|layer| layer.roots().len()).sum()))
+            .map(|(scene, index)| (scene, index.grids().map(|grid| grid.roots().len()).sum()))
     }
 
     pub(crate) fn zones(&self) -> impl Iterator<Item = (&str, &Zone)> {

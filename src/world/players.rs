@@ -176,7 +176,7 @@ impl Players {
     pub fn sort_by_position(&mut self, search_index: &SearchIndex) -> Vec<usize> {
         let cell_of = |state: &PlayerState| {
             let scene = search_index.scene(state.home_scene())?;
-            Some(scene.main.grid.cell(state.viewpoints.first()?.position))
+            Some(scene.main_grid.cells.cell(state.viewpoints.first()?.position))
         };
         let mut order: Vec<usize> = (0..self.len()).collect();
         order.sort_by_cached_key(|&at| (self.states[at].home_scene(), cell_of(&self.states[at])));

@@ -14,22 +14,22 @@ use crate::spatial::{Grid, RowHeight};
 /// Searches may grow or shrink by this factor before a grid is fitted to them again.
 const RADIUS_TOLERANCE: f32 = 1.5;
 
-/// Roots that are searched together. Every root is in exactly one layer.
+/// Roots that are searched together. Every root is in exactly one grid.
 #[derive(Default)]
-pub(crate) struct Layer {
+pub(crate) struct RootGrid {
     /// No member is in range from farther than this. `None` where the player's distance applies.
     pub range: Option<f32>,
     /// The [`range_class`] of every member.
     class: Option<f32>,
-    pub grid: Grid,
+    pub cells: Grid,
     /// Slots, as the plain numbers that a grid takes.
     members: Vec<u32>,
 }
 
-impl Layer {
+impl RootGrid {
     /// In the order of the grid's cells.
     pub fn roots(&self) -> SlotList<'_> {
-        SlotList::new(self.grid.items())
+        SlotList::new(self.cells.items())
     }
 }
 
@@ -37,28 +37,28 @@ impl Layer {
 #[derive(Default)]
 pub(crate) struct SceneIndex {
     /// Roots whose rank follows from their distance and zones, so that a search may stop early.
-    pub main: Layer,
+    pub main_grid: RootGrid,
     /// Boosted roots, and those with their own range. Kept apart, they widen no other search.
-    pub apart: Vec<Layer>,
+    pub side_grids: Vec<RootGrid>,
     pub always_visible: Vec<Slot>,
     pub revealed: HashMap<GroupId, Vec<Slot>>,
 }
 
 impl SceneIndex {
-    pub fn layers(&self) -> impl Iterator<Item = &Layer> {
-        [&self.main].into_iter().chain(&self.apart)
+    pub fn grids(&self) -> impl Iterator<Item = &RootGrid> {
+        [&self.main_grid].into_iter().chain(&self.side_grids)
     }
 
-    fn layers_mut(&mut self) -> impl Iterator<Item = &mut Layer> {
-        [&mut self.main].into_iter().chain(&mut self.apart)
+    fn grids_mut(&mut self) -> impl Iterator<Item = &mut RootGrid> {
+        [&mut self.main_grid].into_iter().chain(&mut self.side_grids)
     }
 
     #[inline]
     fn add_root<T>(&mut self, slot: Slot, entities: &Entities<T>) {
-        if entities.has(slot, EntityFlags::OWN_SEARCH) {
-            self.add_apart(slot, entities.range(slot));
+        if entities.has(slot, EntityFlags::IN_SIDE_GRID) {
+            self.add_to_side_grid(slot, entities.range(slot));
         } else {
-            self.main.members.push(slot.0);
+            self.main_grid.members.push(slot.0);
         }
         if entities.has(slot, EntityFlags::REVEALED) {
             for &group in &entities.attributes(slot).revealed_to {
@@ -67,17 +67,17 @@ impl SceneIndex {
         }
     }
 
-    fn add_apart(&mut self, slot: Slot, range: Option<f32>) {
+    fn add_to_side_grid(&mut self, slot: Slot, range: Option<f32>) {
         let class = range.map(range_class);
-        let at = self.apart.iter().position(|layer| layer.class == class).unwrap_or_else(|| {
-            self.apart.push(Layer { class, ..Layer::default() });
-            self.apart.len() - 1
+        let at = self.side_grids.iter().position(|grid| grid.class == class).unwrap_or_else(|| {
+            self.side_grids.push(RootGrid { class, ..RootGrid::default() });
+            self.side_grids.len() - 1
         });
-        let layer = &mut self.apart[at];
-        if layer.members.is_empty() || layer.range < range {
-            layer.range = range;
+        let grid = &mut self.side_grids[at];
+        if grid.members.is_empty() || grid.range < range {
+            grid.range = range;
         }
-        layer.members.push(slot.0);
+        grid.members.push(slot.0);
     }
 }
 
@@ -113,8 +113,8 @@ impl SearchIndex {
 
     /// Every root, with neighbours in space close together.
     pub fn roots(&self) -> impl Iterator<Item = Slot> {
-        let layers = self.scenes().flat_map(|(_, scene)| scene.layers());
-        layers.flat_map(|layer| layer.roots().iter())
+        let layers = self.scenes().flat_map(|(_, scene)| scene.grids());
+        layers.flat_map(|grid| grid.roots().iter())
     }
 
     fn scenes_mut(&mut self) -> impl Iterator<Item = &mut SceneIndex> {
@@ -125,8 +125,8 @@ impl SearchIndex {
     pub(super) fn regroup<T>(&mut self, entities: &Entities<T>) {
         self.owned.clear();
         for scene in self.scenes_mut() {
-            for layer in scene.layers_mut() {
-                layer.members.clear();
+            for grid in scene.grids_mut() {
+                grid.members.clear();
             }
             scene.always_visible = Vec::new();
             scene.revealed = HashMap::default();
@@ -161,12 +161,12 @@ impl SearchIndex {
         }
 
         for scene in self.scenes_mut() {
-            scene.apart.retain(|layer| !layer.members.is_empty());
-            for layer in scene.layers_mut() {
-                layer.members.trim();
+            scene.side_grids.retain(|grid| !grid.members.is_empty());
+            for grid in scene.grids_mut() {
+                grid.members.trim();
             }
         }
-        self.scenes.retain(|_, scene| scene.layers().any(|layer| !layer.members.is_empty()));
+        self.scenes.retain(|_, scene| scene.grids().any(|grid| !grid.members.is_empty()));
         self.scenes.trim();
         self.owned.trim();
     }
@@ -186,15 +186,15 @@ impl SearchIndex {
         }
         self.fitted_radius = radii.searched;
 
-        let rebuild = |layer: &mut Layer, radius: f32| {
+        let rebuild = |grid: &mut RootGrid, radius: f32| {
             let height = RowHeight::for_radius(radius);
-            layer.grid.rebuild(level, (placements, &layer.members), height, |_, _| ());
+            grid.cells.rebuild(level, (placements, &grid.members), height, |_, _| ());
         };
         for scene in self.scenes_mut() {
-            rebuild(&mut scene.main, radii.searched);
-            for layer in &mut scene.apart {
+            rebuild(&mut scene.main_grid, radii.searched);
+            for grid in &mut scene.side_grids {
                 // These are sparse, so fewer and taller rows are cheaper.
-                rebuild(layer, 2.0 * layer.range.unwrap_or(radii.view));
+                rebuild(grid, 2.0 * grid.range.unwrap_or(radii.view));
             }
         }
     }

@@ -39,16 +39,16 @@ impl ZoneState {
         }
         for (scene, layers) in index.scenes() {
             let start = self.members.len();
-            for layer in layers.layers() {
+            for grid in layers.grids() {
                 match self.zone.bounds() {
                     Some((centre, half_size)) => {
-                        layer.grid.around(centre, half_size, |number, at| {
+                        grid.cells.around(centre, half_size, |number, at| {
                             if self.zone.contains(at) {
                                 self.members.push(Slot(number));
                             }
                         })
                     }
-                    None => self.ask_predicate(entities, layer.roots()),
+                    None => self.ask_predicate(entities, grid.roots()),
                 }
             }
             if start < self.members.len() {
