@@ -47,7 +47,8 @@ pub(crate) use with_settings;
 
 macro_rules! define_config {
     ($($(#[doc = $doc:literal])* $name:ident, $with:ident: $type:ty = $default:expr;)*) => {
-        /// The manager's settings as plain data, checked by [`Builder::build`](crate::Builder::build).
+        /// The manager's settings as plain data, checked by
+        /// [`Builder::build`](crate::Builder::build).
         ///
         /// With the feature `serde` it is saved and loaded in text and binary formats alike. A
         /// missing field takes its default, an unknown one is an error, and a `view_distance` of

@@ -50,8 +50,8 @@ impl fmt::Display for Panic {
     }
 }
 
-/// The panics caught for one resolver or one actor list. It also tells a resolver's threads from all
-/// others.
+/// The panics caught for one resolver or one actor list. It also tells a resolver's threads from
+/// all others.
 #[derive(Default)]
 pub(crate) struct PanicLog(Mutex<Caught>);
 

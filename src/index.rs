@@ -1,7 +1,7 @@
 //! The crate's own numbers for entities and players. Users' ids are in `id`.
 //!
-//! Each has a type, so that neither can be taken for the other, or for a place in some list. They are
-//! plain `u32`s only inside the columns that vector kernels work on.
+//! Each has a type, so that neither can be taken for the other, or for a place in some list. They
+//! are plain `u32`s only inside the columns that vector kernels work on.
 
 use std::ops::{Index, IndexMut};
 

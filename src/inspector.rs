@@ -118,8 +118,8 @@ impl Inspector {
 
     /// For a resolver that you tick by hand: gives the page pause, step and speed controls.
     ///
-    /// It answers the page, waits up to 20 ms, and returns whether to tick now. At normal speed that
-    /// is once per `period`. Call it in a loop.
+    /// It answers the page, waits up to 20 ms, and returns whether to tick now. At normal speed
+    /// that is once per `period`. Call it in a loop.
     pub fn is_tick_due<T: Send + Sync + 'static>(
         &self,
         resolver: &mut Resolver<T>,

@@ -1,8 +1,8 @@
 //! Decides what one player sees.
 //!
 //! The user's [`InterestChain`] is a plain value: a [`Source`], [`Rule`]s and a fallback. A
-//! [`Pipeline`] runs it for one player at a time, in four stages. Each stage is a file, and opens with
-//! what it reads and what it writes.
+//! [`Pipeline`] runs it for one player at a time, in four stages. Each stage is a file, and opens
+//! with what it reads and what it writes.
 //!
 //! ```text
 //!            ┌──────────────── a wider radius, if the cut is in doubt ──────────────┐
@@ -16,13 +16,13 @@
 //! Always true:
 //!
 //! - The stages only read the world, so any number of threads can resolve players at once.
-//! - The view is what judging every entity and sorting would give. The radius of a search, the hints
-//!   and the vector level affect only speed.
+//! - The view is what judging every entity and sorting would give. The radius of a search, the
+//!   hints and the vector level affect only speed.
 //! - `filter` is the only code that runs the rules, for ticks and for explanations alike.
 //!
-//! Most candidates are *plain*: a search found them in range, and they have no restriction, pin, boost
-//! or child. No built-in rule has an opinion of those, so they are handled a vector at a time. The
-//! others are *special*, and are handled one by one.
+//! Most candidates are *plain*: a search found them in range, and they have no restriction, pin,
+//! boost or child. No built-in rule has an opinion of those, so they are handled a vector at a
+//! time. The others are *special*, and are handled one by one.
 
 mod built_in;
 mod candidates;

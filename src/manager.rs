@@ -113,8 +113,8 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
     /// Empties every collection, ends every viewer, drops every listener and ends the resolver's
     /// thread. It waits for that thread, unless it is called there. Later writes are errors.
     ///
-    /// Every view becomes empty, under the number of the next tick. A resolver that you tick by hand
-    /// frees its memory at its next tick.
+    /// Every view becomes empty, under the number of the next tick. A resolver that you tick by
+    /// hand frees its memory at its next tick.
     pub fn dispose(&self) {
         self.shared.dispose();
     }

@@ -1,8 +1,8 @@
 //! What users describe: entities, players and zones, and the writes that change them.
 //!
 //! These are plain values. They name each other by the user's ids, and know nothing of ticks, slots
-//! or threads. Each has a `validate` that checks all that can be checked without a world, and nothing
-//! is stored before it has passed. So later modules never meet a NaN or a negative size.
+//! or threads. Each has a `validate` that checks all that can be checked without a world, and
+//! nothing is stored before it has passed. So later modules never meet a NaN or a negative size.
 //!
 //! ```text
 //! Entity ── position

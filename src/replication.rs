@@ -1,7 +1,8 @@
 //! What one connection sends now, under a rate and a byte budget.
 //!
 //! A [`Replicator`] works from views alone, on the connection's own thread. It keeps a *record* for
-//! each entity in its latest view, of what the client has of it, and makes each packet in four steps:
+//! each entity in its latest view, of what the client has of it, and makes each packet in four
+//! steps:
 //!
 //! ```text
 //! compare the records with the latest view ─► list what is owed ─► rank that ─► fill the packet

@@ -14,7 +14,8 @@
 //!
 //! - The world, the views and the outputs have the same players at the same indexes, and the world
 //!   and the views have the same slots.
-//! - Only the thread that calls `tick` changes any of them. Workers get parts for the length of a call.
+//! - Only the thread that calls `tick` changes any of them. Workers get parts for the length of a
+//!   call.
 
 mod changes;
 mod delivery;
@@ -69,8 +70,8 @@ pub struct Resolver<T = ()> {
     outputs: Vec<PlayerOutput<T>>,
     /// The latest views.
     views: Arc<Views<T>>,
-    /// The views that the latest tick replaced, if it resolved any. Explanations read them too. Their
-    /// buffers are the next tick's spares, so keeping them until then takes no more memory.
+    /// The views that the latest tick replaced, if it resolved any. Explanations read them too.
+    /// Their buffers are the next tick's spares, so keeping them until then takes no more memory.
     replaced_views: Option<Arc<Views<T>>>,
 
     workers: Workers,

@@ -1,8 +1,8 @@
 //! The only door to concurrency primitives.
 //!
-//! An ordinary build takes them from `real`. With `--cfg loom` they come from `model`, which has the
-//! same items made of loom's types, so loom checks the very code that ships. What both builds share
-//! is here.
+//! An ordinary build takes them from `real`. With `--cfg loom` they come from `model`, which has
+//! the same items made of loom's types, so loom checks the very code that ships. What both builds
+//! share is here.
 
 #[cfg(loom)]
 mod model;

@@ -8,8 +8,8 @@
 //! Always true:
 //!
 //! - Reading a view takes no lock, and nothing here reads the resolver's mutable state.
-//! - A [`View`] refers to its frame by slots. A [`Delta`] owns copies, so a queued one pins no frame.
-//!   A [`Seen`] is an entry of either.
+//! - A [`View`] refers to its frame by slots. A [`Delta`] owns copies, so a queued one pins no
+//!   frame. A [`Seen`] is an entry of either.
 //! - Applied in order, the deltas in a channel lead to the view of the last one's tick.
 
 mod connection;

@@ -13,8 +13,9 @@
 //!   Players    descriptions    ─►   each player's located viewpoints
 //! ```
 //!
-//! A tick with writes calls [`Entities::begin_tick`], makes the writes, and calls [`World::derive`].
-//! From then until the next tick the world is only read, by any number of threads, and:
+//! A tick with writes calls [`Entities::begin_tick`], makes the writes, and calls
+//! [`World::derive`]. From then until the next tick the world is only read, by any number of
+//! threads, and:
 //!
 //! - Every live entity is a *root*, a *child* with a live root, or an *orphan* that nobody sees.
 //! - Every root is in exactly one grid. A child has its root's position and scene.
@@ -75,8 +76,8 @@ pub struct World<T = ()> {
 
 /// The one thing that flows back into the world: what each player saw last, for hysteresis.
 ///
-/// The tick is given the previous views outright. This serves callers who have only a world, such as
-/// [`InterestChain::decide`](crate::InterestChain::decide).
+/// The tick is given the previous views outright. This serves callers who have only a world, such
+/// as [`InterestChain::decide`](crate::InterestChain::decide).
 pub(crate) trait LatestViews: Send + Sync {
     fn slots_seen_by(&self, player: PlayerIndex) -> SlotList<'_>;
 }

@@ -1,4 +1,5 @@
-//! A module of the library imports only from those before it in the table of `docs/architecture.md`.
+//! A module of the library imports only from those before it in the table of
+//! `docs/architecture.md`.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -44,8 +45,8 @@ fn top_module(file: &Path) -> String {
     file.iter().next().unwrap().to_str().unwrap().trim_end_matches(".rs").to_owned()
 }
 
-/// Every name that `code` takes from the crate's root, in a `use`, a path or a macro. `depth` is how
-/// many modules below the root the code stands. Links in comments do not count.
+/// Every name that `code` takes from the crate's root, in a `use`, a path or a macro. `depth` is
+/// how many modules below the root the code stands. Links in comments do not count.
 fn names_from_root(code: TokenStream, depth: usize) -> Vec<String> {
     let tokens: Vec<TokenTree> = code.into_iter().collect();
     let text: Vec<String> = tokens.iter().map(TokenTree::to_string).collect();
@@ -89,7 +90,8 @@ fn first_names(list: TokenStream) -> Vec<String> {
     tokens.split(|token| token == ",").filter_map(|path| path.first().cloned()).collect()
 }
 
-/// What the file imports against the order. The root's re-exports count, since they could be anything.
+/// What the file imports against the order. The root's re-exports count, since they could be
+/// anything.
 fn violations(file: &Path, code: &str, order: &[String]) -> Vec<String> {
     let own = top_module(file);
     let own_place = order.iter().position(|module| *module == own).expect("it is in the table");

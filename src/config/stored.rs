@@ -73,7 +73,8 @@ fn named_distance<'de, D: Deserializer<'de>>(input: D) -> Result<f32, D::Error> 
     input.deserialize_any(DistanceVisitor)
 }
 
-/// Binary formats such as postcard and bincode hold only a number's bytes, and must be told its type.
+/// Binary formats such as postcard and bincode hold only a number's bytes, and must be told its
+/// type.
 fn positional_distance<'de, D: Deserializer<'de>>(input: D) -> Result<f32, D::Error> {
     if input.is_human_readable() {
         input.deserialize_option(DistanceVisitor)

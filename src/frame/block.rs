@@ -5,8 +5,8 @@
 //!         └────────── one player's view ───────────┘└── the next player's ──
 //! ```
 //!
-//! A view's three columns lie side by side, so that a reader mostly touches one page of memory. Each
-//! is followed by one vector of padding (`··`).
+//! A view's three columns lie side by side, so that a reader mostly touches one page of memory.
+//! Each is followed by one vector of padding (`··`).
 
 use smallvec::SmallVec;
 

@@ -1,7 +1,7 @@
 //! The one comparison of two views: what left, what entered, and what stayed.
 //!
-//! Deltas, packets and the inspector all go by it. They differ only in how they find an entity in the
-//! earlier view: the tick has an array over all slots at hand, and the others keep a
+//! Deltas, packets and the inspector all go by it. They differ only in how they find an entity in
+//! the earlier view: the tick has an array over all slots at hand, and the others keep a
 //! [`HeldView`](super::HeldView).
 
 use crate::index::{Slot, SlotList};
@@ -19,8 +19,8 @@ const GONE: u32 = u32::MAX;
 impl ViewDiff {
     /// Compares an earlier view of `earlier_len` entries with a later one.
     ///
-    /// `earlier_place` takes a slot of the later view, and tells where that entity stood in the earlier
-    /// one. Another generation of its id does not count: to a view that is another entity.
+    /// `earlier_place` takes a slot of the later view, and tells where that entity stood in the
+    /// earlier one. Another generation of its id does not count: to a view that is another entity.
     #[inline]
     pub fn compare(
         &mut self,

@@ -1,7 +1,8 @@
 //! A view as someone last knew it, kept so that a later one can be compared with it.
 //!
 //! It pins no frame, so it may be kept for any number of ticks. Its slots go stale meanwhile: they
-//! are freed, reused and renumbered. So each comparison first finds its entities in the later table.
+//! are freed, reused and renumbered. So each comparison first finds its entities in the later
+//! table.
 
 use super::diff::ViewDiff;
 use super::exit::Exit;
@@ -22,7 +23,8 @@ pub(crate) struct HeldView<S = ()> {
     revisions: Revisions,
 }
 
-/// The working memory and the result of [`HeldView::compare`]. One can serve many held views in turn.
+/// The working memory and the result of [`HeldView::compare`]. One can serve many held views in
+/// turn.
 #[derive(Default)]
 pub(crate) struct Comparison {
     pub diff: ViewDiff,
@@ -135,8 +137,8 @@ const BUCKETS_PER_ENTRY: usize = 8;
 /// Ends a bucket's list.
 const END: u32 = u32::MAX;
 
-/// A hash table from a slot to its index in a held view. It is built anew for each comparison, which
-/// lets the connections on one thread share it, and so find it in the cache.
+/// A hash table from a slot to its index in a held view. It is built anew for each comparison,
+/// which lets the connections on one thread share it, and so find it in the cache.
 #[derive(Default)]
 struct SlotLookup {
     /// By bucket, the index of its first entry.

@@ -95,14 +95,16 @@ impl<T> Publisher<T> {
 
     fn replace_frame(&self, frame: Frame<T>, latest: MutexGuard<'_, Latest>) {
         let replaced = self.frame.swap(Arc::new(frame));
-        // The old frame may hold the last reference to a payload, whose `Drop` must find no lock held.
+        // The old frame may hold the last reference to a payload, whose `Drop` must find no lock
+        // held.
         drop(latest);
         drop(replaced);
     }
 
     /// Ends every wait, now and later.
     pub fn end(&self) {
-        // Release: pairs with the Acquire in `has_ended`, so that a reader sees all that led to the end.
+        // Release: pairs with the Acquire in `has_ended`, so that a reader sees all that led to the
+        // end.
         self.ended.store(true, Ordering::Release);
         self.wake_waiting();
     }

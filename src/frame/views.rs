@@ -28,8 +28,8 @@ pub(crate) struct Views<T> {
     observers: OnceLock<Observers>,
 }
 
-/// A block with the table that its slots refer to. A view holds one of these and not the whole frame,
-/// so that it pins less, and readers of different blocks share no reference count.
+/// A block with the table that its slots refer to. A view holds one of these and not the whole
+/// frame, so that it pins less, and readers of different blocks share no reference count.
 pub(crate) struct PublishedBlock<T> {
     pub table: Arc<EntityTable<T>>,
     pub views: Arc<ViewBlock>,

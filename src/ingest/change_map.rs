@@ -1,8 +1,8 @@
 //! A concurrent map that remembers what changed in each epoch. Checked by loom.
 //!
-//! Writes to one key overwrite each other in its entry, so memory does not follow their number. That
-//! would let a write of the open epoch destroy one of the closed epoch which the drain has yet to
-//! reach. So such a writer first *saves* a copy of the entry, and the drain takes that instead.
+//! Writes to one key overwrite each other in its entry, so memory does not follow their number.
+//! That would let a write of the open epoch destroy one of the closed epoch which the drain has yet
+//! to reach. So such a writer first *saves* a copy of the entry, and the drain takes that instead.
 //!
 //! No value is dropped under a shard lock: each one that leaves is returned.
 

@@ -1,4 +1,5 @@
-//! Divides all writes into epochs, so that a tick sees a consistent prefix of them. Checked by loom.
+//! Divides all writes into epochs, so that a tick sees a consistent prefix of them. Checked by
+//! loom.
 //!
 //! One epoch is *open* at a time, and a write labels its entry with it. A tick *closes* that epoch,
 //! which opens the next, and then *drains* the entries that bear the closed one.
@@ -36,8 +37,8 @@ const WRITTEN: u32 = 1 << 1;
 #[repr(align(128))]
 struct Word(AtomicU32);
 
-/// The open epoch, and the structure lock. That lock guards an `S`, and every write that touches more
-/// than one entry or that adds or removes one.
+/// The open epoch, and the structure lock. That lock guards an `S`, and every write that touches
+/// more than one entry or that adds or removes one.
 pub(super) struct Epochs<S> {
     word: Word,
     /// Writers queue here first, so that a tick competes with at most one for `structure_lock`.
@@ -87,8 +88,8 @@ impl<S> OpenEpoch for Epochs<S> {
         //    would put epoch 0 back.
         //
         // The word cannot be two closes old, since the drain between them locked our shard. And a
-        // write that happens after ours cannot learn an earlier epoch: two reads of one atomic never
-        // go back in time, and the copy under the structure lock changes along with the word.
+        // write that happens after ours cannot learn an earlier epoch: two reads of one atomic
+        // never go back in time, and the copy under the structure lock changes along with the word.
         let Word(atomic) = &self.word;
         let mut word = atomic.load(Ordering::Relaxed);
         if word & WRITTEN == 0 {

@@ -1,7 +1,8 @@
 //! Which `show` and `hide` overrides exist, and which have changed in the open epoch.
 //!
 //! They are written only under the structure lock, and nothing reads one back. So they need no
-//! concurrent map: a tick takes their changes as it closes the epoch, and the world keeps the values.
+//! concurrent map: a tick takes their changes as it closes the epoch, and the world keeps the
+//! values.
 
 use super::multi_map::MultiMap;
 use crate::collections::{HashMap, Trim};
@@ -18,7 +19,8 @@ pub(super) enum Side {
     Entity(EntityId),
 }
 
-/// A set of pairs that can be searched from either side, since removing either clears its overrides.
+/// A set of pairs that can be searched from either side, since removing either clears its
+/// overrides.
 #[derive(Default)]
 pub(super) struct PairSet {
     by_player: MultiMap<PlayerId, EntityId>,

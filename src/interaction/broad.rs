@@ -1,8 +1,8 @@
 //! Finds every (actor, actor, rule) that matches by kind and reach, without trying every pair.
 //!
-//! Each actor gets a *ball* that holds it and, if its kind is swept, its whole path. The balls are put
-//! in *layers* by kind and by size, and only layers whose kinds share a rule are joined. A huge actor
-//! so has a layer of its own, and widens no other search.
+//! Each actor gets a *ball* that holds it and, if its kind is swept, its whole path. The balls are
+//! put in *layers* by kind and by size, and only layers whose kinds share a rule are joined. A huge
+//! actor so has a layer of its own, and widens no other search.
 
 use super::actor::{Contact, Shape};
 use super::candidate::{Candidate, Sorter};
@@ -12,8 +12,8 @@ use crate::geometry::Position;
 use crate::simd::VectorLevel;
 use crate::spatial::{Ball, Balls, Matches, Nearness};
 
-/// Leaves the top bits of a float's exponent, so that a class holds sizes within a factor of 16. Finer
-/// classes cost more in joins than they save in searching.
+/// Leaves the top bits of a float's exponent, so that a class holds sizes within a factor of 16.
+/// Finer classes cost more in joins than they save in searching.
 const SIZE_CLASS_SHIFT: u32 = 25;
 
 #[derive(Default)]
@@ -50,7 +50,8 @@ pub(super) struct BroadPhase {
     level: VectorLevel,
     /// Each actor's centre and size.
     balls: Vec<(Position, f32)>,
-    /// By kind. If rules run from one list to another, the second list's kinds count as further ones.
+    /// By kind. If rules run from one list to another, the second list's kinds count as further
+    /// ones.
     layers: Vec<Vec<Layer>>,
     /// What is added to a kind's number for the actors that rules run to.
     to_offset: usize,
@@ -211,8 +212,8 @@ fn nearness(rules: &KindPair, a: &Layer, b: &Layer) -> Nearness {
     Nearness { gap: rules.longest_reach(0.0), limit }
 }
 
-/// [`Contact::time`] for two actors that are not swept. A ball is then all of its actor's shape, and
-/// reading that again would be a cache miss.
+/// [`Contact::time`] for two actors that are not swept. A ball is then all of its actor's shape,
+/// and reading that again would be a cache miss.
 #[inline]
 fn time_at_rest(contact: Contact, a: Ball, b: Ball) -> Option<f32> {
     match contact.reach(a.size + b.size) {

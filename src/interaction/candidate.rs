@@ -37,7 +37,8 @@ pub(super) struct Sorter {
 }
 
 impl Sorter {
-    /// A radix sort by actor, and then a plain one of each actor's few. Every actor is below `actors`.
+    /// A radix sort by actor, and then a plain one of each actor's few. Every actor is below
+    /// `actors`.
     pub fn sort(&mut self, candidates: &mut Vec<Candidate>, actors: usize) {
         let bits = (usize::BITS - actors.leading_zeros()).max(1);
         let passes = bits.div_ceil(MOST_DIGIT_BITS);

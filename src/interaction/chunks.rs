@@ -7,8 +7,8 @@ use crate::id::EntityId;
 use crate::simd::set_bits;
 use crate::sync::Arc;
 
-/// One bit of [`Places`] each. Larger chunks would copy more for a scattered change, and smaller ones
-/// would lengthen the list of chunks that every step clones.
+/// One bit of [`Places`] each. Larger chunks would copy more for a scattered change, and smaller
+/// ones would lengthen the list of chunks that every step clones.
 const CHUNK_ACTORS: usize = 32;
 
 /// Some of one chunk's places.

@@ -22,7 +22,8 @@ pub struct Draft<A> {
     pub(super) chunks: Chunks<A>,
     indexes: HashMap<EntityId, usize>,
     readers_index: LazyIndex,
-    /// Actors whose `alive` panicked at the end of a step. They are kept, and asked again in the next.
+    /// Actors whose `alive` panicked at the end of a step. They are kept, and asked again in the
+    /// next.
     undecided: Vec<EntityId>,
     pub(super) meeting: Meeting<A>,
 }
@@ -97,7 +98,8 @@ impl<A: Actor + Clone> Draft<A> {
         self.readers_index = Arc::new(OnceLock::new());
     }
 
-    /// Returns the id of an actor that it needed and did not find. After a panic nothing has changed.
+    /// Returns the id of an actor that it needed and did not find. After a panic nothing has
+    /// changed.
     pub(super) fn apply(&mut self, edit: Edit<A>) -> Result<Option<EntityId>, Panic> {
         let (Edit::Spawn(id, _) | Edit::Update(id, _) | Edit::Kill(id)) = edit;
         let was_found = catch(format_args!("an edit of {id}"), || match edit {
@@ -116,7 +118,8 @@ impl<A: Actor + Clone> Draft<A> {
             std::mem::swap(self.chunks.get_mut(index), &mut actor);
             return;
         }
-        // The id's dead actor may still be here, and nothing could reach it once the id has moved on.
+        // The id's dead actor may still be here, and nothing could reach it once the id has moved
+        // on.
         self.kill(id);
         let index = self.chunks.push(id, || actor.into_inner());
         self.indexes.insert(id, index);
@@ -139,7 +142,8 @@ impl<A: Actor + Clone> Draft<A> {
         true
     }
 
-    /// A living actor's clone, for user code to work on, so that a panic leaves the actor as it was.
+    /// A living actor's clone, for user code to work on, so that a panic leaves the actor as it
+    /// was.
     pub(super) fn copy_of(&self, index: usize) -> Guarded<A> {
         let (_, actor) = self.chunks.get(index).expect("the actor is living");
         self.guard(actor.clone())

@@ -22,7 +22,8 @@ pub enum PressOutcome {
     UnknownVerb,
     /// The actor that pressed is dead, or was never in the list.
     NoActor,
-    /// A condition, an effect or an actor's own code panicked, and the actors were left as they were.
+    /// A condition, an effect or an actor's own code panicked, and the actors were left as they
+    /// were.
     Panicked,
     /// The sweeper was dropped before it could try the press.
     Abandoned,

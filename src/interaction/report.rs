@@ -60,8 +60,8 @@ impl<A> StepReport<A> {
         &self.log.faults
     }
 
-    /// Each edit, press, closure or sweep that panicked and was undone, and each panic in an actor's
-    /// own code elsewhere in the step.
+    /// Each edit, press, closure or sweep that panicked and was undone, and each panic in an
+    /// actor's own code elsewhere in the step.
     ///
     /// Last come the panics in a waker or an actor's `Drop` since the report before, on any thread.
     /// Those undo nothing, and at most 16 different ones are given.

@@ -72,7 +72,8 @@ impl<A: Actor, C> Interaction<A, C> {
         self
     }
 
-    /// Adds a condition, asked at the rule's turn. All must hold. See [`conditions`](crate::conditions).
+    /// Adds a condition, asked at the rule's turn. All must hold. See
+    /// [`conditions`](crate::conditions).
     pub fn when(mut self, holds: impl Fn(&A, &A, &C) -> bool + Send + Sync + 'static) -> Self {
         self.conditions.push(Box::new(holds));
         self

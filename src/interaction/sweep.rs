@@ -63,7 +63,8 @@ impl<A: Actor, C> Interactions<A, C> {
         }
     }
 
-    /// Fires the candidates of limited reach, and merges in those of any range, one actor's at a time.
+    /// Fires the candidates of limited reach, and merges in those of any range, one actor's at a
+    /// time.
     fn fire_all(
         &self,
         broad: &BroadPhase,

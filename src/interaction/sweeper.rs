@@ -22,8 +22,8 @@ const MOST_QUEUED: usize = 1 << 24;
 /// The one owner that steps an [`ActorList`].
 ///
 /// Dropping it closes the list and publishes the edits that were accepted, with no sweep. Presses
-/// still queued then end as [`PressOutcome::Abandoned`]; to have them tried, close the list and step
-/// once more.
+/// still queued then end as [`PressOutcome::Abandoned`]; to have them tried, close the list and
+/// step once more.
 pub struct Sweeper<A: Actor + Clone> {
     list: ActorList<A>,
     queue: Receiver<Request<A>>,

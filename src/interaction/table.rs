@@ -119,24 +119,25 @@ impl<A: Actor, C> Interactions<A, C> {
     /// Sweeps every ordered pair of one list, and returns how many rules fired.
     ///
     /// The candidates are the pairs and rules that match by life, kind and reach when the sweep
-    /// begins. For each actor in list order, its swept candidates go by impact time, other actor and
-    /// rule, and then the rest by other actor and rule. At its turn a candidate is checked again,
-    /// and its conditions are asked.
+    /// begins. For each actor in list order, its swept candidates go by impact time, other actor
+    /// and rule, and then the rest by other actor and rule. At its turn a candidate is checked
+    /// again, and its conditions are asked.
     pub fn resolve(&self, actors: &mut [A], context: &mut C) -> usize {
         self.on_slices(Slices::new(actors, None), context, |store, context| {
             self.sweep(store, context, drop)
         })
     }
 
-    /// As [`resolve`](Self::resolve), with each rule running from an actor of `from` to one of `to`.
+    /// As [`resolve`](Self::resolve), with each rule running from an actor of `from` to one of
+    /// `to`.
     pub fn pair(&self, from: &mut [A], to: &mut [A], context: &mut C) -> usize {
         self.on_slices(Slices::new(from, Some(to)), context, |store, context| {
             self.sweep(store, context, drop)
         })
     }
 
-    /// The index of the nearest other living actor that `verb` matches from `actor`, the earliest if
-    /// several are as near. It looks at every actor.
+    /// The index of the nearest other living actor that `verb` matches from `actor`, the earliest
+    /// if several are as near. It looks at every actor.
     pub fn target(&self, actors: &[A], actor: usize, verb: &str, context: &C) -> Option<usize> {
         self.nearest(
             |index| actors.get(index).filter(|actor| actor.alive()),

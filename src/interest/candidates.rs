@@ -31,8 +31,8 @@ pub(super) struct Candidates {
     pub special: Vec<Special>,
 }
 
-/// A candidate that a built-in rule may have an opinion of, or that may be pinned, boosted, a parent
-/// or a child.
+/// A candidate that a built-in rule may have an opinion of, or that may be pinned, boosted, a
+/// parent or a child.
 #[derive(Clone, Copy)]
 pub(super) struct Special {
     /// Its place in the columns.
@@ -98,8 +98,8 @@ impl Candidates {
         self.decide_if_undecided(place, Some(verdict));
     }
 
-    /// It has no branch, because for a built-in rule either test is a coin toss. That saves about 1.5%
-    /// of a tick on the workload `rules`.
+    /// It has no branch, because for a built-in rule either test is a coin toss. That saves about
+    /// 1.5% of a tick on the workload `rules`.
     #[inline]
     pub fn decide_if_undecided(&mut self, place: usize, verdict: Option<Verdict>) {
         let offered = verdict.map_or(0, Verdict::bits);

@@ -40,8 +40,8 @@ impl<T> InterestChain<T> {
         Self { source: Source::all(), rules: Vec::new(), fallback: Interest::Observed }
     }
 
-    /// The chain that a manager starts with: [`Source::standard`], and the rules `scene`, `override`,
-    /// `owner`, `audience` and `range`.
+    /// The chain that a manager starts with: [`Source::standard`], and the rules `scene`,
+    /// `override`, `owner`, `audience` and `range`.
     pub fn standard() -> Self {
         Self::new().with_source(Source::standard()).with_rules(Rule::standard())
     }

@@ -1,5 +1,5 @@
-//! Runs a chain outside a tick, for tests, tools and explanations. It uses the tick's own stages, so
-//! its answers cannot differ from the tick's.
+//! Runs a chain outside a tick, for tests, tools and explanations. It uses the tick's own stages,
+//! so its answers cannot differ from the tick's.
 
 use super::candidates::Candidates;
 use super::chain::InterestChain;
@@ -109,7 +109,8 @@ impl<T> InterestChain<T> {
         (verdict.interest, decider)
     }
 
-    /// An observed entity's rank in the cap's order, counting from 1, with hysteresis going by `view`.
+    /// An observed entity's rank in the cap's order, counting from 1, with hysteresis going by
+    /// `view`.
     pub(crate) fn rank(
         &self,
         player: &PlayerRef<'_, T>,

@@ -2,8 +2,8 @@
 //!
 //! **Reads** the filtered [`Candidates`] and their final [`Selection`].
 //!
-//! **Fills** the [`ViewBuffers`] with each kept candidate's slot, true distance and priority. They stay
-//! in the candidates' order, which is not the order of rank.
+//! **Fills** the [`ViewBuffers`] with each kept candidate's slot, true distance and priority. They
+//! stay in the candidates' order, which is not the order of rank.
 //!
 //! **Returns** how many of them were in the player's previous view.
 //!
@@ -16,8 +16,8 @@ use super::candidates::Candidates;
 use super::select::Selection;
 use crate::simd::{count, load, store, vectorized};
 
-/// The columns of one view, each with room for its entries and one vector more. The last two take the
-/// bits of floats.
+/// The columns of one view, each with room for its entries and one vector more. The last two take
+/// the bits of floats.
 pub(crate) struct ViewBuffers<'a> {
     pub slots: &'a mut [u32],
     pub distances: &'a mut [u32],

@@ -4,15 +4,17 @@
 //!
 //! **Changes** [`Candidates`], which must hold only roots, with no verdicts. It removes none.
 //!
-//! - It appends every child of an observed candidate, as a special candidate at its parent's distance.
-//! - It gives a verdict to each candidate that is hidden, and to each that a rule observes. One that is
-//!   left with no verdict is observed by the fallback, so *observed* always means "not hidden".
-//! - It raises the tier of each observed candidate that is pinned, or that has such a descendant. The
-//!   others keep the lowest tier.
+//! - It appends every child of an observed candidate, as a special candidate at its parent's
+//!   distance.
+//! - It gives a verdict to each candidate that is hidden, and to each that a rule observes. One
+//!   that is left with no verdict is observed by the fallback, so *observed* always means "not
+//!   hidden".
+//! - It raises the tier of each observed candidate that is pinned, or that has such a descendant.
+//!   The others keep the lowest tier.
 //!
-//! It works one depth at a time: the roots, then the children of those observed, and so on. Within a
-//! depth it asks one rule about all the undecided before it asks the next, so that a user's closure
-//! is inlined in a loop and a panic is caught once for many calls.
+//! It works one depth at a time: the roots, then the children of those observed, and so on. Within
+//! a depth it asks one rule about all the undecided before it asks the next, so that a user's
+//! closure is inlined in a loop and a panic is caught once for many calls.
 
 use std::ops::Range;
 
@@ -74,8 +76,8 @@ pub(super) fn filter<T>(
 
 /// Asks the rules in order about the candidates of one depth, and then the fallback.
 ///
-/// It leaves `inputs` with one [`RuleInputs`] for each special candidate of that depth, in order. Those
-/// are the facts that built-in rules and tiers go by.
+/// It leaves `inputs` with one [`RuleInputs`] for each special candidate of that depth, in order.
+/// Those are the facts that built-in rules and tiers go by.
 #[inline]
 pub(super) fn ask_chain<T>(
     chain: &InterestChain<T>,
@@ -86,7 +88,8 @@ pub(super) fn ask_chain<T>(
 ) {
     let all_inputs = read_inputs(player, depth, candidates, inputs);
     for (number, rule) in chain.rules().iter().enumerate() {
-        // A user may limit a rule to some players. If that test panics, the rule hides all that is left.
+        // A user may limit a rule to some players. If that test panics, the rule hides all that is
+        // left.
         match rule.applies_to(player) {
             Ok(true) => {}
             Ok(false) => continue,
@@ -96,8 +99,8 @@ pub(super) fn ask_chain<T>(
             }
         }
         match &rule.logic {
-            // A built-in rule has an opinion only when some input is true. So if it has none of all the
-            // inputs taken together, which is usual, it has none of any candidate.
+            // A built-in rule has an opinion only when some input is true. So if it has none of all
+            // the inputs taken together, which is usual, it has none of any candidate.
             Logic::BuiltIn(built_in) if built_in.opinion(all_inputs).is_none() => {}
             Logic::BuiltIn(built_in) => ask_built_in(*built_in, number, depth, inputs, candidates),
             Logic::Custom(custom) => ask_custom(rule, &**custom, number, player, depth, candidates),
@@ -144,7 +147,8 @@ fn ask_built_in(
     }
 }
 
-/// A panic hides the candidate that caused it. `ask_from` then skips that one as decided, and goes on.
+/// A panic hides the candidate that caused it. `ask_from` then skips that one as decided, and goes
+/// on.
 fn ask_custom<T>(
     rule: &Rule<T>,
     custom: &dyn CustomRule<T>,
@@ -167,11 +171,11 @@ fn decide_the_rest(verdict: Verdict, depth: DepthStart, candidates: &mut Candida
     }
 }
 
-/// Raises each parent's tier to its highest child's, so that the cap never keeps a child without its
-/// parent. Within a tier the parent is ahead already, by having the lower depth.
+/// Raises each parent's tier to its highest child's, so that the cap never keeps a child without
+/// its parent. Within a tier the parent is ahead already, by having the lower depth.
 ///
-/// `children` are indexes into the list of special candidates. Going backwards passes a tier all the
-/// way up, since parents come first.
+/// `children` are indexes into the list of special candidates. Going backwards passes a tier all
+/// the way up, since parents come first.
 #[inline]
 fn lend_tiers_to_parents(children: Range<usize>, candidates: &mut Candidates) {
     for child in children.rev() {

@@ -76,8 +76,8 @@ pub(super) fn gather<T>(
         for viewpoint in &player.state.viewpoints {
             search_main_grids(player, viewpoint, radius, hits);
         }
-        // Several viewpoints may find a root twice, or from one that is not the nearest. So their hits
-        // are offered instead, which leaves none to be admitted.
+        // Several viewpoints may find a root twice, or from one that is not the nearest. So their
+        // hits are offered instead, which leaves none to be admitted.
         if player.state.viewpoints.len() > 1 {
             offering.offer_in_range(hits);
         }
@@ -91,8 +91,8 @@ pub(super) fn gather<T>(
     }
 }
 
-/// Searches for the roots that have a boost or a range of their own. The radius does not apply: it goes
-/// as far as any of them could be in range.
+/// Searches for the roots that have a boost or a range of their own. The radius does not apply: it
+/// goes as far as any of them could be in range.
 #[inline]
 fn search_side_grids<T>(
     player: &PlayerRef<'_, T>,
@@ -145,8 +145,8 @@ impl<T> Offering<'_, T> {
         }
     }
 
-    /// What is followed, owned, shown or always visible. These need no distance, so every scene that
-    /// the player is in counts, even one that no viewpoint measures.
+    /// What is followed, owned, shown or always visible. These need no distance, so every scene
+    /// that the player is in counts, even one that no viewpoint measures.
     #[inline]
     fn offer_pinned(&mut self) {
         let player = self.player;

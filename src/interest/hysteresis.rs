@@ -1,8 +1,8 @@
 //! The one home of hysteresis: an entity that was in a player's previous view counts as that much
 //! nearer, both for the range and for the cap.
 //!
-//! The distance less that credit is the *effective distance*. It may be negative. A view reports the
-//! true distance.
+//! The distance less that credit is the *effective distance*. It may be negative. A view reports
+//! the true distance.
 
 use fearless_simd::prelude::*;
 

@@ -94,8 +94,8 @@ impl Pipeline {
         }
     }
 
-    /// Gives a function that tells where the entity in a slot stood in the previous view of the player
-    /// who was resolved last.
+    /// Gives a function that tells where the entity in a slot stood in the previous view of the
+    /// player who was resolved last.
     #[inline]
     pub fn places_in_previous_view(&self) -> impl Fn(Slot) -> Option<usize> {
         self.scratch.places_in_view()
@@ -117,8 +117,8 @@ impl Pipeline {
         }
     }
 
-    /// A pipeline that has run the first two stages for one player, with a complete search, and with
-    /// hysteresis going by `view`. It takes time in proportion to the whole world.
+    /// A pipeline that has run the first two stages for one player, with a complete search, and
+    /// with hysteresis going by `view`. It takes time in proportion to the whole world.
     pub(super) fn filtered_uncapped<T>(
         chain: &InterestChain<T>,
         player: &PlayerRef<'_, T>,

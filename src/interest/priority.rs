@@ -49,7 +49,8 @@ impl PriorityFormula {
         coarse_keys(simd, priorities, not_negative, self.max_priority)
     }
 
-    /// The lowest key that an unboosted root beyond `radius` can have, with at most this zone bonus.
+    /// The lowest key that an unboosted root beyond `radius` can have, with at most this zone
+    /// bonus.
     ///
     /// Every step of the formula is monotonic, so the nearest and most favoured case bounds all.
     #[inline(always)]

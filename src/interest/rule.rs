@@ -31,7 +31,8 @@ pub(super) enum Logic<T> {
 /// Makes a rule of a closure, which answers `None` to pass the question on.
 ///
 /// It must be pure: it is skipped for what the cap would cut, and on ticks in which nothing was
-/// written. If it panics the entity is hidden. To read the payload's fields, name its type as below.
+/// written. If it panics the entity is hidden. To read the payload's fields, name its type as
+/// below.
 ///
 /// ```
 /// use purview::{Interest, InterestChain, rule_fn};
@@ -102,8 +103,8 @@ impl<T> Rule<T> {
 
 /// A user's closure. The loop is behind the pointer too, so that the closure is inlined in it.
 pub(super) trait CustomRule<T>: Send + Sync {
-    /// Asks about each undecided candidate from `*place` on, and gives verdicts as the rule with this
-    /// number. After a panic, `*place` is the candidate that caused it.
+    /// Asks about each undecided candidate from `*place` on, and gives verdicts as the rule with
+    /// this number. After a panic, `*place` is the candidate that caused it.
     fn ask_from(
         &self,
         place: &mut usize,

@@ -1,20 +1,22 @@
 //! Stage 3, select: chooses the observed candidates that fit under the cap.
 //!
-//! **Reads** a player with its world, its filtered [`Candidates`], and the [`Search`] that found them.
+//! **Reads** a player with its world, its filtered [`Candidates`], and the [`Search`] that found
+//! them.
 //!
 //! **Fills** a [`Selection`], and **returns** whether that can be used:
 //!
-//! - `Final`. The selection says which candidates are kept, and has each one's zone bonus and boost.
-//!   The kept candidates are the first in the cap's order, among all that the player observes.
+//! - `Final`. The selection says which candidates are kept, and has each one's zone bonus and
+//!   boost. The kept candidates are the first in the cap's order, among all that the player
+//!   observes.
 //! - `TooNarrow`. A root beyond the searched radius might have been kept, so the selection means
 //!   nothing, and the stages must run again with a wider radius.
 //!
-//! The cap's order is by higher tier, higher priority, lower distance, and then by the root's id, the
-//! steps below the root, and the entity's own id. Priority and distance allow for hysteresis.
+//! The cap's order is by higher tier, higher priority, lower distance, and then by the root's id,
+//! the steps below the root, and the entity's own id. Priority and distance allow for hysteresis.
 //!
-//! Nothing is sorted. Each candidate gets a *coarse key*: an integer that is lower for those that come
-//! first, but may tie where the order does not. The key of the last candidate that fits is the *cut*,
-//! and only the candidates that tie with it are compared exactly.
+//! Nothing is sorted. Each candidate gets a *coarse key*: an integer that is lower for those that
+//! come first, but may tie where the order does not. The key of the last candidate that fits is the
+//! *cut*, and only the candidates that tie with it are compared exactly.
 
 use std::cmp::Ordering;
 
@@ -38,8 +40,8 @@ pub(super) struct Search {
     pub is_complete: bool,
 }
 
-/// The two radii are estimates, and affect only speed. The pipeline sees to it that a second search is
-/// wider than the first, whatever is wanted here.
+/// The two radii are estimates, and affect only speed. The pipeline sees to it that a second search
+/// is wider than the first, whatever is wanted here.
 pub(super) enum Outcome {
     /// A search of `enough_radius` would have done. That is infinite if the cap was not filled.
     Final {
@@ -50,8 +52,8 @@ pub(super) enum Outcome {
     },
 }
 
-/// What `select` chose. `keys`, `zone_bonuses` and `boosts` have a place for each candidate, and are
-/// padded to whole vectors.
+/// What `select` chose. `keys`, `zone_bonuses` and `boosts` have a place for each candidate, and
+/// are padded to whole vectors.
 #[derive(Default)]
 pub(super) struct Selection {
     /// How many candidates are kept.
@@ -66,8 +68,8 @@ pub(super) struct Selection {
     /// From this place on, the last two columns are all zero.
     bonuses_len: usize,
 
-    /// Entities that are in just the same zones share a *zone set*. Neighbours mostly do, so a player's
-    /// bonus is worked out once for each set.
+    /// Entities that are in just the same zones share a *zone set*. Neighbours mostly do, so a
+    /// player's bonus is worked out once for each set.
     bonus_by_zone_set: Vec<KnownBonus>,
     pub formula: PriorityFormula,
     pub vector_level: VectorLevel,
@@ -104,8 +106,8 @@ struct CapKey {
     effective_distance: f32,
 }
 
-/// `last_cut` is where the player's cut fell before, and where the search for this one starts. It is
-/// overwritten with each cut that is found, and affects only speed.
+/// `last_cut` is where the player's cut fell before, and where the search for this one starts. It
+/// is overwritten with each cut that is found, and affects only speed.
 #[inline]
 pub(super) fn select<T>(
     player: &PlayerRef<'_, T>,
@@ -206,7 +208,8 @@ impl Selection {
             self.bonuses_len = candidates.len;
         }
         let entities = &player.world().entities;
-        // A parent comes before its children, so copying from it passes the root's all the way down.
+        // A parent comes before its children, so copying from it passes the root's all the way
+        // down.
         for &Special { place, parent } in &candidates.special {
             if let Some(parent) = parent {
                 self.zone_bonuses[place] = self.zone_bonuses[parent];
@@ -233,7 +236,8 @@ impl Selection {
         }
     }
 
-    /// Gives every candidate its key, and finds the one at the cap. At least `cap` must be observed.
+    /// Gives every candidate its key, and finds the one at the cap. At least `cap` must be
+    /// observed.
     fn find_cut(
         &mut self,
         candidates: &Candidates,

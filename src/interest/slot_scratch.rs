@@ -8,12 +8,12 @@
 //!
 //! These bits are its own, and have nothing to do with the numbering of `EntityFlags`.
 //!
-//! To *remember* a player's previous view, each of its slots is given the next ticket in turn. Tickets
-//! only go up, so a slot is in that view exactly if its ticket is at least the view's first, and
-//! nothing needs clearing between players.
+//! To *remember* a player's previous view, each of its slots is given the next ticket in turn.
+//! Tickets only go up, so a slot is in that view exactly if its ticket is at least the view's
+//! first, and nothing needs clearing between players.
 //!
-//! A fresh slot holds another generation than it did in that view, and so does not count. Its bit is
-//! the sign bit, which makes its ticket negative, so that the one comparison leaves it out too.
+//! A fresh slot holds another generation than it did in that view, and so does not count. Its bit
+//! is the sign bit, which makes its ticket negative, so that the one comparison leaves it out too.
 
 use fearless_simd::prelude::*;
 
@@ -83,8 +83,8 @@ impl SlotScratch {
         self.next_ticket = 1;
     }
 
-    /// Gives a function that tells where the entity in a slot stands in the remembered view, if it is
-    /// there.
+    /// Gives a function that tells where the entity in a slot stands in the remembered view, if it
+    /// is there.
     #[inline]
     pub fn places_in_view(&self) -> impl Fn(Slot) -> Option<usize> {
         let words = &self.words[..];

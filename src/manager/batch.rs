@@ -88,7 +88,8 @@ impl<T> Batch<T> {
         self.push(Write::UnregisterPlayer(id))
     }
 
-    /// See [`InterestManager::update_player_position`](super::InterestManager::update_player_position).
+    /// See
+    /// [`InterestManager::update_player_position`](super::InterestManager::update_player_position).
     pub fn update_player_position(
         &mut self,
         id: PlayerId,
@@ -170,7 +171,8 @@ impl<T> Batch<T> {
         self.push(Write::Subscribe(player, zone.into()))
     }
 
-    /// See [`InterestManager::unsubscribe_from_zone`](super::InterestManager::unsubscribe_from_zone).
+    /// See
+    /// [`InterestManager::unsubscribe_from_zone`](super::InterestManager::unsubscribe_from_zone).
     pub fn unsubscribe_from_zone(&mut self, player: PlayerId, zone: &str) -> &mut Self {
         self.push(Write::Unsubscribe(player, zone.into()))
     }
@@ -182,8 +184,8 @@ impl<T> Batch<T> {
 }
 
 impl<A> StepReport<A> {
-    /// The step as one batch for a manager: the dead are removed, and `describe` gives the entity of
-    /// each actor that spawned or changed. No view then shows part of a step.
+    /// The step as one batch for a manager: the dead are removed, and `describe` gives the entity
+    /// of each actor that spawned or changed. No view then shows part of a step.
     ///
     /// An entity with an invalid position is left out, and so stays as the manager last had it.
     #[must_use]

@@ -69,8 +69,8 @@ impl<T: Send + Sync + 'static> Builder<T> {
 
     /// Records metrics, once per tick, under `game_server.interest`. The default is none.
     ///
-    /// Two managers on one meter overwrite each other's gauges, so give each a meter with a scope of
-    /// its own.
+    /// Two managers on one meter overwrite each other's gauges, so give each a meter with a scope
+    /// of its own.
     pub fn meter(mut self, meter: &Meter) -> Self {
         self.meter = Some(meter.clone());
         self

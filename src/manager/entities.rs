@@ -8,7 +8,8 @@ use crate::model::{Entity, EntityData, Write};
 
 /// Entities.
 impl<T: Send + Sync + 'static> InterestManager<T> {
-    /// Adds an entity, or replaces the whole description of a live one, which stays the same entity.
+    /// Adds an entity, or replaces the whole description of a live one, which stays the same
+    /// entity.
     pub fn update_entity(&self, id: EntityId, mut entity: Entity<T>) -> Result<()> {
         entity.validate(id)?;
         if !self.shared.ingest.try_swap(id, &mut entity, None) {

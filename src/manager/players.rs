@@ -26,7 +26,8 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
         self.connect(Batch::new().replace_player(id, player))
     }
 
-    /// Removes a player with its overrides and subscriptions, closes its channel and ends its waits.
+    /// Removes a player with its overrides and subscriptions, closes its channel and ends its
+    /// waits.
     pub fn unregister_player(&self, id: PlayerId) -> Result<bool> {
         self.write(Write::UnregisterPlayer(id))
     }

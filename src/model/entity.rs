@@ -111,8 +111,8 @@ impl<T> Entity<T> {
         self.with_attributes(|attributes| attributes.parent = parent.into())
     }
 
-    /// Shows it to `owner` at any range, pinned under the cap. A child is still seen only along with
-    /// its parent.
+    /// Shows it to `owner` at any range, pinned under the cap. A child is still seen only along
+    /// with its parent.
     pub fn owned_by(self, owner: impl Into<Option<PlayerId>>) -> Self {
         self.with_attributes(|attributes| attributes.owner = owner.into())
     }

@@ -1,8 +1,8 @@
 //! Finds the whole order, by counting.
 //!
-//! Each entry gets a *rough key* of 16 bits, and its rank is the number of keys below its own. That is
-//! quadratic, but has no branches and takes a vector of keys at a time. Entries whose keys tie share a
-//! rank, and are parted by the exact comparison.
+//! Each entry gets a *rough key* of 16 bits, and its rank is the number of keys below its own. That
+//! is quadratic, but has no branches and takes a vector of keys at a time. Entries whose keys tie
+//! share a rank, and are parted by the exact comparison.
 
 use std::cmp::Ordering;
 use std::ops::Range;
@@ -177,8 +177,8 @@ fn floats<S: Simd>(simd: S, bits: &[u32]) -> S::f32s {
     S::u32s::from_slice(simd, bits).bitcast()
 }
 
-/// For `VECTORS` vectors of keys from `at` on, counts how many of the first `len` are lower, and adds
-/// that to `sum`. Returns how many lanes that was.
+/// For `VECTORS` vectors of keys from `at` on, counts how many of the first `len` are lower, and
+/// adds that to `sum`. Returns how many lanes that was.
 #[inline(always)]
 fn count_below<S: Simd, const VECTORS: usize>(
     simd: S,

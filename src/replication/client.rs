@@ -140,7 +140,8 @@ impl Client {
         }
     }
 
-    /// A child gives its turn to the highest ancestor that the client lacks. Both are record indexes.
+    /// A child gives its turn to the highest ancestor that the client lacks. Both are record
+    /// indexes.
     fn highest_lacking<T>(
         &self,
         mut index: usize,

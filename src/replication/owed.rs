@@ -22,7 +22,8 @@ pub(super) struct Owed {
 }
 
 impl Owed {
-    /// Gives each record its place in `view`, and lists those that are owed. `diff` compares the two.
+    /// Gives each record its place in `view`, and lists those that are owed. `diff` compares the
+    /// two.
     ///
     /// Returns how many entries the client lacks or has an old version of, owed or not.
     pub fn list<T>(

@@ -32,8 +32,8 @@ impl<T> ReplicationRate<T> {
         Self(None)
     }
 
-    /// Takes (distance, period) pairs in any order. An entity has the period of the nearest band that
-    /// reaches it, or of the farthest if none does.
+    /// Takes (distance, period) pairs in any order. An entity has the period of the nearest band
+    /// that reaches it, or of the farthest if none does.
     ///
     /// # Errors
     /// If there is no band, a distance is negative, NaN or repeated, or a period is 0.

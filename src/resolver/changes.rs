@@ -45,8 +45,8 @@ pub(super) struct ViewSlots<'a, T> {
 }
 
 impl BlockChanges {
-    /// Lists the enters and exits for the next call of [`end_view`](Self::end_view). Without it, that
-    /// view gets no delta.
+    /// Lists the enters and exits for the next call of [`end_view`](Self::end_view). Without it,
+    /// that view gets no delta.
     #[inline]
     pub fn add_diff<T>(
         &mut self,

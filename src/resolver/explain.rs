@@ -108,8 +108,9 @@ impl<T: Send + Sync + 'static> Resolver<T> {
 
     /// The user's rules and sources that could have made a view which the chain now contradicts.
     fn suspects(&self, interest: Interest, decider: &Decider<'_, T>) -> Vec<String> {
-        // If a rule now hides the entity itself, then it or a rule before it has changed its answer.
-        // Any other contradiction could come from an answer about another entity, or from a source.
+        // If a rule now hides the entity itself, then it or a rule before it has changed its
+        // answer. Any other contradiction could come from an answer about another entity, or from a
+        // source.
         let hider = match decider {
             Decider::Rule(rule) | Decider::Panicked(rule) if interest == Interest::Hidden => {
                 Some(*rule)

@@ -3,7 +3,8 @@
 //! It adds and removes players' outputs along with the players, and queues the events that tell of
 //! entities, players and subscriptions. What follows from the writes is left for `World::derive`.
 //!
-//! A drain runs under shard locks, so it only copies. Whatever can drop a user value comes after it.
+//! A drain runs under shard locks, so it only copies. Whatever can drop a user value comes after
+//! it.
 
 use super::output::PlayerOutput;
 use super::upkeep::Upkeep;

@@ -1,7 +1,7 @@
 //! Phase 3, resolve: runs the pipeline for every player, one block of players to a task.
 //!
-//! It reads the world and the previous views, and gives the blocks of new views with what changed in
-//! them. Nothing is published or sent yet.
+//! It reads the world and the previous views, and gives the blocks of new views with what changed
+//! in them. Nothing is published or sent yet.
 
 use super::changes::{BlockChanges, ViewChange, ViewSlots};
 use super::output::{BlockOutputs, PlayerOutput};

@@ -51,7 +51,8 @@ impl<T> Shared<T> {
 
     pub fn dispose(&self) {
         let outcome = self.ingest.dispose();
-        // The view is empty before any wait ends, so that a reader who is told of the end finds it so.
+        // The view is empty before any wait ends, so that a reader who is told of the end finds it
+        // so.
         self.publisher.clear();
         for connection in &outcome.ended {
             connection.close();

@@ -51,7 +51,8 @@ impl<T: Send + Sync + 'static> Resolver<T> {
             ));
         }
         let (commands, queue) = unbounded();
-        // The resolver follows the thread through a channel, so that a failure to start can return it.
+        // The resolver follows the thread through a channel, so that a failure to start can return
+        // it.
         let (to_thread, from_caller) = bounded::<Self>(1);
         let (to_handle, from_thread) = bounded(0);
         let (running, done) = bounded::<()>(0);

@@ -28,8 +28,8 @@ impl Workers {
         self.count.min(tasks)
     }
 
-    /// Does `work` on each task, and returns when all are done. Each worker that takes part has one of
-    /// `states` to itself.
+    /// Does `work` on each task, and returns when all are done. Each worker that takes part has one
+    /// of `states` to itself.
     pub fn share<S: Send, K: Send>(
         &self,
         states: &mut [S],

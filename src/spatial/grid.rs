@@ -57,8 +57,9 @@ pub(crate) struct Grid {
 }
 
 impl Grid {
-    /// Replaces the contents with `members`, which are indexes of `points` that are not NaN. `height`
-    /// affects only speed. `placed` sees each point with its place among the [`items`](Self::items).
+    /// Replaces the contents with `members`, which are indexes of `points` that are not NaN.
+    /// `height` affects only speed. `placed` sees each point with its place among the
+    /// [`items`](Self::items).
     pub fn rebuild<P: Point>(
         &mut self,
         level: VectorLevel,

@@ -1,7 +1,7 @@
 //! Finds the pairs of balls that nearly touch, a vector of neighbours at a time.
 //!
-//! Balls that are next to each other in one grid's order are mostly close in space. So up to a vector
-//! of them form a *bundle*, which shares one search of the other grid.
+//! Balls that are next to each other in one grid's order are mostly close in space. So up to a
+//! vector of them form a *bundle*, which shares one search of the other grid.
 
 use fearless_simd::prelude::*;
 
@@ -69,7 +69,8 @@ impl Balls {
         members: &[u32],
         limit: f32,
     ) {
-        // A vector's worth of neighbours then fills a square, which keeps their shared search small.
+        // A vector's worth of neighbours then fills a square, which keeps their shared search
+        // small.
         let height = RowHeight { points: 8.0, least: limit / 2.0, most: 8.0 * limit };
         self.sizes.resize(members.len() + PADDING, 0.0);
         self.sizes.trim();
@@ -188,7 +189,8 @@ impl Balls {
                         let is_near = (dx * dx + dy * dy + dz * dz).simd_le(within * within);
                         let lanes = if is_self { bundle.min(place - at) } else { bundle };
                         let lanes = is_near.to_bitmask() as u32 & ((1 << lanes) - 1);
-                        // Written whether or not it counts, since a branch here cannot be predicted.
+                        // Written whether or not it counts, since a branch here cannot be
+                        // predicted.
                         matches[count] = Match { other: place as u32, bundle: at as u32, lanes };
                         count += usize::from(lanes != 0);
                     }

@@ -18,7 +18,8 @@ const MOST_CELLS_PER_POINT: usize = 2;
 /// How many points are turned into columns at a time.
 const BATCH: usize = 64;
 const MOST_SAMPLES: usize = 256;
-/// Adding this, 1.5 × 2⁵², leaves the rounded value in the low bits, faster than `floor` and a cast.
+/// Adding this, 1.5 × 2⁵², leaves the rounded value in the low bits, faster than `floor` and a
+/// cast.
 const ROUND: f64 = 6_755_399_441_055_744.0;
 /// A little over 1 keeps a search within three rows. Being far from a round number keeps maps that
 /// are laid out at round offsets from wrapping onto each other.
@@ -51,8 +52,8 @@ struct Axis {
 }
 
 impl Axis {
-    /// The cell along this axis, before wrapping and with an arbitrary origin. In `f32` the low bits,
-    /// which are the ones that count, would be lost far from the origin.
+    /// The cell along this axis, before wrapping and with an arbitrary origin. In `f32` the low
+    /// bits, which are the ones that count, would be lost far from the origin.
     #[inline(always)]
     fn index(&self, position: Position) -> u64 {
         let value = position.0[self.coordinate].clamp(-MAX_COORDINATE, MAX_COORDINATE);

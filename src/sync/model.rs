@@ -1,10 +1,10 @@
-//! The primitives under `--cfg loom`: loom's own types, and stand-ins for the crates that loom cannot
-//! see into.
+//! The primitives under `--cfg loom`: loom's own types, and stand-ins for the crates that loom
+//! cannot see into.
 //!
-//! A stand-in must order no more than what it stands for. One made of a mutex would order every call
-//! with every other, and so hide a missing `Release` in our code or the user's. Each therefore keeps
-//! its contents where loom does not look, and shows loom only the steps and the ordering that the
-//! real type has: see [`step`].
+//! A stand-in must order no more than what it stands for. One made of a mutex would order every
+//! call with every other, and so hide a missing `Release` in our code or the user's. Each therefore
+//! keeps its contents where loom does not look, and shows loom only the steps and the ordering that
+//! the real type has: see [`step`].
 
 mod channel;
 mod map;
@@ -58,8 +58,8 @@ pub(crate) fn catch_unwind<R>(run: impl FnOnce() -> R) -> std::thread::Result<R>
     Ok(run())
 }
 
-/// Whether a panic is ending the model. A `Drop` must then take no step: after a deadlock loom would
-/// panic again, which aborts the process and loses the report.
+/// Whether a panic is ending the model. A `Drop` must then take no step: after a deadlock loom
+/// would panic again, which aborts the process and loses the report.
 pub(crate) fn has_model_failed() -> bool {
     std::thread::panicking()
 }

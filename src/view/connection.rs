@@ -107,8 +107,8 @@ impl<T> DeltaSender<T> {
         }
     }
 
-    /// If it is behind and the channel has room, sends the delta that `delta_from` makes, which leads
-    /// from the view that the reader has to this tick's.
+    /// If it is behind and the channel has room, sends the delta that `delta_from` makes, which
+    /// leads from the view that the reader has to this tick's.
     pub fn catch_up(&mut self, delta_from: impl FnOnce(&mut HeldView) -> Option<Delta<T>>) {
         let State::Behind(held) = &mut self.state else { return };
         if self.connection.is_full() {

@@ -59,8 +59,8 @@ impl<T> Delta<T> {
     pub(crate) fn merge(mut deltas: impl Iterator<Item = Self>) -> Option<Self> {
         let first = deltas.next()?;
         let Some(second) = deltas.next() else { return Some(first) };
-        // An enter and an exit of the same generation cancel, in either order. So each is noted with
-        // its place in its list, where it leaves a hole if it is cancelled.
+        // An enter and an exit of the same generation cancel, in either order. So each is noted
+        // with its place in its list, where it leaves a hole if it is cancelled.
         let mut exited = Vec::new();
         let mut entered = Vec::new();
         let mut exit_places = HashMap::default();

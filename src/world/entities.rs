@@ -212,8 +212,8 @@ impl<T> Entities<T> {
         spare
     }
 
-    /// Takes effect at [`derive`](Self::derive). It drops no user value, and so is safe under a shard
-    /// lock.
+    /// Takes effect at [`derive`](Self::derive). It drops no user value, and so is safe under a
+    /// shard lock.
     #[inline]
     pub fn move_to(&mut self, slot: Slot, position: Position) {
         debug_assert!(self.has(slot, EntityFlags::LIVE));

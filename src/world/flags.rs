@@ -1,7 +1,7 @@
 //! The one table of entity attributes, and the flags and masks that follow from it.
 //!
-//! Each slot has a word of flags, so that most decisions need not visit the entity's attributes. The
-//! table is the only place that makes a flag, and nothing else keeps a list of them:
+//! Each slot has a word of flags, so that most decisions need not visit the entity's attributes.
+//! The table is the only place that makes a flag, and nothing else keeps a list of them:
 //!
 //! - A field of `Attributes` with no row does not compile.
 //! - Bits are numbered by the compiler, and a flag too many does not compile.

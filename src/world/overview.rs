@@ -1,5 +1,5 @@
-//! What the inspector draws, beyond what rules can read. It reads the world only through this and the
-//! public methods, so the world's storage can change without it.
+//! What the inspector draws, beyond what rules can read. It reads the world only through this and
+//! the public methods, so the world's storage can change without it.
 
 use super::flags::EntityFlags;
 use super::{EntityRef, PlayerRef, World};

@@ -26,7 +26,8 @@ pub(crate) struct LocatedViewpoint {
 }
 
 impl LocatedViewpoint {
-    /// `None` if the entity does not exist, or has no live root. `last_slot` is a guess at its slot.
+    /// `None` if the entity does not exist, or has no live root. `last_slot` is a guess at its
+    /// slot.
     #[inline]
     fn following<T>(id: EntityId, last_slot: Option<Slot>, entities: &Entities<T>) -> Option<Self> {
         // Last tick's slot is nearly always still right, and spares a lookup.

@@ -165,8 +165,8 @@ impl<'a, T> PlayerRef<'a, T> {
         }
     }
 
-    /// Visits the index of each scene that it is in, some perhaps twice, and the index of what is in
-    /// no scene.
+    /// Visits the index of each scene that it is in, some perhaps twice, and the index of what is
+    /// in no scene.
     #[inline]
     pub(crate) fn for_each_scene(&self, mut visit: impl FnMut(Option<SceneId>, &'a SceneIndex)) {
         let search_index = &self.world.search_index;

@@ -17,7 +17,8 @@ impl SparseRenumbering {
     }
 }
 
-/// It has a place for every old slot, so it is quick to ask, and is kept only while the tick needs it.
+/// It has a place for every old slot, so it is quick to ask, and is kept only while the tick needs
+/// it.
 pub(crate) struct Renumbering {
     /// A free slot has `NO_SLOT`.
     new_slots: Vec<Slot>,

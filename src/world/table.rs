@@ -132,8 +132,8 @@ impl<T> EntityTable<T> {
         then.numbering == self.revisions.numbering && then.lineages == self.revisions.lineages
     }
 
-    /// Whether `slot` holds the entity that was added there at the tick `added`. A slot is given out
-    /// at most once a tick, so that tells it from every other.
+    /// Whether `slot` holds the entity that was added there at the tick `added`. A slot is given
+    /// out at most once a tick, so that tells it from every other.
     #[inline]
     pub fn still_holds(&self, slot: Slot, added: TickStamp) -> bool {
         self.is_live(slot) && self.lineages[slot].generation.added == added

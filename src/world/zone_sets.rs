@@ -50,8 +50,8 @@ impl ZoneSets {
         }
         self.of_slots.trim();
 
-        // All slots start in set 0, and each zone moves its members of each set to a new one. By set,
-        // this has the zone that last split it, and the set that it made.
+        // All slots start in set 0, and each zone moves its members of each set to a new one. By
+        // set, this has the zone that last split it, and the set that it made.
         let mut splits = vec![(ZoneKey::MAX, 0)];
         for &(key, members) in zones {
             for &slot in members {

@@ -1,7 +1,8 @@
 //! Stands in for a bounded crossbeam channel.
 //!
 //! Receiving a value follows its own send, and finding the channel disconnected follows the drop of
-//! the senders. Nothing else is ordered: not two sends, not two receives, and not a look at the length.
+//! the senders. Nothing else is ordered: not two sends, not two receives, and not a look at the
+//! length.
 
 use std::collections::VecDeque;
 use std::fmt;

@@ -1,7 +1,7 @@
 //! Stands in for dashmap.
 //!
-//! It has eight locked shards, which a scan takes one after the other. Small ids that differ by less
-//! than eight never share one, so writes to them are no more ordered than in the real map.
+//! It has eight locked shards, which a scan takes one after the other. Small ids that differ by
+//! less than eight never share one, so writes to them are no more ordered than in the real map.
 
 use std::borrow::Borrow;
 use std::hash::{Hash, Hasher};
@@ -28,10 +28,12 @@ pub(crate) fn sharded_map<K, V>() -> ShardedMap<K, V> {
 
 struct Shard<K, V> {
     entries: Mutex<Vec<(K, V)>>,
-    /// A parcel from each scan that passed before the shard's first insert, and `None` from then on.
+    /// A parcel from each scan that passed before the shard's first insert, and `None` from then
+    /// on.
     ///
-    /// Such a scan takes no lock, because loom would try every order of two scans at every empty shard.
-    /// The first insert opens the parcels, and so is ordered with each scan as the lock would order it.
+    /// Such a scan takes no lock, because loom would try every order of two scans at every empty
+    /// shard. The first insert opens the parcels, and so is ordered with each scan as the lock
+    /// would order it.
     scans_while_unused: Unseen<Option<Vec<Parcel<()>>>>,
 }
 

@@ -1,4 +1,5 @@
-//! Stands in for crossbeam's unbounded queue. A pop follows the push of its own value, and no other.
+//! Stands in for crossbeam's unbounded queue. A pop follows the push of its own value, and no
+//! other.
 
 use std::collections::VecDeque;
 use std::sync::atomic::Ordering;

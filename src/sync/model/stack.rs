@@ -1,7 +1,7 @@
 //! Room for the calls that need more stack than a model's thread has.
 //!
-//! Loom gives each thread 32 KiB, and no way to give the first one more. In a debug build, one vector
-//! kernel alone takes twice that.
+//! Loom gives each thread 32 KiB, and no way to give the first one more. In a debug build, one
+//! vector kernel alone takes twice that.
 
 use std::cell::Cell;
 

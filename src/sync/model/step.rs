@@ -1,7 +1,7 @@
 //! What the stand-ins are made of.
 //!
-//! Loom switches threads only at the start of one of its own operations, and runs all of them on one
-//! real thread. So the code that follows a step, up to the next, is atomic with that step.
+//! Loom switches threads only at the start of one of its own operations, and runs all of them on
+//! one real thread. So the code that follows a step, up to the next, is atomic with that step.
 
 use std::sync::atomic::Ordering;
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -8,8 +8,8 @@ use loom::cell::Cell;
 
 use super::*;
 
-/// Whether loom takes `lead`, on another thread, to happen before a later `follow` on this one. That
-/// must return true, to show that it found what `lead` left.
+/// Whether loom takes `lead`, on another thread, to happen before a later `follow` on this one.
+/// That must return true, to show that it found what `lead` left.
 fn is_ordered<S: 'static>(make: fn() -> S, lead: fn(&S), follow: fn(&S) -> bool) -> bool {
     let model = move || {
         let shared = Rc::new((make(), Cell::new(0), std::cell::Cell::new(false)));
@@ -117,7 +117,8 @@ fn a_map_orders_only_uses_of_one_shard() {
     assert!(is_ordered(make, scan, |map| map.insert(5, ()).is_none()));
 }
 
-/// Each token that is still in a channel holds a reference, so the counts compare when they are freed.
+/// Each token that is still in a channel holds a reference, so the counts compare when they are
+/// freed.
 #[test]
 fn a_channel_answers_and_disconnects_as_crossbeams_does() {
     for seed in 0..300 {

@@ -1,8 +1,8 @@
 //! Timeouts, in a model that has no time.
 //!
-//! A wait with a finite timeout never blocks: it looks, and times out if what it wants is not there.
-//! Loom tries that look at every point among the other threads' steps, which gives each outcome of a
-//! timeout that may expire at any moment.
+//! A wait with a finite timeout never blocks: it looks, and times out if what it wants is not
+//! there. Loom tries that look at every point among the other threads' steps, which gives each
+//! outcome of a timeout that may expire at any moment.
 
 use std::cell::Cell;
 use std::sync::PoisonError;
@@ -10,8 +10,9 @@ use std::time::{Duration, Instant};
 
 use loom::sync::MutexGuard;
 
-/// After this many timeouts in a row, a thread lets another take a step before it waits again. A loop
-/// that retries for ever would otherwise never end. Each one more multiplies that loop's orders.
+/// After this many timeouts in a row, a thread lets another take a step before it waits again. A
+/// loop that retries for ever would otherwise never end. Each one more multiplies that loop's
+/// orders.
 const FREE_TIMEOUTS: u32 = 3;
 
 loom::thread_local! {
