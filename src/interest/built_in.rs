@@ -1,7 +1,8 @@
 //! The five built-in rules, and the inputs that they read.
 //!
 //! Each rule declares which of the entity's restrictions it enforces. A restriction that no rule
-//! enforces does not compile, and one with no test in [`unmet_restrictions`] hides from everyone.
+//! enforces does not compile, and one with no test in [`blocking_restrictions`] hides from
+//! everyone.
 
 use super::candidates::Tier;
 use crate::index::Slot;
@@ -32,7 +33,7 @@ impl BuiltIn {
         }
     }
 
-    /// It hides an entity from a player who does not meet one of these.
+    /// It hides an entity from a player whom one of these blocks.
     #[inline]
     const fn enforces(self) -> EntityFlags {
         match self {
@@ -54,7 +55,7 @@ impl BuiltIn {
         let is_too_far = self == Self::Range && inputs.is_out_of_range;
         if observes {
             Some(Interest::Observed)
-        } else if is_too_far || inputs.unmet.has(self.enforces()) {
+        } else if is_too_far || inputs.blocking.has(self.enforces()) {
             Some(Interest::Hidden)
         } else {
             None
@@ -63,13 +64,16 @@ impl BuiltIn {
 }
 
 const _: () = {
-    let mut unenforced = EntityFlags::RESTRICTIONS;
+    let mut enforced = EntityFlags::NONE;
     let mut rule = 0;
     while rule < BuiltIn::ALL.len() {
-        unenforced = unenforced.without(BuiltIn::ALL[rule].enforces());
+        enforced = enforced.union(BuiltIn::ALL[rule].enforces());
         rule += 1;
     }
+    let unenforced = EntityFlags::RESTRICTIONS.without(enforced);
     assert!(unenforced.is_empty(), "no built-in rule enforces one of the restrictions");
+    let undeclared = enforced.without(EntityFlags::RESTRICTIONS);
+    assert!(undeclared.is_empty(), "a flag that a rule enforces must have the role Restriction");
 };
 
 /// All that the built-in rules and the tiers read of one entity, for one player.
@@ -77,8 +81,8 @@ const _: () = {
 /// The default holds of every plain candidate, and no rule has an opinion of it.
 #[derive(Clone, Copy, Default)]
 pub(super) struct RuleInputs {
-    /// The entity's restrictions that this player does not meet.
-    unmet: EntityFlags,
+    /// The entity's restrictions that block this player.
+    blocking: EntityFlags,
     is_followed: bool,
     is_owned: bool,
     is_shown: bool,
@@ -94,7 +98,7 @@ impl RuleInputs {
         let is_near =
             flags.has(EntityFlags::CHILD) || is_in_range(player, slot, effective_distance);
         Self {
-            unmet: unmet_restrictions(player, slot),
+            blocking: blocking_restrictions(player, slot),
             is_followed: player.follows(slot),
             is_owned: flags.has(EntityFlags::OWNED)
                 && entities.attributes(slot).owner == Some(player.id()),
@@ -107,7 +111,7 @@ impl RuleInputs {
     #[inline]
     pub fn union(self, other: Self) -> Self {
         Self {
-            unmet: self.unmet.union(other.unmet),
+            blocking: self.blocking.union(other.blocking),
             is_followed: self.is_followed | other.is_followed,
             is_owned: self.is_owned | other.is_owned,
             is_shown: self.is_shown | other.is_shown,
@@ -132,23 +136,23 @@ impl RuleInputs {
     }
 }
 
-/// Every restriction that the entity has counts against the player, until a test here lifts it.
+/// Every restriction that the entity has blocks the player, until a test here lifts it.
 ///
 /// `OWNER_ONLY` needs none, since its rule observes an entity for its owner before it hides any.
 #[inline(always)]
-fn unmet_restrictions<T>(player: &PlayerRef<'_, T>, slot: Slot) -> EntityFlags {
+fn blocking_restrictions<T>(player: &PlayerRef<'_, T>, slot: Slot) -> EntityFlags {
     let entities = &player.world().entities;
-    let mut unmet = entities.flags(slot).intersection(EntityFlags::RESTRICTIONS);
+    let mut blocking = entities.flags(slot).intersection(EntityFlags::RESTRICTIONS);
     if let Some(scene) = entities.scene(slot) {
-        unmet.set(EntityFlags::IN_SCENE, !player.is_in_scene(scene));
+        blocking.set(EntityFlags::IN_SCENE, !player.is_in_scene(scene));
     }
-    if unmet.has(EntityFlags::HIDDEN_FROM_SOME) {
-        unmet.set(EntityFlags::HIDDEN_FROM_SOME, player.state.overrides.hides(slot));
+    if blocking.has(EntityFlags::HIDDEN_FROM_SOME) {
+        blocking.set(EntityFlags::HIDDEN_FROM_SOME, player.state.overrides.hides(slot));
     }
-    if unmet.has(EntityFlags::HAS_AUDIENCE) {
-        unmet.set(EntityFlags::HAS_AUDIENCE, !player.is_in_any(entities.audience(slot)));
+    if blocking.has(EntityFlags::HAS_AUDIENCE) {
+        blocking.set(EntityFlags::HAS_AUDIENCE, !player.is_in_any(entities.audience(slot)));
     }
-    unmet
+    blocking
 }
 
 /// The distance within which a root is in range.

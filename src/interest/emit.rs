@@ -5,7 +5,8 @@
 //! **Fills** the [`ViewBuffers`] with each kept candidate's slot, true distance and priority. They
 //! stay in the candidates' order, which is not the order of rank.
 //!
-//! **Returns** how many of them were in the player's previous view.
+//! **Returns** how many of them were in the player's previous view. From that and the two lengths
+//! the caller knows whether anything entered or exited, and compares the views only if so.
 //!
 //! The priority is `max_priority` for a pinned candidate. For the others it comes from the true
 //! distance: hysteresis decides who is kept, but does not show in a view.
@@ -16,8 +17,9 @@ use super::candidates::Candidates;
 use super::select::Selection;
 use crate::simd::{count, load, store, vectorized};
 
-/// The columns of one view, each with room for its entries and one vector more. The last two take
-/// the bits of floats.
+/// The columns of one view. Whole SIMD vectors are stored at a time, so each has room for one of
+/// those past the view's end. Distances and priorities are stored as their bits, so that a block
+/// can keep all three columns in one allocation.
 pub(crate) struct ViewBuffers<'a> {
     pub slots: &'a mut [u32],
     pub distances: &'a mut [u32],

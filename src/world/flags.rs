@@ -89,10 +89,11 @@ flag_table! {
 impl EntityFlags {
     pub const NONE: Self = Self(0);
     /// Every flag that can hide an entity from a player.
-    pub const RESTRICTIONS: Self =
-        Self::UNSEARCHED_RESTRICTIONS.union(Self::of_role(Role::Partition));
+    pub const RESTRICTIONS: Self = Self::UNSEARCHED_RESTRICTIONS.union(Self::PARTITIONS);
     /// The restrictions that a search knows nothing of.
     pub const UNSEARCHED_RESTRICTIONS: Self = Self::of_role(Role::Restriction);
+    /// The restrictions that a search enforces by itself.
+    pub const PARTITIONS: Self = Self::of_role(Role::Partition);
     /// The flags that keep a root out of its scene's main grid.
     pub const IN_SIDE_GRID: Self = Self::of_role(Role::SideGrid);
 

@@ -11,6 +11,11 @@ use crate::index::{Slot, SlotList};
 use crate::simd::VectorLevel;
 use crate::spatial::{Grid, RowHeight};
 
+const _: () = assert!(
+    EntityFlags::PARTITIONS.without(EntityFlags::IN_SCENE).is_empty(),
+    "the index is divided only by scene, so any other flag that hides must have the role Restriction"
+);
+
 /// Searches may grow or shrink by this factor before a grid is fitted to them again.
 const RADIUS_TOLERANCE: f32 = 1.5;
 
