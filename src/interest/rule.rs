@@ -63,7 +63,7 @@ impl<T> Rule<T> {
     }
 
     /// Skips the rule, at no cost per candidate, for players of whom `applies` is false.
-    pub fn for_pgrids(
+    pub fn for_players(
         mut self,
         applies: impl Fn(&PlayerRef<'_, T>) -> bool + Send + Sync + 'static,
     ) -> Self {
