@@ -88,6 +88,9 @@ pub(super) fn ask_chain<T>(
 ) {
     let all_inputs = read_inputs(player, depth, candidates, inputs);
     for (number, rule) in chain.rules().iter().enumerate() {
+        if rule.is_for_some_players() && are_all_decided(depth, candidates) {
+            continue;
+        }
         // A user may limit a rule to some players. If that test panics, the rule hides all that is
         // left.
         match rule.applies_to(player) {
@@ -161,6 +164,10 @@ fn ask_custom<T>(
     while rule.contain(|| custom.ask_from(&mut place, number, player, candidates)).is_err() {
         candidates.decide(place, Verdict::panic_in(number));
     }
+}
+
+fn are_all_decided(depth: DepthStart, candidates: &Candidates) -> bool {
+    (depth.first_place..candidates.len).all(|place| candidates.state(place).is_decided())
 }
 
 fn decide_the_rest(verdict: Verdict, depth: DepthStart, candidates: &mut Candidates) {

@@ -84,6 +84,10 @@ impl<T> Rule<T> {
         matches!(self.logic, Logic::Custom(_)) || self.players.is_some()
     }
 
+    pub(super) fn is_for_some_players(&self) -> bool {
+        self.players.is_some()
+    }
+
     pub(super) fn is_range(&self) -> bool {
         matches!(self.logic, Logic::BuiltIn(BuiltIn::Range))
     }

@@ -167,3 +167,30 @@ fn an_explanation_is_one_readable_line() {
     assert_eq!(lines, expected);
     assert_eq!(resolver.explain(W, EntityId(1)).reason(), &Reason::UnknownPlayer);
 }
+
+#[test]
+fn deciding_runs_no_code_of_the_rules_after_the_first_opinion() {
+    use std::sync::Arc;
+    use std::sync::atomic::{AtomicUsize, Ordering};
+
+    let calls = Arc::new(AtomicUsize::new(0));
+    let counted = calls.clone();
+    let later = rule_fn("later", |_, _| None).for_players(move |_| {
+        counted.fetch_add(1, Ordering::Relaxed);
+        true
+    });
+    let chain = InterestChain::<()>::standard().rule(later);
+    let (manager, mut resolver) = InterestManager::builder().build().unwrap();
+    manager.register_player(PlayerId(1), Player::at([0.0, 0.0])).unwrap();
+    manager.update_entity(EntityId(1), Entity::at([1.0, 0.0]).owner_only()).unwrap();
+    manager.update_entity(EntityId(2), Entity::at([1.0, 0.0])).unwrap();
+    resolver.tick();
+
+    for (entity, interest, calls_so_far) in [(1, Interest::Hidden, 0), (2, Interest::Observed, 1)] {
+        assert_eq!(
+            chain.decide(resolver.world(), PlayerId(1), EntityId(entity)).unwrap(),
+            interest
+        );
+        assert_eq!(calls.load(Ordering::Relaxed), calls_so_far);
+    }
+}
