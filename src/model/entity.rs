@@ -150,10 +150,18 @@ impl<T> Entity<T> {
     /// [`revealed_to`](Self::revealed_to) and [`always_visible`](Self::always_visible).
     pub fn reset_visibility(self) -> Self {
         self.with_attributes(|attributes| {
-            attributes.owner_only = false;
-            attributes.always_visible = false;
-            attributes.only_for = None;
-            attributes.revealed_to = Vec::new();
+            // Every field is named, so that a new attribute has to say whether it is undone here.
+            *attributes = Attributes {
+                scene: attributes.scene,
+                parent: attributes.parent,
+                owner: attributes.owner,
+                range: attributes.range,
+                boost: attributes.boost,
+                owner_only: false,
+                only_for: None,
+                revealed_to: Vec::new(),
+                always_visible: false,
+            };
         })
     }
 
@@ -221,7 +229,7 @@ impl<T: fmt::Debug> fmt::Debug for Entity<T> {
             .field("position", &self.position)
             .field("kind", &self.kind())
             .field("data", self.data())
-            .field("attributes", self.data.attributes())
+            .field("attributes", &self.data.own_attributes())
             .finish()
     }
 }

@@ -49,7 +49,13 @@ impl<T> EntityData<T> {
 
     #[inline]
     pub fn attributes(&self) -> &Attributes {
-        self.attributes.as_deref().unwrap_or(&DEFAULT_ATTRIBUTES)
+        self.own_attributes().unwrap_or(&DEFAULT_ATTRIBUTES)
+    }
+
+    /// `None` if none was ever set.
+    #[inline]
+    pub fn own_attributes(&self) -> Option<&Attributes> {
+        self.attributes.as_deref()
     }
 
     pub fn set_kind(this: &mut Arc<Self>, kind: Cow<'static, str>) {
