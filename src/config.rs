@@ -96,7 +96,7 @@ with_settings!(define_config);
 
 impl Config {
     pub(crate) fn validate(&self) -> Result<()> {
-        // A slot has 27 bits in a ledger, and those freed in a tick are not reused within it.
+        // A slot has 27 bits in a change map, and those freed in a tick are not reused within it.
         const MOST_ENTITIES: usize = 50_000_000;
         const MOST_SLOTS: usize = 1 << 30;
         let check = Check(ErrorKind::InvalidConfig, "settings");

@@ -15,13 +15,13 @@
 //!
 //! The resolver writes to a block or a table again only after its last reader has let go.
 //!
-//! [`ViewDiff`] is the one comparison of two views, and [`HeldView`] keeps a view for it without
+//! [`ViewDiff`] is the one comparison of two views, and [`KnownView`] keeps a view for it without
 //! keeping its frame.
 
 mod block;
 mod diff;
 mod exit;
-mod held;
+mod known;
 mod observers;
 mod publisher;
 mod views;
@@ -29,6 +29,6 @@ mod views;
 pub(crate) use block::{BLOCK_PLAYERS, ViewBlock, ViewColumns, ViewSpan};
 pub(crate) use diff::ViewDiff;
 pub use exit::{Exit, ExitReason};
-pub(crate) use held::{Comparison, HeldView};
+pub(crate) use known::{Comparison, KnownView};
 pub(crate) use publisher::{Poll, Publisher, Waiter};
 pub(crate) use views::{Frame, PublishedBlock, ViewLocation, Views};

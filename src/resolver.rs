@@ -7,8 +7,8 @@
 //! | 3. Resolve | Makes every player's view, and the delta that leads to it | `resolve`, `changes` |
 //! | 4. Publish | Stores the frame, sends the deltas, wakes readers, calls listeners | `delivery` |
 //!
-//! A tick with no writes skips phases 2 and 3, and publishes the same views again. They are still
-//! right, because hysteresis only ever favours what is in them already.
+//! A tick with no writes and no renumbering due skips phases 2 and 3, and publishes the same views
+//! again. They are still right, because hysteresis only ever favours what is in them already.
 //!
 //! Always true between ticks:
 //!

@@ -2,7 +2,7 @@
 //!
 //! Deltas, packets and the inspector all go by it. They differ only in how they find an entity in
 //! the earlier view: the tick has an array over all slots at hand, and the others keep a
-//! [`HeldView`](super::HeldView).
+//! [`KnownView`](super::KnownView).
 
 use crate::index::{Slot, SlotList};
 

@@ -19,7 +19,7 @@ use crate::sync::{ShardedMap, sharded_map};
 /// so that a move copies nothing else.
 pub(crate) struct ChangeMap<K, V, P = ()> {
     entries: ShardedMap<K, Entry<V, P>>,
-    /// Each is pending only under the shard lock of its key in `entries`.
+    /// Each is touched only under the shard lock of its key in `entries`.
     saved: ShardedMap<K, Saved<V, P>>,
 }
 

@@ -10,7 +10,7 @@ use super::detail::{EntityDetail, PlayerDetail};
 use super::map::{Id, Map, Query};
 use super::playback::Controls;
 use crate::collections::HashMap;
-use crate::frame::{Comparison, HeldView};
+use crate::frame::{Comparison, KnownView};
 use crate::id::{EntityId, PlayerId};
 use crate::metrics::TickReport;
 use crate::resolver::Resolver;
@@ -57,7 +57,7 @@ struct Change {
 
 struct Watch {
     asked: Instant,
-    held: HeldView,
+    known: KnownView,
     /// The newest first.
     changes: VecDeque<Change>,
 }
@@ -65,7 +65,7 @@ struct Watch {
 impl Watch {
     fn new<T>(view: &View<T>, asked: Instant) -> Self {
         let Entries { table, columns } = view.entries();
-        Self { asked, held: HeldView::new(table, columns.slots), changes: VecDeque::new() }
+        Self { asked, known: KnownView::new(table, columns.slots), changes: VecDeque::new() }
     }
 
     /// Call it after every tick, with the player's new view.
@@ -74,8 +74,8 @@ impl Watch {
         let entries = view.entries();
         let Entries { table, columns } = entries;
         let mut comparison = Comparison::default();
-        self.held.compare(table, columns.slots, |id| table.slot_of(id), &mut comparison);
-        self.held.drop_exited(&comparison, |exit, ()| {
+        self.known.compare(table, columns.slots, |id| table.slot_of(id), &mut comparison);
+        self.known.drop_exited(&comparison, |exit, ()| {
             self.changes.push_front(Change { tick, id: Id(exit.id().0), entered: false });
         });
         for &place in comparison.diff.entered() {

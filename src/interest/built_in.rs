@@ -1,8 +1,7 @@
 //! The five built-in rules, and the inputs that they read.
 //!
-//! Each rule declares which of the entity's restrictions it enforces. A restriction that no rule
-//! enforces does not compile, and one with no test in [`blocking_restrictions`] hides from
-//! everyone.
+//! Each rule declares which of the flags that can hide it enforces. Such a flag that no rule
+//! enforces does not compile, and one with no test in [`blocking_flags`] hides from everyone.
 
 use super::candidates::Tier;
 use crate::index::Slot;
@@ -70,10 +69,13 @@ const _: () = {
         enforced = enforced.union(BuiltIn::ALL[rule].enforces());
         rule += 1;
     }
-    let unenforced = EntityFlags::RESTRICTIONS.without(enforced);
+    let unenforced = EntityFlags::CAN_HIDE.without(enforced);
     assert!(unenforced.is_empty(), "no built-in rule enforces one of the restrictions");
-    let undeclared = enforced.without(EntityFlags::RESTRICTIONS);
-    assert!(undeclared.is_empty(), "a flag that a rule enforces must have the role Restriction");
+    let undeclared = enforced.without(EntityFlags::CAN_HIDE);
+    assert!(
+        undeclared.is_empty(),
+        "a new flag that a rule enforces must have the role Restriction"
+    );
 };
 
 /// All that the built-in rules and the tiers read of one entity, for one player.
@@ -81,7 +83,7 @@ const _: () = {
 /// The default holds of every plain candidate, and no rule has an opinion of it.
 #[derive(Clone, Copy, Default)]
 pub(super) struct RuleInputs {
-    /// The entity's restrictions that block this player.
+    /// The entity's flags that block this player.
     blocking: EntityFlags,
     is_followed: bool,
     is_owned: bool,
@@ -98,7 +100,7 @@ impl RuleInputs {
         let is_near =
             flags.has(EntityFlags::CHILD) || is_in_range(player, slot, effective_distance);
         Self {
-            blocking: blocking_restrictions(player, slot),
+            blocking: blocking_flags(player, slot),
             is_followed: player.follows(slot),
             is_owned: flags.has(EntityFlags::OWNED)
                 && entities.attributes(slot).owner == Some(player.id()),
@@ -136,13 +138,13 @@ impl RuleInputs {
     }
 }
 
-/// Every restriction that the entity has blocks the player, until a test here lifts it.
+/// Every flag of the entity's that can hide blocks the player, until a test here lifts it.
 ///
 /// `OWNER_ONLY` needs none, since its rule observes an entity for its owner before it hides any.
 #[inline(always)]
-fn blocking_restrictions<T>(player: &PlayerRef<'_, T>, slot: Slot) -> EntityFlags {
+fn blocking_flags<T>(player: &PlayerRef<'_, T>, slot: Slot) -> EntityFlags {
     let entities = &player.world().entities;
-    let mut blocking = entities.flags(slot).intersection(EntityFlags::RESTRICTIONS);
+    let mut blocking = entities.flags(slot).intersection(EntityFlags::CAN_HIDE);
     if let Some(scene) = entities.scene(slot) {
         blocking.set(EntityFlags::IN_SCENE, !player.is_in_scene(scene));
     }

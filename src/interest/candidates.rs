@@ -102,8 +102,8 @@ impl Candidates {
     /// 1.5% of a tick on the workload `rules`.
     #[inline]
     pub fn decide_if_undecided(&mut self, place: usize, verdict: Option<Verdict>) {
-        let offered = verdict.map_or(0, Verdict::bits);
-        let added = select_unpredictable(self.state(place).is_decided(), 0, offered);
+        let bits = verdict.map_or(0, Verdict::bits);
+        let added = select_unpredictable(self.state(place).is_decided(), 0, bits);
         self.states[place] |= added;
         self.hidden += usize::from(added & HIDDEN != 0);
     }

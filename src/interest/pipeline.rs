@@ -7,7 +7,7 @@ use super::emit::{ViewBuffers, emit};
 use super::filter::filter;
 use super::gather::{SearchBuffers, gather};
 use super::hysteresis::Hysteresis;
-use super::select::{Outcome, Search, Selection, select};
+use super::select::{Search, SelectResult, Selection, select};
 use super::slot_scratch::{SlotScratch, ViewAge};
 use crate::cache::{prefetch_all, prefetch_at};
 use crate::geometry::MAX_COORDINATE;
@@ -82,8 +82,10 @@ impl Pipeline {
             let is_complete = radius == radii.complete;
             let search = Search { radius, is_complete };
             match select(player, &self.candidates, search, &mut hint.cut, &mut self.selection) {
-                Outcome::TooNarrow { wanted_radius } => radius = radii.next(radius, wanted_radius),
-                Outcome::Final { enough_radius } => {
+                SelectResult::TooNarrow { wanted_radius } => {
+                    radius = radii.next(radius, wanted_radius)
+                }
+                SelectResult::Final { enough_radius } => {
                     hint.radius = Some(MARGIN * enough_radius);
                     let len = self.selection.len;
                     let stayed = emit(&self.candidates, &self.selection, make_room(len));

@@ -42,7 +42,7 @@ pub(super) struct Search {
 
 /// The two radii are estimates, and affect only speed. The pipeline sees to it that a second search
 /// is wider than the first, whatever is wanted here.
-pub(super) enum Outcome {
+pub(super) enum SelectResult {
     /// A search of `enough_radius` would have done. That is infinite if the cap was not filled.
     Final {
         enough_radius: f32,
@@ -115,19 +115,19 @@ pub(super) fn select<T>(
     search: Search,
     last_cut: &mut i32,
     selection: &mut Selection,
-) -> Outcome {
+) -> SelectResult {
     let cap = player.cap();
     let observed = candidates.len - candidates.hidden;
     if observed < cap && !search.is_complete {
         // On a plane, the number found goes with the square of the radius.
         let shortfall = cap as f32 / (observed + 1) as f32;
-        return Outcome::TooNarrow { wanted_radius: search.radius * shortfall.sqrt() };
+        return SelectResult::TooNarrow { wanted_radius: search.radius * shortfall.sqrt() };
     }
     selection.find_bonuses(player, candidates);
     if observed < cap {
         selection.len = observed;
         selection.cut = None;
-        return Outcome::Final { enough_radius: f32::INFINITY };
+        return SelectResult::Final { enough_radius: f32::INFINITY };
     }
 
     let most_zone_bonus = ZONE_BONUS * player.state.zones.len() as f32;
@@ -135,14 +135,14 @@ pub(super) fn select<T>(
     *last_cut = cut.key;
     let radius = selection.formula.radius_for_key(cut.key, most_zone_bonus);
     if !search.is_complete && cut.lowest_unsearched <= cut.key {
-        return Outcome::TooNarrow { wanted_radius: radius };
+        return SelectResult::TooNarrow { wanted_radius: radius };
     }
     if cut.reached > cap {
         selection.drop_ties(candidates, cut.key, cut.reached - cap, &player.world().entities.table);
     }
     selection.len = cap;
     selection.cut = Some(cut.key);
-    Outcome::Final { enough_radius: radius }
+    SelectResult::Final { enough_radius: radius }
 }
 
 /// What `emit` reads.

@@ -49,7 +49,7 @@ pub(super) struct SlotScratch {
 impl SlotScratch {
     /// Call it once a tick, with every slot's flags.
     pub fn reset(&mut self, flags: &[EntityFlags], age: ViewAge) {
-        let special_flags = EntityFlags::UNSEARCHED_RESTRICTIONS.union(EntityFlags::PARENT);
+        let special_flags = EntityFlags::RESTRICTIONS.union(EntityFlags::PARENT);
         let notes_fresh = age == ViewAge::PreviousTick;
         self.words.clear();
         self.words.extend(flags.iter().map(|flags| {

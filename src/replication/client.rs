@@ -8,7 +8,7 @@ use super::rate::ReplicationRate;
 use super::record::{Holding, Record};
 use crate::cache::prefetch_at;
 use crate::collections::is_buffer_oversized;
-use crate::frame::{Comparison, Exit, HeldView};
+use crate::frame::{Comparison, Exit, KnownView};
 use crate::view::{Entries, Seen, View};
 use crate::world::TickStamp;
 
@@ -34,7 +34,7 @@ thread_local! {
 #[derive(Default)]
 pub(super) struct Client {
     /// The latest view, with a record for each entry.
-    held: HeldView<Record>,
+    known: KnownView<Record>,
     /// Of the latest packet.
     pub contents: Contents,
     /// The packet in hand. If there is one as the next begins, a panic cut it short.
@@ -43,7 +43,7 @@ pub(super) struct Client {
 
 impl Client {
     pub fn report_lost(&mut self, packet: PacketId) {
-        for record in &mut self.held.notes {
+        for record in &mut self.known.notes {
             record.lose_update(packet);
         }
     }
@@ -58,12 +58,12 @@ impl Client {
         size_of: impl FnMut(Seen<'_, T>, Sending) -> usize,
     ) {
         if let Some(never_sent) = self.unfinished.replace(id) {
-            for record in &mut self.held.notes {
+            for record in &mut self.known.notes {
                 record.lose_update(never_sent);
                 record.lose_enter(never_sent);
             }
         }
-        let most = self.held.len().max(view.len());
+        let most = self.known.len().max(view.len());
         self.contents.reset(most);
         let mut scratch = match SCRATCH.take() {
             Some(scratch) if !is_buffer_oversized(scratch.comparison.capacity(), most) => scratch,
@@ -76,13 +76,13 @@ impl Client {
         for slot in columns.slots.iter() {
             prefetch_at(&table.placements, slot.index());
         }
-        self.held.compare(table, columns.slots, |id| table.slot_of(id), comparison);
-        self.contents.deferred = owed.list(&mut self.held.notes, &comparison.diff, view, rate);
-        owed.rank(&self.held.notes, view);
+        self.known.compare(table, columns.slots, |id| table.slot_of(id), comparison);
+        self.contents.deferred = owed.list(&mut self.known.notes, &comparison.diff, view, rate);
+        owed.rank(&self.known.notes, view);
         self.fill(id, view, &scratch, limits, size_of);
 
         // No user code runs from here on, so an exit that is taken out is also sent.
-        self.held.drop_exited(&scratch.comparison, |exit, record| {
+        self.known.drop_exited(&scratch.comparison, |exit, record| {
             // An enter that was still waiting is simply cancelled.
             if record.holding != Holding::Nothing {
                 self.contents.exits.push(exit);
@@ -105,7 +105,7 @@ impl Client {
         let entries = view.entries().trimmed();
         let mut rank = 0;
         while let Some(most_urgent) = owed.record_at(rank) {
-            let Record { holding, waited, .. } = self.held.notes[most_urgent];
+            let Record { holding, waited, .. } = self.known.notes[most_urgent];
             let is_lacking = holding == Holding::Nothing;
             let has_gone_already = !is_lacking && waited == 0;
             let must_wait = is_lacking && self.contents.enters.len() >= limits.enters;
@@ -119,7 +119,7 @@ impl Client {
                 (most_urgent, Sending::Update)
             };
 
-            let record = &mut self.held.notes[index];
+            let record = &mut self.known.notes[index];
             let seen = entries.seen(record.place as usize);
             let total_size = self.contents.size.saturating_add(size_of(seen, sending));
             // The first entry always goes, or one that is larger than the budget would never.
@@ -148,11 +148,11 @@ impl Client {
         entries: Entries<'_, T>,
         comparison: &Comparison,
     ) -> usize {
-        let records = &self.held.notes;
+        let records = &self.known.notes;
         loop {
             let slot = entries.columns.slots.get(records[index].place as usize);
             let parent_slot = entries.table.lineages[slot].parent();
-            match parent_slot.and_then(|slot| self.held.find(slot, comparison)) {
+            match parent_slot.and_then(|slot| self.known.find(slot, comparison)) {
                 Some(parent) if records[parent].holding == Holding::Nothing => index = parent,
                 _ => return index,
             }

@@ -21,7 +21,7 @@ pub(super) struct ViewChange<T> {
 }
 
 /// A [`ViewChange`] whose delta is still to be built, from these stretches of the two lists.
-struct Pending {
+struct UnbuiltChange {
     player: PlayerIndex,
     previous_index: Option<PlayerIndex>,
     enters: Range<usize>,
@@ -31,7 +31,7 @@ struct Pending {
 /// One block's changes so far.
 #[derive(Default)]
 pub(super) struct BlockChanges {
-    pending: Vec<Pending>,
+    unbuilt: Vec<UnbuiltChange>,
     /// Places in their new views.
     entered: Vec<usize>,
     /// Slots in the previous tick's table.
@@ -71,11 +71,11 @@ impl BlockChanges {
     /// Notes that this player's view has changed.
     #[inline]
     pub fn end_view(&mut self, player: PlayerIndex, previous_index: Option<PlayerIndex>) {
-        let first_enter = self.pending.last().map_or(0, |last| last.enters.end);
-        let first_exit = self.pending.last().map_or(0, |last| last.exits.end);
+        let first_enter = self.unbuilt.last().map_or(0, |last| last.enters.end);
+        let first_exit = self.unbuilt.last().map_or(0, |last| last.exits.end);
         let enters = first_enter..self.entered.len();
         let exits = first_exit..self.exited.len();
-        self.pending.push(Pending { player, previous_index, enters, exits });
+        self.unbuilt.push(UnbuiltChange { player, previous_index, enters, exits });
     }
 
     /// Builds the deltas of the finished `block`, and takes its changes in the players' order.
@@ -87,15 +87,15 @@ impl BlockChanges {
     ) -> Vec<ViewChange<T>> {
         let table = &*world.entities.table;
         // A delta shares the data of what entered, which is a second miss behind the first.
-        for Pending { player, enters, .. } in &self.pending {
+        for UnbuiltChange { player, enters, .. } in &self.unbuilt {
             let slots = block.columns_of(*player).slots;
             for &place in &self.entered[enters.clone()] {
                 prefetch(&**table.data(slots.get(place)));
             }
         }
 
-        let mut changes = Vec::with_capacity(self.pending.len());
-        for Pending { player, previous_index, enters, exits } in self.pending.drain(..) {
+        let mut changes = Vec::with_capacity(self.unbuilt.len());
+        for UnbuiltChange { player, previous_index, enters, exits } in self.unbuilt.drain(..) {
             let exits =
                 self.exited[exits].iter().map(|&slot| exit_of(slot, &previous.table, table));
             let entries = Entries { table, columns: block.columns_of(player) };

@@ -6,7 +6,7 @@ use super::changes::ViewChange;
 use super::output::{BlockOutputs, PlayerOutput};
 use super::workers::Workers;
 use crate::cache::prefetch;
-use crate::frame::{Comparison, HeldView, Views};
+use crate::frame::{Comparison, KnownView, Views};
 use crate::index::PlayerIndex;
 use crate::view::{Delta, Entries};
 use crate::world::World;
@@ -56,26 +56,26 @@ impl<T: Send + Sync> Delivery<'_, T> {
             if sender.is_in_step() {
                 let delta = change.delta.take().expect("a reader in step is given its delta");
                 let previous_view = || self.previous.slots(change.previous_index);
-                sender.deliver(delta, || HeldView::new(&self.previous.table, previous_view()));
+                sender.deliver(delta, || KnownView::new(&self.previous.table, previous_view()));
             }
         }
         if !outputs.is_any_behind() {
             return 0;
         }
         for (player, output) in outputs.players() {
-            output.sender.catch_up(|held| self.delta_from(held, player));
+            output.sender.catch_up(|known| self.delta_from(known, player));
         }
         changes.iter().filter(|change| outputs.sender(change.player).is_behind()).count() as u64
     }
 
-    /// The delta from `held` to the player's latest view.
-    fn delta_from(&self, held: &mut HeldView, player: PlayerIndex) -> Option<Delta<T>> {
+    /// The delta from `known` to the player's latest view.
+    fn delta_from(&self, known: &mut KnownView, player: PlayerIndex) -> Option<Delta<T>> {
         let entries = Entries { table: &self.views.table, columns: self.views.columns(player) };
         let slot_of = |id| self.world.entities.slot_of(id);
         let mut comparison = Comparison::default();
-        held.compare(entries.table, entries.columns.slots, slot_of, &mut comparison);
+        known.compare(entries.table, entries.columns.slots, slot_of, &mut comparison);
         let mut exited = SmallVec::new();
-        held.drop_exited(&comparison, |exit, ()| exited.push(exit));
+        known.drop_exited(&comparison, |exit, ()| exited.push(exit));
         Delta::new(self.world.tick, exited, entries, &mut comparison.diff.entered().to_vec())
     }
 }

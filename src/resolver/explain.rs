@@ -15,7 +15,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
     /// [`Reason::NotPure`]. A changed answer that leads to the same view cannot be noticed.
     ///
     /// ```
-    /// use purview::{Entity, EntityId, InterestManager, Player, PlayerId, Registration};
+    /// use purview::{Entity, EntityId, InterestManager, Player, PlayerId};
     ///
     /// let (manager, mut resolver) = InterestManager::<()>::builder().view_distance(50.0).build()?;
     /// manager.register_player(PlayerId(1), Player::at([0.0, 0.0]))?;

@@ -2,7 +2,7 @@
 
 use super::delta::Delta;
 use crate::contain::PanicLog;
-use crate::frame::{HeldView, Waiter};
+use crate::frame::{KnownView, Waiter};
 use crate::sync::{Arc, Mutex, Receiver, Sender, TrySendError, bounded, has_model_failed, lock};
 
 /// How the resolver and the manager reach one reader. Any thread can close it.
@@ -76,7 +76,7 @@ enum State {
     /// The deltas that were sent lead to the previous tick's view.
     InStep,
     /// The channel was full, so they lead only to this view.
-    Behind(Box<HeldView>),
+    Behind(Box<KnownView>),
     /// Nobody will ever receive.
     Unread,
 }
@@ -98,7 +98,7 @@ impl<T> DeltaSender<T> {
     /// Sends `change`, which leads from the previous tick's view to this tick's. If the channel is
     /// full it falls behind, at the view that `previous` gives.
     #[inline]
-    pub fn deliver(&mut self, change: Delta<T>, previous: impl FnOnce() -> HeldView) {
+    pub fn deliver(&mut self, change: Delta<T>, previous: impl FnOnce() -> KnownView) {
         debug_assert!(self.is_in_step());
         match self.connection.send(change) {
             Ok(()) => {}
@@ -109,12 +109,12 @@ impl<T> DeltaSender<T> {
 
     /// If it is behind and the channel has room, sends the delta that `delta_from` makes, which
     /// leads from the view that the reader has to this tick's.
-    pub fn catch_up(&mut self, delta_from: impl FnOnce(&mut HeldView) -> Option<Delta<T>>) {
-        let State::Behind(held) = &mut self.state else { return };
+    pub fn catch_up(&mut self, delta_from: impl FnOnce(&mut KnownView) -> Option<Delta<T>>) {
+        let State::Behind(known) = &mut self.state else { return };
         if self.connection.is_full() {
             return;
         }
-        let delta = delta_from(held);
+        let delta = delta_from(known);
         self.state = State::InStep;
         // Only we send, so the room is still there, and an error means that nobody receives.
         if let Some(delta) = delta

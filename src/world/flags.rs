@@ -15,7 +15,8 @@ enum Role {
     /// It hides the entity from some players. So the rules are asked about the entity even when a
     /// search finds it in range, and a built-in rule must enforce it.
     Restriction,
-    /// A restriction by which the search index is divided, so that a search finds only what passes.
+    /// It hides too, but the search index is divided by it, so a search finds only what passes. The
+    /// rules enforce it on what is offered by name.
     Partition,
     /// Its range or priority does not follow from its distance alone. So it goes in a side grid,
     /// where it widens no search of the main one.
@@ -89,10 +90,10 @@ flag_table! {
 impl EntityFlags {
     pub const NONE: Self = Self(0);
     /// Every flag that can hide an entity from a player.
-    pub const RESTRICTIONS: Self = Self::UNSEARCHED_RESTRICTIONS.union(Self::PARTITIONS);
-    /// The restrictions that a search knows nothing of.
-    pub const UNSEARCHED_RESTRICTIONS: Self = Self::of_role(Role::Restriction);
-    /// The restrictions that a search enforces by itself.
+    pub const CAN_HIDE: Self = Self::RESTRICTIONS.union(Self::PARTITIONS);
+    /// Those of them that a search knows nothing of.
+    pub const RESTRICTIONS: Self = Self::of_role(Role::Restriction);
+    /// Those of them that a search enforces by itself.
     pub const PARTITIONS: Self = Self::of_role(Role::Partition);
     /// The flags that keep a root out of its scene's main grid.
     pub const IN_SIDE_GRID: Self = Self::of_role(Role::SideGrid);

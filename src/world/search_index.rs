@@ -118,8 +118,8 @@ impl SearchIndex {
 
     /// Every root, with neighbours in space close together.
     pub fn roots(&self) -> impl Iterator<Item = Slot> {
-        let layers = self.scenes().flat_map(|(_, scene)| scene.grids());
-        layers.flat_map(|grid| grid.roots().iter())
+        let grids = self.scenes().flat_map(|(_, scene)| scene.grids());
+        grids.flat_map(|grid| grid.roots().iter())
     }
 
     fn scenes_mut(&mut self) -> impl Iterator<Item = &mut SceneIndex> {

@@ -37,9 +37,9 @@ impl ZoneState {
             self.answers = Vec::new();
             return;
         }
-        for (scene, layers) in index.scenes() {
+        for (scene, scene_index) in index.scenes() {
             let start = self.members.len();
-            for grid in layers.grids() {
+            for grid in scene_index.grids() {
                 match self.zone.bounds() {
                     Some((centre, half_size)) => {
                         grid.cells.around(centre, half_size, |number, at| {

@@ -13,7 +13,7 @@ use crate::world::{EntityTable, Revisions};
 
 /// Its three lists are in step. `S` is whatever its holder notes of each entry.
 #[derive(Default)]
-pub(crate) struct HeldView<S = ()> {
+pub(crate) struct KnownView<S = ()> {
     /// `None` once that generation of the entity is over.
     slots: Vec<Option<Slot>>,
     /// What to report when each entry leaves.
@@ -23,7 +23,7 @@ pub(crate) struct HeldView<S = ()> {
     revisions: Revisions,
 }
 
-/// The working memory and the result of [`HeldView::compare`]. One can serve many held views in
+/// The working memory and the result of [`KnownView::compare`]. One can serve many known views in
 /// turn.
 #[derive(Default)]
 pub(crate) struct Comparison {
@@ -38,13 +38,13 @@ impl Comparison {
     }
 }
 
-impl<S: Default> HeldView<S> {
+impl<S: Default> KnownView<S> {
     pub fn new<T>(table: &EntityTable<T>, view: SlotList<'_>) -> Self {
-        let mut held = Self { revisions: table.revisions, ..Self::default() };
+        let mut known = Self { revisions: table.revisions, ..Self::default() };
         for slot in view.iter() {
-            held.push(table, slot);
+            known.push(table, slot);
         }
-        held
+        known
     }
 
     pub fn len(&self) -> usize {
@@ -112,8 +112,8 @@ impl<S: Default> HeldView<S> {
             return;
         }
         let renumberings = table.revisions.numbering.wrapping_sub(then.numbering);
-        for (held_slot, exit) in self.slots.iter_mut().zip(&mut self.exits) {
-            let Some(old_slot) = held_slot.take() else { continue };
+        for (known_slot, exit) in self.slots.iter_mut().zip(&mut self.exits) {
+            let Some(old_slot) = known_slot.take() else { continue };
             let slot = match renumberings {
                 0 => Some(old_slot),
                 1 => table.slot_after_renumbering(old_slot),
@@ -123,7 +123,7 @@ impl<S: Default> HeldView<S> {
                 Some(slot) if table.still_holds(slot, exit.generation.added) => {
                     // It may live on under another parent. Then it exits, but was not removed.
                     if table.lineages[slot].generation == exit.generation {
-                        *held_slot = Some(slot);
+                        *known_slot = Some(slot);
                     }
                 }
                 _ => exit.mark_removed(),
@@ -137,7 +137,7 @@ const BUCKETS_PER_ENTRY: usize = 8;
 /// Ends a bucket's list.
 const END: u32 = u32::MAX;
 
-/// A hash table from a slot to its index in a held view. It is built anew for each comparison,
+/// A hash table from a slot to its index in a known view. It is built anew for each comparison,
 /// which lets the connections on one thread share it, and so find it in the cache.
 #[derive(Default)]
 struct SlotLookup {
@@ -161,7 +161,7 @@ impl SlotLookup {
         }
     }
 
-    /// For an entry that is appended to the held view.
+    /// For an entry that is appended to the known view.
     fn push(&mut self, slot: Slot) {
         let index = self.nexts.len() as u32;
         let bucket = bucket(slot, self.firsts.len());
