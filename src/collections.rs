@@ -2,6 +2,7 @@
 
 use std::hash::Hash;
 
+use crate::index::PlayerIndex;
 use crate::sync::HashState;
 
 pub(crate) type HashMap<K, V> = std::collections::HashMap<K, V, HashState>;
@@ -76,8 +77,8 @@ pub(crate) fn sorted_set<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     items
 }
 
-/// Rearranges `items` so that place `i` holds what stood at `order[i]`.
-pub(crate) fn permute<T>(items: &mut Vec<T>, order: &[usize]) {
+/// Rearranges a list by player so that index `i` holds what stood at `order[i]`.
+pub(crate) fn permute<T>(items: &mut Vec<T>, order: &[PlayerIndex]) {
     let mut old: Vec<Option<T>> = std::mem::take(items).into_iter().map(Some).collect();
     *items = order.iter().map(|&at| old[at].take().expect("no place is named twice")).collect();
 }

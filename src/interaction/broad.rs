@@ -16,6 +16,9 @@ use crate::spatial::{Ball, Balls, Matches, Nearness};
 /// Finer classes cost more in joins than they save in searching.
 const SIZE_CLASS_SHIFT: u32 = 25;
 
+/// A sweep may keep room for one more candidate for each this many actors.
+const ACTORS_PER_SPARE_CANDIDATE: usize = 4;
+
 #[derive(Default)]
 struct Layer {
     size_class: u32,
@@ -64,7 +67,7 @@ pub(super) struct BroadPhase {
 impl BroadPhase {
     pub fn begin(&mut self, level: VectorLevel, actors: usize, kinds: usize, has_two_lists: bool) {
         // The next sweep's candidates are not known yet, so allow for the last one's and more.
-        let likely_candidates = self.candidates.len() + actors / 4;
+        let likely_candidates = self.candidates.len() + actors / ACTORS_PER_SPARE_CANDIDATE;
         if is_buffer_oversized(self.balls.capacity(), actors)
             || is_buffer_oversized(self.candidates.capacity(), likely_candidates)
         {

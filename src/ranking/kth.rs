@@ -11,6 +11,9 @@ const CLASS_SHIFT: u32 = 29;
 const VALUE: u32 = (1 << CLASS_SHIFT) - 1;
 const LOST_BITS: u32 = 2;
 
+/// How far the search first moves from its guess: about half a percent of a float's value.
+const FIRST_STEP: i64 = 1 << 14;
+
 /// What a coarse key says.
 pub(crate) enum CoarseKey {
     /// Below every key that `coarse_keys` makes.
@@ -63,8 +66,7 @@ pub(crate) fn kth_key<S: Simd>(simd: S, keys: &[i32], k: usize, guess: i32) -> (
     let mut low = -1;
     let mut high = HIGHEST;
     let mut probe = i64::from(guess).clamp(0, HIGHEST);
-    // About half a percent of a float's value.
-    let mut step = 1 << 14;
+    let mut step = FIRST_STEP;
     let count = loop {
         let count = count_at_most(simd, keys, probe as i32);
         if count < k {

@@ -9,6 +9,12 @@ use crate::world::{SearchRadii, World};
 /// Movement alone decays the order too, so it is renewed after this many ticks with writes.
 const TICKS_BETWEEN_RENUMBERINGS: u32 = 1024;
 const TICKS_BETWEEN_SORTS: u32 = 128;
+/// Slots are renumbered once this many entities have been added for each that the last time left.
+const GROWTH_FACTOR: usize = 2;
+/// They are also renumbered once there are this many slots for each live entity.
+const SLOTS_PER_ENTITY: usize = 2;
+/// Players are sorted once more than one in this many is out of place.
+const PLAYERS_PER_DISPLACED: usize = 4;
 /// A world this small is not worth renumbering.
 const FEW_ENTITIES: usize = 16;
 /// About how many players the typical search radii are taken from.
@@ -37,8 +43,10 @@ impl Upkeep {
     /// Call it before every tick. If it returns true, it counts the slots as renumbered.
     pub fn take_renumbering<T>(&mut self, world: &World<T>) -> bool {
         let entities = &world.entities;
-        let has_grown = self.entities_added > 2 * self.entities_when_renumbered + FEW_ENTITIES;
-        let is_mostly_free = entities.slot_count() > 2 * entities.len() + FEW_ENTITIES;
+        let has_grown =
+            self.entities_added > GROWTH_FACTOR * self.entities_when_renumbered + FEW_ENTITIES;
+        let is_mostly_free =
+            entities.slot_count() > SLOTS_PER_ENTITY * entities.len() + FEW_ENTITIES;
         let is_old = self.ticks_since_renumbering > TICKS_BETWEEN_RENUMBERINGS;
         if !(has_grown || is_mostly_free || is_old) {
             return false;
@@ -56,8 +64,8 @@ impl Upkeep {
     pub fn take_sort(&mut self, players: usize) -> bool {
         self.ticks_since_renumbering += 1;
         self.ticks_since_sort += 1;
-        let is_due =
-            self.players_displaced > players / 4 || self.ticks_since_sort > TICKS_BETWEEN_SORTS;
+        let is_due = self.players_displaced > players / PLAYERS_PER_DISPLACED
+            || self.ticks_since_sort > TICKS_BETWEEN_SORTS;
         if is_due {
             self.players_displaced = 0;
             self.ticks_since_sort = 0;

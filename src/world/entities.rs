@@ -7,7 +7,7 @@ use super::moves::Moves;
 use super::renumbering::Renumbering;
 use super::table::{EntityTable, Lineage, Placement, Revisions, TickStamp};
 use crate::buffer_pool::{BufferPool, unpublished};
-use crate::collections::HashMap;
+use crate::collections::{HashMap, Trim};
 use crate::geometry::Position;
 use crate::id::{EntityId, GroupId, SceneId};
 use crate::index::{Slot, all_slots};
@@ -368,7 +368,7 @@ impl<T> Entities<T> {
         for slot in slots.values_mut() {
             *slot = renumbering.new_slot(*slot);
         }
-        slots.shrink_to(2 * order.len());
+        slots.trim();
 
         // Everything else names old slots, and so is dropped and derived again.
         *self = Self {

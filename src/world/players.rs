@@ -174,12 +174,12 @@ impl Players {
 
     /// Puts neighbours next to each other, so that each search finds its cells in the cache.
     /// Returns where each player stood before.
-    pub fn sort_by_position(&mut self, search_index: &SearchIndex) -> Vec<usize> {
+    pub fn sort_by_position(&mut self, search_index: &SearchIndex) -> Vec<PlayerIndex> {
         let cell_of = |state: &PlayerState| {
             let scene = search_index.scene(state.home_scene())?;
             Some(scene.main_grid.cells.cell(state.viewpoints.first()?.position))
         };
-        let mut order: Vec<usize> = (0..self.len()).collect();
+        let mut order: Vec<_> = (0..self.len()).map(PlayerIndex::new).collect();
         order.sort_by_cached_key(|&at| (self.states[at].home_scene(), cell_of(&self.states[at])));
         permute(&mut self.states, &order);
         let indexes = Arc::make_mut(&mut self.indexes);

@@ -16,6 +16,9 @@ const _: () = assert!(
     "the index is divided only by scene, so any other flag that hides must have the role Restriction"
 );
 
+/// Side grids are sparse, so fewer and taller rows are cheaper: this many times their search
+/// radius.
+const SIDE_ROW_FACTOR: f32 = 2.0;
 /// Searches may grow or shrink by this factor before a grid is fitted to them again.
 const RADIUS_TOLERANCE: f32 = 1.5;
 
@@ -198,8 +201,7 @@ impl SearchIndex {
         for scene in self.scenes_mut() {
             rebuild(&mut scene.main_grid, radii.searched);
             for grid in &mut scene.side_grids {
-                // These are sparse, so fewer and taller rows are cheaper.
-                rebuild(grid, 2.0 * grid.range.unwrap_or(radii.view));
+                rebuild(grid, SIDE_ROW_FACTOR * grid.range.unwrap_or(radii.view));
             }
         }
     }
