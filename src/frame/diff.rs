@@ -12,6 +12,7 @@ pub(crate) struct ViewDiff {
     /// For each place in the earlier view, its place in the later one, or `GONE`.
     destinations: Vec<u32>,
     entered: Vec<usize>,
+    exited: Vec<usize>,
 }
 
 const GONE: u32 = u32::MAX;
@@ -41,6 +42,14 @@ impl ViewDiff {
                 None => self.entered.push(place),
             }
         }
+
+        // Knowing how many exited lets the search for them stop at the last, or not begin.
+        let stayed = later.len() - self.entered.len();
+        let gone = destinations.iter().enumerate().filter(|&(_, &destination)| destination == GONE);
+        self.exited.clear();
+        for (place, _) in gone.take(earlier_len - stayed) {
+            self.exited.push(place);
+        }
     }
 
     /// For an earlier view that has had the entries which entered appended to it.
@@ -63,8 +72,7 @@ impl ViewDiff {
 
     /// Places in the earlier view, in order.
     #[inline]
-    pub fn exited(&self) -> impl DoubleEndedIterator<Item = usize> {
-        let places = self.destinations.iter().enumerate();
-        places.filter(|&(_, &destination)| destination == GONE).map(|(place, _)| place)
+    pub fn exited(&self) -> &[usize] {
+        &self.exited
     }
 }

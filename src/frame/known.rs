@@ -89,7 +89,7 @@ impl<S: Default> KnownView<S> {
     /// Ends a comparison: takes out each entry that exited, and gives it to `report`.
     pub fn drop_exited(&mut self, comparison: &Comparison, mut report: impl FnMut(Exit, S)) {
         // Going backwards, the entry that fills each hole is one that stays.
-        for index in comparison.diff.exited().rev() {
+        for &index in comparison.diff.exited().iter().rev() {
             self.slots.swap_remove(index);
             report(self.exits.swap_remove(index), self.notes.swap_remove(index));
         }

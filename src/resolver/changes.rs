@@ -61,7 +61,7 @@ impl BlockChanges {
             prefetch_at(&now.table.data, slot.index());
             self.entered.push(place);
         }
-        for place in diff.exited() {
+        for &place in diff.exited() {
             let slot = before.slots.get(place);
             before.table.prefetch_identity(slot);
             self.exited.push(slot);
