@@ -26,7 +26,6 @@ mod entities;
 mod family;
 mod flags;
 mod hot_attributes;
-mod moves;
 mod overrides;
 #[cfg(feature = "inspector")]
 mod overview;

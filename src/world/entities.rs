@@ -3,7 +3,6 @@
 use super::family::Families;
 use super::flags::EntityFlags;
 use super::hot_attributes::{HotAttributes, only_group};
-use super::moves::Moves;
 use super::renumbering::Renumbering;
 use super::table::{EntityTable, Lineage, Placement, Revisions, TickStamp};
 use crate::buffer_pool::{BufferPool, unpublished};
@@ -32,7 +31,9 @@ pub(crate) struct Entities<T> {
 
     // What this tick has written.
     now: TickStamp,
-    moves: Moves,
+    /// They arrive in hash order, so each is a cache miss to make. They wait here, so that none of
+    /// those misses happens under a shard lock.
+    moves: Vec<(Slot, Position)>,
     /// The slots that are flagged `FRESH`.
     fresh: Vec<Slot>,
     changed: Changed,
@@ -59,7 +60,7 @@ impl<T> Default for Entities<T> {
             next_slot: 0,
             families: Families::default(),
             now: 0,
-            moves: Moves::default(),
+            moves: Vec::new(),
             fresh: Vec::new(),
             changed: Changed::default(),
         }
@@ -190,7 +191,6 @@ impl<T> Entities<T> {
     /// Starts a tick on a table of its own, equal to the published one.
     pub fn begin_tick(&mut self, now: TickStamp) {
         self.now = now;
-        self.moves.make_room(self.slot_count());
         for slot in std::mem::take(&mut self.fresh) {
             self.flags[slot].set(EntityFlags::FRESH, false);
         }
@@ -217,7 +217,7 @@ impl<T> Entities<T> {
     #[inline]
     pub fn move_to(&mut self, slot: Slot, position: Position) {
         debug_assert!(self.has(slot, EntityFlags::LIVE));
-        self.moves.push(slot, position);
+        self.moves.push((slot, position));
     }
 
     /// A slot for [`add`](Self::add). It too is safe under a shard lock.
@@ -311,7 +311,7 @@ impl<T> Entities<T> {
     pub(super) fn derive(&mut self) -> Changed {
         let mut changed = std::mem::take(&mut self.changed);
         changed.placements |= changed.structure || !self.moves.is_empty();
-        self.moves.apply(&mut unpublished(&mut self.table).placements, self.now);
+        self.make_moves();
         if changed.structure {
             self.relink();
         }
@@ -321,6 +321,14 @@ impl<T> Entities<T> {
             table.revisions.placements += 1;
         }
         changed
+    }
+
+    fn make_moves(&mut self) {
+        self.moves.trim();
+        let placements = &mut unpublished(&mut self.table).placements;
+        for (slot, position) in self.moves.drain(..) {
+            placements[slot] = Placement { position, version: self.now };
+        }
     }
 
     fn relink(&mut self) {
