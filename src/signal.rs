@@ -95,7 +95,7 @@ impl Future for Notified {
         let notified = self.get_mut();
         let waker = context.waker().clone();
         let mut state = lock(&notified.signal.state);
-        // A notification takes every waker, so after one this one has none to take back.
+        // A notification takes every waker, so after that there is none to take back.
         notified.has_waker = state.notifications == notified.notifications_before;
         if !notified.has_waker {
             drop(state);

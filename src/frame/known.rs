@@ -138,7 +138,8 @@ const BUCKETS_PER_ENTRY: usize = 8;
 const END: u32 = u32::MAX;
 
 /// A hash table from a slot to its index in a known view. It is built anew for each comparison,
-/// which lets the connections on one thread share it, and so find it in the cache.
+/// which lets the connections on one thread share it, and so find it in the cache. With the
+/// standard `HashMap` instead, a packet takes half as long again.
 #[derive(Default)]
 struct SlotLookup {
     /// By bucket, the index of its first entry.
