@@ -21,12 +21,6 @@ impl Candidate {
         let when = if rule.contact.is_swept { time.to_bits() } else { u32::MAX };
         Self { from, when, to, rule: rule.number }
     }
-
-    /// The order among one actor's candidates, in one comparison.
-    #[inline]
-    fn order_in_turn(&self) -> u128 {
-        (u128::from(self.when) << 64) | (u128::from(self.to) << 32) | u128::from(self.rule)
-    }
 }
 
 /// Working memory for sorting candidates.
@@ -51,7 +45,7 @@ impl Sorter {
             std::mem::swap(candidates, &mut self.spare);
         }
         for turn in candidates.chunk_by_mut(|a, b| a.from == b.from) {
-            turn.sort_unstable_by_key(Candidate::order_in_turn);
+            turn.sort_unstable();
         }
     }
 

@@ -52,8 +52,7 @@ impl<A: Actor, C> Interactions<A, C> {
                 kind_info = self.kinds.get(&kind).copied();
             }
             if !shape.is_valid() {
-                // Reading the shape again lets the first one stay in registers.
-                if let Err(fault) = Shape::of(actor).validate(store.describe(index)) {
+                if let Err(fault) = shape.validate(store.describe(index)) {
                     self.report(&fault, context);
                     on_fault(fault);
                 }

@@ -53,10 +53,8 @@ impl<T> ReplicationRate<T> {
             check.count("a band's period", period as usize, usize::MAX)?;
         }
         Ok(Self::from_fn(move |seen| {
-            // Counting has no branch to mispredict, unlike searching.
-            let all_but_last = &bands[..bands.len() - 1];
-            let too_near = all_but_last.iter().filter(|&&(reach, _)| reach < seen.distance());
-            let (_, period) = bands[too_near.count()];
+            let nearest_reaching = bands.iter().find(|&&(reach, _)| seen.distance() <= reach);
+            let &(_, period) = nearest_reaching.unwrap_or(&bands[bands.len() - 1]);
             period
         }))
     }

@@ -196,8 +196,7 @@ impl<'a, T> PlayerRef<'a, T> {
 
     #[inline]
     pub(crate) fn is_in_any(&self, groups: &[GroupId]) -> bool {
-        // No early exit: the answer is a coin toss, and the lists are short.
-        groups.iter().fold(false, |is_in, &group| is_in | self.is_in_group(group))
+        groups.iter().any(|&group| self.is_in_group(group))
     }
 
     /// The zones that it subscribed to and that contain a root.
