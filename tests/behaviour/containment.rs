@@ -66,7 +66,7 @@ fn a_payload_may_call_the_manager_wherever_it_is_dropped() {
     let (dropped, drops) = channel();
     let payload = || {
         let (manager, dropped) = (manager.clone(), dropped.clone());
-        // These take the gate and the entity's own shard, so under either lock they would hang.
+        // These take the structure lock and a shard lock, so under either they would hang.
         OnDrop(Box::new(move || {
             dropped.send((manager.stats().entities(), manager.move_entity(E, [3.0, 3.0]))).unwrap()
         }))
