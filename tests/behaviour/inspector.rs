@@ -154,3 +154,21 @@ fn ticks_go_on_past_stalled_browsers_and_keep_no_history_unwatched() {
     drop(inspector);
     assert!(std::net::TcpListener::bind(address).is_ok());
 }
+
+#[test]
+fn an_id_that_is_added_again_is_listed_as_an_exit_and_an_enter() {
+    let _watchdog = Watchdog::start();
+    let (manager, resolver, Client { viewer, .. }) = with_v(builder());
+    manager.update_entity(EntityId(7), Entity::at([1.0, 0.0])).unwrap();
+    let running = resolver.spawn(PERIOD).unwrap();
+    let inspector = running.inspect(InspectorOptions::default()).unwrap();
+    assert_eq!(viewer.deltas().recv().unwrap().entered().len(), 1);
+    assert_eq!(world(&inspector, "player=1")["changes"], json!([]));
+
+    let mut respawn = Batch::new();
+    respawn.remove_entity(EntityId(7)).update_entity(EntityId(7), Entity::at([1.0, 0.0]));
+    manager.apply(respawn).unwrap();
+    let tick = viewer.deltas().recv().unwrap().tick();
+    let change = |entered| json!({ "tick": tick, "id": "7", "entered": entered });
+    assert_eq!(world(&inspector, "player=1")["changes"], json!([change(true), change(false)]));
+}
