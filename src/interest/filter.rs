@@ -88,6 +88,7 @@ pub(super) fn ask_chain<T>(
 ) {
     let all_inputs = read_inputs(player, depth, candidates, inputs);
     for (number, rule) in chain.rules().iter().enumerate() {
+        // A rule's test of the player is user code, so it is not run with nothing left to decide.
         if rule.is_for_some_players() && are_all_decided(depth, candidates) {
             continue;
         }
@@ -172,9 +173,7 @@ fn are_all_decided(depth: DepthStart, candidates: &Candidates) -> bool {
 
 fn decide_the_rest(verdict: Verdict, depth: DepthStart, candidates: &mut Candidates) {
     for place in depth.first_place..candidates.len {
-        if !candidates.state(place).is_decided() {
-            candidates.decide(place, verdict);
-        }
+        candidates.decide_if_undecided(place, Some(verdict));
     }
 }
 

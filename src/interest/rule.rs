@@ -81,7 +81,7 @@ impl<T> Rule<T> {
     }
 
     pub(crate) fn runs_user_code(&self) -> bool {
-        matches!(self.logic, Logic::Custom(_)) || self.players.is_some()
+        matches!(self.logic, Logic::Custom(_)) || self.is_for_some_players()
     }
 
     pub(super) fn is_for_some_players(&self) -> bool {
