@@ -2,6 +2,7 @@
 
 use super::guarded::drop_contained;
 use crate::cache::prefetch_at;
+use crate::collections::HashMap;
 use crate::contain::PanicLog;
 use crate::id::EntityId;
 use crate::simd::set_bits;
@@ -128,6 +129,17 @@ impl<A> Chunks<A> {
 
     pub fn iter(&self) -> impl Iterator<Item = (EntityId, &A)> {
         (0..self.len).filter_map(|index| self.get(index))
+    }
+
+    /// Each actor's index, by id.
+    pub fn indexes(&self) -> HashMap<EntityId, usize> {
+        let mut indexes = HashMap::default();
+        for index in 0..self.len {
+            if let Some((id, _)) = self.get(index) {
+                indexes.insert(id, index);
+            }
+        }
+        indexes
     }
 
     /// Whether this step wrote to `index`.

@@ -94,7 +94,7 @@ impl<A: Actor + Clone> Draft<A> {
 
     fn pack(&mut self) {
         self.chunks = self.chunks.packed();
-        self.indexes = self.chunks.iter().map(|(id, _)| id).zip(0..).collect();
+        self.indexes = self.chunks.indexes();
         self.readers_index = Arc::new(OnceLock::new());
     }
 

@@ -46,15 +46,7 @@ impl<A> Snapshot<A> {
     /// calls made meanwhile wait for that.
     pub fn get(&self, id: EntityId) -> Option<&A> {
         let Published { chunks, index, .. } = &*self.0;
-        let indexes = index.get_or_init(|| {
-            let mut indexes = HashMap::default();
-            for index in 0..chunks.len {
-                if let Some((id, _)) = chunks.get(index) {
-                    indexes.insert(id, index);
-                }
-            }
-            indexes
-        });
+        let indexes = index.get_or_init(|| chunks.indexes());
         let (_, actor) = chunks.get(*indexes.get(&id)?)?;
         Some(actor)
     }
