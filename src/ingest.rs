@@ -17,9 +17,11 @@
 //!   transaction makes the first write.
 //! - No user value is dropped under a lock. What a write replaces goes back to its caller.
 //!
-//! Locks are taken in this order: the structure lock, a shard of entries, a shard of saved entries.
+//! Locks are taken in this order: the structure lock, a shard of entries, and then a shard of saved
+//! entries or a part of a log.
 #![deny(clippy::wildcard_enum_match_arm)]
 
+mod change_log;
 mod change_map;
 mod dry_run;
 mod epoch;

@@ -9,6 +9,7 @@
 use std::borrow::Borrow;
 use std::hash::Hash;
 
+use super::change_log::ChangeLog;
 use super::epoch::{ClosedEpoch, Epoch, OpenEpoch, StructureGuard};
 use super::status::{Changes, Status};
 use crate::collections::is_buffer_oversized;
@@ -21,6 +22,8 @@ pub(crate) struct ChangeMap<K, V, P = ()> {
     entries: ShardedMap<K, Entry<V, P>>,
     /// Each is touched only under the shard lock of its key in `entries`.
     saved: ShardedMap<K, Saved<V, P>>,
+    /// A key is added when its entry first changes in an epoch.
+    log: ChangeLog<K>,
 }
 
 /// The status fills the gap between a position and a pointer. With its key, an entity's entry is
@@ -81,7 +84,7 @@ impl<K: Eq + Hash + Clone, V: Clone, P: Copy, E: OpenEpoch> Editor<'_, K, V, P, 
 
 impl<K: Eq + Hash + Clone, V: Clone, P: Copy> ChangeMap<K, V, P> {
     pub(super) fn new() -> Self {
-        Self { entries: sharded_map(), saved: sharded_map() }
+        Self { entries: sharded_map(), saved: sharded_map(), log: ChangeLog::new() }
     }
 
     /// Call it once before each change to an entry.
@@ -90,6 +93,9 @@ impl<K: Eq + Hash + Clone, V: Clone, P: Copy> ChangeMap<K, V, P> {
         let awaits_drain = entry.status.has_changes() && entry.status.epoch() != open;
         if awaits_drain {
             self.save(key, entry);
+        }
+        if !entry.status.has_changes() {
+            self.log.add(key, open);
         }
         entry.status.add_changes(changes, open);
     }
@@ -184,33 +190,25 @@ impl<K: Eq + Hash + Clone, V: Clone, P: Copy> ChangeMap<K, V, P> {
         ClosedEpoch(closed): ClosedEpoch,
         mut visit: impl FnMut(Drained<'_, K, V, P>) -> Option<Slot>,
     ) {
+        // Counting locks each shard in turn, which waits out every writer of the closed epoch.
+        let mut live = self.entries.len();
         // Saved values are collected here, to be dropped when no shard is locked.
         let mut used_saved = Vec::new();
-        let mut live = 0;
-        self.entries.retain(|key, entry| {
-            live += usize::from(entry.value.is_some());
-            if !entry.status.has_changes() {
-                return true;
+        let mut take_changes = |key: &K, entry: &mut Entry<V, P>| {
+            let is_kept = self.take_changes(key, entry, closed, &mut visit, &mut used_saved);
+            // An entry of the open epoch may have come since the count.
+            live = live.saturating_sub(usize::from(!is_kept));
+            is_kept
+        };
+        match self.log.take(closed) {
+            Some(keys) => {
+                for key in &keys {
+                    self.entries.remove_if_mut(key, |key, entry| !take_changes(key, entry));
+                }
             }
-            let slot = entry.status.slot();
-            if entry.status.epoch() == closed {
-                let value = entry.value.as_ref();
-                let changes = entry.status.changes();
-                let slot = visit(Drained { key, value, position: entry.position, changes, slot });
-                debug_assert_eq!(slot.is_some(), value.is_some());
-                entry.status = Status::unchanged(slot);
-                return entry.value.is_some();
-            }
-            if entry.status.has_saved()
-                && let Some((_, Saved { value, position, changes })) = self.saved.remove(key)
-            {
-                let slot = visit(Drained { key, value: value.as_ref(), position, changes, slot });
-                entry.status.set_slot(slot);
-                entry.status.forget_saved();
-                used_saved.push(value);
-            }
-            true
-        });
+            None => self.entries.retain(take_changes),
+        }
+        self.log.fit(live);
 
         let is_oversized = is_buffer_oversized(self.entries.capacity(), live);
         if is_oversized {
@@ -221,6 +219,39 @@ impl<K: Eq + Hash + Clone, V: Clone, P: Copy> ChangeMap<K, V, P> {
         if may_be_oversized && is_buffer_oversized(self.saved.capacity(), used_saved.len()) {
             self.saved.shrink_to_fit();
         }
+    }
+
+    /// Drains one entry. Returns false if that was the report of its removal, and it can now go.
+    #[inline(always)]
+    fn take_changes(
+        &self,
+        key: &K,
+        entry: &mut Entry<V, P>,
+        closed: Epoch,
+        visit: &mut impl FnMut(Drained<'_, K, V, P>) -> Option<Slot>,
+        used_saved: &mut Vec<Option<V>>,
+    ) -> bool {
+        if !entry.status.has_changes() {
+            return true;
+        }
+        let slot = entry.status.slot();
+        if entry.status.epoch() == closed {
+            let value = entry.value.as_ref();
+            let changes = entry.status.changes();
+            let slot = visit(Drained { key, value, position: entry.position, changes, slot });
+            debug_assert_eq!(slot.is_some(), value.is_some());
+            entry.status = Status::unchanged(slot);
+            return entry.value.is_some();
+        }
+        if entry.status.has_saved()
+            && let Some((_, Saved { value, position, changes })) = self.saved.remove(key)
+        {
+            let slot = visit(Drained { key, value: value.as_ref(), position, changes, slot });
+            entry.status.set_slot(slot);
+            entry.status.forget_saved();
+            used_saved.push(value);
+        }
+        true
     }
 
     /// As [`drain`](Self::drain), for entries that the world finds by their keys and not by slots.
@@ -261,6 +292,7 @@ impl<K: Eq + Hash + Clone, V: Clone, P: Copy> ChangeMap<K, V, P> {
         });
         self.entries.shrink_to_fit();
         self.saved.shrink_to_fit();
+        self.log.clear();
         values
     }
 }

@@ -2,6 +2,7 @@
 
 mod pool;
 
+use std::hash::BuildHasher;
 use std::io;
 use std::panic::AssertUnwindSafe;
 use std::sync::PoisonError;
@@ -24,6 +25,15 @@ pub(crate) type ShardedMap<K, V> = dashmap::DashMap<K, V, HashState>;
 /// for at most that shard's scan.
 pub(crate) fn sharded_map<K: Eq + std::hash::Hash, V>() -> ShardedMap<K, V> {
     ShardedMap::with_hasher_and_shard_amount(Default::default(), 128)
+}
+
+/// How many locks a log of changes is spread over.
+pub(crate) const LOG_PARTS: usize = 64;
+
+/// Ids that were chosen to share a part only make a drain scan, so the hash needs no secret.
+#[inline]
+pub(crate) fn log_part_of(key: &impl std::hash::Hash) -> usize {
+    foldhash::fast::FixedState::default().hash_one(key) as usize % LOG_PARTS
 }
 
 /// When a wait gives up. `None` is never, and stands for a timeout too long for the clock.

@@ -71,6 +71,20 @@ impl Hasher for SumOfBytes {
     }
 }
 
+fn sum_of_bytes<Q: Hash + ?Sized>(key: &Q) -> usize {
+    let mut sum = SumOfBytes(0);
+    key.hash(&mut sum);
+    sum.finish() as usize
+}
+
+/// A part of a small map's log takes one key. So a model fills a log by writing to two even ids or
+/// two odd ones, and otherwise does not.
+pub(crate) const LOG_PARTS: usize = 2;
+
+pub(crate) fn log_part_of(key: &impl Hash) -> usize {
+    sum_of_bytes(key) % LOG_PARTS
+}
+
 /// A value under its shard's lock.
 pub(crate) struct Ref<'a, K, V> {
     shard: MutexGuard<'a, Vec<(K, V)>>,
@@ -85,9 +99,7 @@ pub(crate) struct Entry<'a, K, V> {
 
 impl<K: Eq + Hash, V> ShardedMap<K, V> {
     fn shard_of<Q: Hash + ?Sized>(&self, key: &Q) -> &Shard<K, V> {
-        let mut sum = SumOfBytes(0);
-        key.hash(&mut sum);
-        &self.shards[sum.finish() as usize % SHARDS]
+        &self.shards[sum_of_bytes(key) % SHARDS]
     }
 
     /// Locks the key's shard, and finds its place there.
@@ -144,6 +156,11 @@ impl<K: Eq + Hash, V> ShardedMap<K, V> {
                 lock(&shard.entries).retain_mut(|(key, value)| keep(key, value));
             }
         }
+    }
+
+    pub fn len(&self) -> usize {
+        let used = self.shards.iter().filter(|shard| shard.needs_scan());
+        used.map(|shard| lock(&shard.entries).len()).sum()
     }
 
     pub fn capacity(&self) -> usize {
