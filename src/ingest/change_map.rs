@@ -14,7 +14,7 @@ use super::epoch::{ClosedEpoch, Epoch, OpenEpoch, StructureGuard};
 use super::status::{Changes, Status};
 use crate::collections::is_buffer_oversized;
 use crate::index::Slot;
-use crate::sync::{ShardedMap, sharded_map};
+use crate::sync::{ShardedMap, read_all, sharded_map};
 
 /// Each key has a value `V`. An entity also has a position `P`, which is kept apart from its value
 /// so that a move copies nothing else.
@@ -126,13 +126,12 @@ impl<K: Eq + Hash + Clone, V: Clone, P: Copy> ChangeMap<K, V, P> {
         self.read(key, |_, _| ()).is_some()
     }
 
-    /// Visits every live entry, under its shard's write lock.
+    /// Visits every live entry, under its shard's read lock.
     pub fn for_each(&self, mut visit: impl FnMut(&K, &V)) {
-        self.entries.retain(|key, entry| {
+        read_all(&self.entries, |key, entry| {
             if let Some(value) = &entry.value {
                 visit(key, value);
             }
-            true
         });
     }
 

@@ -30,8 +30,17 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
 
     /// Every zone, highest priority first, and then by id.
     pub fn zones(&self) -> Vec<(String, Zone)> {
+        self.zones_where(|_| true)
+    }
+
+    /// In the order of [`zones`](Self::zones). `is_wanted` runs under a shard's read lock.
+    fn zones_where(&self, is_wanted: impl Fn(&Zone) -> bool) -> Vec<(String, Zone)> {
         let mut zones = Vec::new();
-        self.shared.ingest.zones.for_each(|id, zone| zones.push((id.to_string(), zone.clone())));
+        self.shared.ingest.zones.for_each(|id, zone| {
+            if is_wanted(zone) {
+                zones.push((id.to_string(), zone.clone()));
+            }
+        });
         zones.sort_unstable_by(|a, b| {
             (Reverse(a.1.priority()), &a.0).cmp(&(Reverse(b.1.priority()), &b.0))
         });
@@ -47,7 +56,8 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
     /// looks at every zone.
     pub fn zones_at(&self, position: impl Into<Position>) -> Vec<String> {
         let position = position.into();
-        self.zones()
+        // A predicate is the user's code, so it is asked only once no lock is held.
+        self.zones_where(|zone| zone.is_custom() || zone.contains(position))
             .into_iter()
             .filter(|(_, zone)| zone.contains(position))
             .map(|(id, _)| id)

@@ -108,6 +108,10 @@ impl Zone {
         }
     }
 
+    pub(crate) fn is_custom(&self) -> bool {
+        matches!(self.shape, Shape::Custom(_))
+    }
+
     #[cfg(feature = "inspector")]
     pub(crate) fn is_sphere(&self) -> bool {
         matches!(self.shape, Shape::Sphere { .. })

@@ -27,6 +27,16 @@ pub(crate) fn sharded_map<K: Eq + std::hash::Hash, V>() -> ShardedMap<K, V> {
     ShardedMap::with_hasher_and_shard_amount(Default::default(), 128)
 }
 
+/// Visits each entry under its shard's read lock.
+pub(crate) fn read_all<K: Eq + std::hash::Hash, V>(
+    map: &ShardedMap<K, V>,
+    mut visit: impl FnMut(&K, &V),
+) {
+    for entry in map {
+        visit(entry.key(), entry.value());
+    }
+}
+
 /// How many locks a log of changes is spread over.
 pub(crate) const LOG_PARTS: usize = 64;
 

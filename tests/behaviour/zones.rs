@@ -44,3 +44,14 @@ fn replacing_a_zone_keeps_subscribers_and_unregistering_drops_them() {
     assert_eq!(priority_with(30.0), 8.0);
     assert!(!manager.unsubscribe_from_zone(V, "town").unwrap());
 }
+
+#[test]
+fn a_predicate_may_write_while_zones_are_looked_up() {
+    let _watchdog = Watchdog::start();
+    let (manager, _resolver) = builder().build().unwrap();
+    let writer = manager.clone();
+    let leaves_when_asked = Zone::custom(move |_| writer.unregister_zone("shy").unwrap());
+    manager.register_zone("shy", leaves_when_asked).unwrap();
+    assert_eq!(manager.zones_at([0.0, 0.0]), ["shy"]);
+    assert!(manager.zones().is_empty());
+}

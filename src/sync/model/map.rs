@@ -26,6 +26,13 @@ pub(crate) fn sharded_map<K, V>() -> ShardedMap<K, V> {
     ShardedMap { shards: (0..SHARDS).map(unused).collect() }
 }
 
+pub(crate) fn read_all<K: Eq + Hash, V>(map: &ShardedMap<K, V>, mut visit: impl FnMut(&K, &V)) {
+    map.retain(|key, value| {
+        visit(key, value);
+        true
+    });
+}
+
 struct Shard<K, V> {
     entries: Mutex<Vec<(K, V)>>,
     /// A parcel from each scan that passed before the shard's first insert, and `None` from then
