@@ -156,7 +156,7 @@ PUBLISHING = [
         "a buffer is reused while a view holds it",
         "a_held_view_never_changes_though_buffers_are_reused",
         "buffer_pool.rs",
-        always("Arc::get_mut(&mut buffer).is_some()")
+        always("Arc::get_mut(buffer).is_some()")
         | before("Arc::get_mut(buffer).expect(", "return unsafe { &mut *Arc::as_ptr(buffer).cast_mut() };"),
     ),
 ]

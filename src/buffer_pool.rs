@@ -22,8 +22,7 @@ impl<B: Default> BufferPool<B> {
     /// A buffer that nobody else holds: the last retired one with its old contents, or a new one.
     pub fn take(&mut self) -> Arc<B> {
         while let Some(mut buffer) = self.retired.pop() {
-            // `get_mut` acquires what the last reader released, so its reads precede our writes.
-            if Arc::get_mut(&mut buffer).is_some() {
+            if is_unshared(&mut buffer) {
                 return buffer;
             }
         }
@@ -31,7 +30,13 @@ impl<B: Default> BufferPool<B> {
     }
 }
 
-/// Write access to a buffer from [`BufferPool::take`] that is not yet published.
+/// Whether every reader has let go, so that the buffer may be written again.
+pub(crate) fn is_unshared<B>(buffer: &mut Arc<B>) -> bool {
+    // `get_mut` acquires what the last reader released, so its reads precede our writes.
+    Arc::get_mut(buffer).is_some()
+}
+
+/// Write access to a buffer that nobody else holds.
 pub(crate) fn unpublished<B>(buffer: &mut Arc<B>) -> &mut B {
     Arc::get_mut(buffer).expect("an unpublished buffer has one owner")
 }

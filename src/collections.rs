@@ -39,6 +39,14 @@ impl<T> Trim for Vec<T> {
     }
 }
 
+impl<A: smallvec::Array> Trim for smallvec::SmallVec<A> {
+    fn trim(&mut self) {
+        if is_oversized(self.capacity(), self.len()) {
+            self.shrink_to_fit();
+        }
+    }
+}
+
 impl<K: Eq + Hash, V> Trim for HashMap<K, V> {
     fn trim(&mut self) {
         if is_oversized(self.capacity(), self.len()) {

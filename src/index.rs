@@ -3,12 +3,16 @@
 //! Each has a type, so that neither can be taken for the other, or for a place in some list. They
 //! are plain `u32`s only inside the columns that vector kernels work on.
 
+mod slot_set;
+
 use std::ops::{Index, IndexMut};
+
+pub(crate) use slot_set::{SlotSet, set_bits};
 
 macro_rules! index {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub(crate) struct $name(pub u32);
 
         impl $name {

@@ -10,6 +10,6 @@
 mod lanes;
 mod level;
 
-pub(crate) use lanes::{PADDING, count, grow, is_before, load, set_bits, store};
+pub(crate) use lanes::{PADDING, count, grow, is_before, load, store};
 pub use level::VectorLevel;
 pub(crate) use level::vectorized;

@@ -23,7 +23,6 @@
 //! - A slot is flagged `FRESH` exactly if it holds another generation than in the previous tick.
 
 mod entities;
-mod family;
 mod flags;
 mod hot_attributes;
 mod overrides;
@@ -33,13 +32,15 @@ mod players;
 mod refs;
 mod renumbering;
 mod search_index;
+mod slot_lists;
+mod spare_tables;
 mod table;
 mod zone_sets;
 mod zones;
 
 use std::fmt;
 
-pub(crate) use family::MAX_DEPTH;
+pub(crate) use entities::MAX_DEPTH;
 pub(crate) use flags::EntityFlags;
 pub(crate) use players::{LocatedViewpoint, PlayerIndexes, SubscriptionChanges};
 pub use refs::{EntityRef, PlayerRef};
@@ -48,7 +49,6 @@ pub(crate) use search_index::SearchRadii;
 pub(crate) use table::{EntityTable, Generation, Placement, Revisions, TickStamp};
 
 use self::entities::Entities;
-use self::overrides::Overrides;
 use self::players::Players;
 use self::search_index::SearchIndex;
 use self::zones::Zones;
@@ -69,7 +69,6 @@ pub struct World<T = ()> {
     pub(crate) players: Players,
     pub(crate) zones: Zones,
     pub(crate) search_index: SearchIndex,
-    overrides: Overrides,
     latest_views: Option<Arc<dyn LatestViews>>,
 }
 
@@ -138,7 +137,6 @@ impl<T> World<T> {
             players: Players::default(),
             zones: Zones::default(),
             search_index: SearchIndex::default(),
-            overrides: Overrides::default(),
             latest_views: None,
         }
     }
@@ -150,8 +148,15 @@ impl<T> World<T> {
         entity: EntityId,
         to: Option<Interest>,
     ) {
-        self.overrides.set(player, entity, to);
-        self.entities.mark_structure_changed();
+        // The overrides of a player who has gone went along with it.
+        if let Some(index) = self.players.index_of(player) {
+            self.players.states[index].overrides.set(entity, to, &mut self.entities);
+        }
+    }
+
+    /// Moves the last player into its place. It must have no subscriptions left.
+    pub(crate) fn remove_player(&mut self, index: PlayerIndex) {
+        self.players.swap_remove(index, &mut self.entities);
     }
 
     /// Replaces a player's description. The zones that it names must be registered.
@@ -165,17 +170,13 @@ impl<T> World<T> {
 
     /// Derives everything that follows from this tick's writes. `radii` affect only speed.
     pub(crate) fn derive(&mut self, radii: SearchRadii) {
-        let changed = self.entities.derive();
-        if changed.structure {
+        self.entities.derive();
+        if !self.entities.changes.reflagged.is_empty() {
             self.search_index.regroup(&self.entities);
-            for player in &mut self.players.states {
-                let id = player.registration.player;
-                player.overrides = self.overrides.find_slots(id, &mut self.entities);
-            }
         }
         let placements = &self.entities.table.placements;
-        self.search_index.rebuild_grids(self.level, placements, changed.placements, radii);
-        self.zones.derive(&self.entities, &self.search_index, changed.placements);
+        self.search_index.rebuild_grids(self.level, placements, true, radii);
+        self.zones.derive(&self.entities, &self.search_index, true);
         self.players.locate_viewpoints(&self.entities);
     }
 
@@ -197,7 +198,12 @@ impl<T> World<T> {
         }
         order.extend(entities.live_slots().filter(|&slot| entities.has(slot, EntityFlags::ORPHAN)));
         self.zones.forget_slots();
-        self.entities.renumber(&order)
+        for player in &mut self.players.states {
+            player.overrides.forget_slots();
+        }
+        let renumbering = self.entities.renumber(&order);
+        self.search_index.regroup(&self.entities);
+        renumbering
     }
 
     /// `views` must have a view for each player, by today's indexes and slots.

@@ -5,7 +5,7 @@ use crate::cache::prefetch_at;
 use crate::collections::HashMap;
 use crate::contain::PanicLog;
 use crate::id::EntityId;
-use crate::simd::set_bits;
+use crate::index::set_bits;
 use crate::sync::Arc;
 
 /// One bit of [`Places`] each. Larger chunks would copy more for a scattered change, and smaller

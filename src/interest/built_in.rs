@@ -149,7 +149,8 @@ fn blocking_flags<T>(player: &PlayerRef<'_, T>, slot: Slot) -> EntityFlags {
         blocking.set(EntityFlags::IN_SCENE, !player.is_in_scene(scene));
     }
     if blocking.has(EntityFlags::HIDDEN_FROM_SOME) {
-        blocking.set(EntityFlags::HIDDEN_FROM_SOME, player.state.overrides.hides(slot));
+        let is_hidden = player.state.overrides.hides(entities.id(slot));
+        blocking.set(EntityFlags::HIDDEN_FROM_SOME, is_hidden);
     }
     if blocking.has(EntityFlags::HAS_AUDIENCE) {
         blocking.set(EntityFlags::HAS_AUDIENCE, !player.is_in_any(entities.audience(slot)));

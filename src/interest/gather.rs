@@ -30,8 +30,8 @@ use super::hysteresis::Hysteresis;
 use super::slot_scratch::SlotScratch;
 use super::source::{Offers, Source};
 use crate::contain::contain;
-use crate::index::{Slot, SlotList};
-use crate::simd::{VectorLevel, count, grow, is_before, load, set_bits, store, vectorized};
+use crate::index::{Slot, SlotList, set_bits};
+use crate::simd::{VectorLevel, count, grow, is_before, load, store, vectorized};
 use crate::spatial::Hits;
 use crate::world::{EntityFlags, LocatedViewpoint, PlayerRef};
 
@@ -150,14 +150,13 @@ impl<T> Offering<'_, T> {
     #[inline]
     fn offer_pinned(&mut self) {
         let player = self.player;
-        let search_index = &player.world().search_index;
         for slot in player.followed_slots() {
             self.offer_for_pin(slot);
         }
-        for &slot in search_index.owned_by(player.id()) {
+        for &slot in player.world().entities.owned_by(player.id()) {
             self.offer_for_pin(slot);
         }
-        for &slot in &player.state.overrides.shown {
+        for &slot in &player.state.overrides.shown_slots {
             self.offer_for_pin(slot);
         }
         player.for_each_scene(|_, scene| {

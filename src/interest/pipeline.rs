@@ -111,7 +111,7 @@ impl Pipeline {
         for slot in player.followed_slots() {
             prefetch_at(world.entities.all_flags(), slot.index());
         }
-        for &slot in player.state.overrides.shown.iter().take(SHOWN_PREFETCHED) {
+        for &slot in player.state.overrides.shown_slots.iter().take(SHOWN_PREFETCHED) {
             self.scratch.prefetch(slot);
             prefetch_at(world.entities.all_flags(), slot.index());
             prefetch_at(&world.entities.table.placements, slot.index());

@@ -184,7 +184,7 @@ impl<T> Intake<'_, T> {
         self.describe_player(id, index, Player::default());
         self.upkeep.count_displaced_player();
         self.outputs.swap_remove(index.index());
-        self.world.players.swap_remove(index);
+        self.world.remove_player(index);
     }
 
     fn describe_player(&mut self, player: PlayerId, index: PlayerIndex, description: Player) {

@@ -48,16 +48,3 @@ pub(crate) fn is_before<S: Simd>(simd: S, at: usize, end: usize) -> S::mask32s {
 pub(crate) fn count<S: Simd>(mask: S::mask32s) -> usize {
     mask.to_bitmask().count_ones() as usize
 }
-
-/// The numbers of the bits that are set, lowest first: the lanes of a mask's `to_bitmask`.
-#[inline(always)]
-pub(crate) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        if bits == 0 {
-            return None;
-        }
-        let lowest = bits.trailing_zeros();
-        bits &= bits - 1;
-        Some(lowest as usize)
-    })
-}

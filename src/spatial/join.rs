@@ -9,7 +9,8 @@ use super::grid::{Grid, Point, padded};
 use super::layout::RowHeight;
 use crate::collections::Trim;
 use crate::geometry::Position;
-use crate::simd::{PADDING, VectorLevel, grow, is_before, load, set_bits, vectorized};
+use crate::index::set_bits;
+use crate::simd::{PADDING, VectorLevel, grow, is_before, load, vectorized};
 
 /// Neighbours share one search while they are within this many row heights of the first.
 const WIDEST_BUNDLE: f32 = 4.0;

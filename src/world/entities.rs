@@ -1,24 +1,27 @@
 //! The entities of one tick: which slot each has, and the columns that slots index.
 
+mod family;
+mod renumber;
 mod writing;
 
-use super::family::Families;
+pub(crate) use family::MAX_DEPTH;
+
 use super::flags::EntityFlags;
 use super::hot_attributes::HotAttributes;
+use super::slot_lists::SlotLists;
+use super::spare_tables::SpareTables;
 use super::table::{EntityTable, TickStamp};
-use crate::buffer_pool::BufferPool;
 use crate::collections::HashMap;
 use crate::geometry::Position;
-use crate::id::{EntityId, GroupId, SceneId};
-use crate::index::{Slot, all_slots};
+use crate::id::{EntityId, GroupId, PlayerId, SceneId};
+use crate::index::{Slot, SlotSet, all_slots};
 use crate::model::Attributes;
 use crate::sync::Arc;
 
 pub(crate) struct Entities<T> {
     /// The columns that are published.
     pub table: Arc<EntityTable<T>>,
-    /// The table of the tick before, which the next tick reuses unless a reader still holds it.
-    spare_table: BufferPool<EntityTable<T>>,
+    spare_tables: SpareTables<T>,
 
     // The columns that only the resolver reads.
     flags: Vec<EntityFlags>,
@@ -28,42 +31,67 @@ pub(crate) struct Entities<T> {
     free_slots: Vec<Slot>,
     /// No slot from here on has been given out.
     next_slot: usize,
-    families: Families,
+
+    /// By the id that they name as their parent, which may not exist.
+    children: SlotLists<EntityId>,
+    /// By root, its descendants that are always visible.
+    pinned_descendants: SlotLists<Slot>,
+    owned: SlotLists<PlayerId>,
+    /// How many players have a `hide` on each id, which may not exist.
+    hiders: HashMap<EntityId, usize>,
 
     // What this tick has written.
     now: TickStamp,
     /// They arrive in hash order, so each is a cache miss to make. They wait here, so that none of
     /// those misses happens under a shard lock.
     moves: Vec<(Slot, Position)>,
-    /// The slots that are flagged `FRESH`.
-    fresh: Vec<Slot>,
-    changed: Changed,
+    /// Those whose place in a family may have changed, and so that of their descendants.
+    to_relink: Vec<Slot>,
+    pub changes: SlotChanges,
 }
 
-/// What a tick's writes touched, and so what must be derived again.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Changed {
-    /// Which entities exist, their attributes, or the overrides on them.
-    pub structure: bool,
-    /// Any entity's position or version. A change of structure counts as one of these too.
-    pub placements: bool,
+/// The slots that a tick has changed, including those that it has freed.
+#[derive(Default)]
+pub(crate) struct SlotChanges {
+    /// Anything about the entity has changed, or about one of a root's descendants. It includes the
+    /// other two.
+    pub any: SlotSet,
+    /// Its id, lineage or data has changed.
+    rewritten: SlotSet,
+    /// Its flags or attributes may have changed.
+    pub reflagged: SlotSet,
+}
+
+impl SlotChanges {
+    fn mark_rewritten(&mut self, slot: Slot) {
+        self.any.insert(slot);
+        self.rewritten.insert(slot);
+    }
+
+    fn mark_reflagged(&mut self, slot: Slot) {
+        self.any.insert(slot);
+        self.reflagged.insert(slot);
+    }
 }
 
 impl<T> Default for Entities<T> {
     fn default() -> Self {
         Self {
             table: Arc::default(),
-            spare_table: BufferPool::default(),
+            spare_tables: SpareTables::default(),
             flags: Vec::new(),
             hot_attributes: Vec::new(),
             slots: HashMap::default(),
             free_slots: Vec::new(),
             next_slot: 0,
-            families: Families::default(),
+            children: SlotLists::default(),
+            pinned_descendants: SlotLists::default(),
+            owned: SlotLists::default(),
+            hiders: HashMap::default(),
             now: 0,
             moves: Vec::new(),
-            fresh: Vec::new(),
-            changed: Changed::default(),
+            to_relink: Vec::new(),
+            changes: SlotChanges::default(),
         }
     }
 }
@@ -130,11 +158,22 @@ impl<T> Entities<T> {
         self.table.lineages[slot].parent()
     }
 
-    /// `parent` must be flagged `PARENT`.
+    /// Those that are not orphans. Ask first whether `parent` is flagged `PARENT`.
     #[inline]
     pub fn children(&self, parent: Slot) -> impl Iterator<Item = Slot> {
-        debug_assert!(self.has(parent, EntityFlags::PARENT));
-        self.families.children(parent)
+        let all = self.children.get(self.id(parent)).iter().copied();
+        all.filter(|&child| !self.has(child, EntityFlags::ORPHAN))
+    }
+
+    /// Whether a root has a descendant that is always visible, and so may be lent that tier.
+    pub fn has_pinned_descendant(&self, root: Slot) -> bool {
+        self.has(root, EntityFlags::PARENT) && !self.pinned_descendants.get(root).is_empty()
+    }
+
+    /// Orphans too.
+    #[inline]
+    pub fn owned_by(&self, player: PlayerId) -> &[Slot] {
+        self.owned.get(player)
     }
 
     /// A child has its root's.

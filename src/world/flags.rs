@@ -78,7 +78,7 @@ flag_table! {
         FRESH, Other;
         /// A child that does not reach a live root.
         ORPHAN, Other;
-        /// It has a child that is not an orphan.
+        /// Some live entity names it as its parent.
         PARENT, Other;
         /// Some player has a `hide` override on it.
         HIDDEN_FROM_SOME, Restriction;

@@ -1,69 +1,83 @@
-//! The `show` and `hide` overrides of one tick.
+//! One player's `show` and `hide` overrides.
 
 use smallvec::SmallVec;
 
 use super::entities::Entities;
-use crate::collections::{HashMap, Trim};
-use crate::id::{EntityId, PlayerId};
+use crate::collections::{HashSet, Trim};
+use crate::id::EntityId;
 use crate::index::Slot;
 use crate::model::Interest;
 
-/// One player's overrides of live entities, as sorted slots.
+/// They go by id, since an override may be set before its entity exists.
 #[derive(Default)]
-pub(crate) struct OverriddenSlots {
-    pub shown: SmallVec<[Slot; 4]>,
-    pub hidden: SmallVec<[Slot; 4]>,
+pub(crate) struct Overrides {
+    /// The slots of the shown entities that exist, sorted.
+    pub shown_slots: SmallVec<[Slot; 4]>,
+    /// Whether `shown_slots` must be found again. Removing an entity clears its overrides, so a
+    /// slot never goes stale unnoticed.
+    is_stale: bool,
+    shown: HashSet<EntityId>,
+    hidden: HashSet<EntityId>,
 }
-
-impl OverriddenSlots {
-    #[inline]
-    pub fn shows(&self, slot: Slot) -> bool {
-        self.shown.binary_search(&slot).is_ok()
-    }
-
-    #[inline]
-    pub fn hides(&self, slot: Slot) -> bool {
-        self.hidden.binary_search(&slot).is_ok()
-    }
-}
-
-/// By id, since an override may be set before its entity exists.
-#[derive(Default)]
-pub(super) struct Overrides(HashMap<PlayerId, HashMap<EntityId, Interest>>);
 
 impl Overrides {
-    pub fn set(&mut self, player: PlayerId, entity: EntityId, interest: Option<Interest>) {
-        let own = self.0.entry(player).or_default();
-        match interest {
-            Some(interest) => own.insert(entity, interest),
-            None => own.remove(&entity),
-        };
-        own.trim();
-        if own.is_empty() {
-            self.0.remove(&player);
-            self.0.trim();
+    #[inline]
+    pub fn shows(&self, slot: Slot) -> bool {
+        self.shown_slots.binary_search(&slot).is_ok()
+    }
+
+    #[inline]
+    pub fn hides(&self, entity: EntityId) -> bool {
+        self.hidden.contains(&entity)
+    }
+
+    /// Whether it shows an id that did not exist when the slots were last found.
+    #[inline]
+    pub fn awaits_entity(&self) -> bool {
+        self.shown_slots.len() < self.shown.len()
+    }
+
+    /// With `None` it clears the override.
+    pub(super) fn set<T>(
+        &mut self,
+        id: EntityId,
+        to: Option<Interest>,
+        entities: &mut Entities<T>,
+    ) {
+        self.is_stale |= set_member(&mut self.shown, id, to == Some(Interest::Observed));
+        let is_hidden = to == Some(Interest::Hidden);
+        if set_member(&mut self.hidden, id, is_hidden) {
+            entities.count_hider(id, is_hidden);
         }
     }
 
-    /// Also flags each entity that is hidden from the player.
-    pub(super) fn find_slots<T>(
-        &self,
-        player: PlayerId,
-        entities: &mut Entities<T>,
-    ) -> OverriddenSlots {
-        let mut slots = OverriddenSlots::default();
-        for (&entity, interest) in self.0.get(&player).into_iter().flatten() {
-            match (entities.slot_of(entity), interest) {
-                (Some(slot), Interest::Observed) => slots.shown.push(slot),
-                (Some(slot), Interest::Hidden) => {
-                    slots.hidden.push(slot);
-                    entities.mark_hidden_from_some(slot);
-                }
-                (None, _) => {}
-            }
+    /// For a player who is removed.
+    pub(super) fn end<T>(self, entities: &mut Entities<T>) {
+        for id in self.hidden {
+            entities.count_hider(id, false);
         }
-        slots.shown.sort_unstable();
-        slots.hidden.sort_unstable();
-        slots
     }
+
+    pub(super) fn forget_slots(&mut self) {
+        self.is_stale = true;
+    }
+
+    #[inline]
+    pub(super) fn find_slots<T>(&mut self, entities: &Entities<T>) {
+        if self.is_stale || self.awaits_entity() {
+            self.shown_slots = self.shown.iter().filter_map(|&id| entities.slot_of(id)).collect();
+            self.shown_slots.sort_unstable();
+            self.is_stale = false;
+        }
+    }
+}
+
+/// Returns whether that changed the set.
+fn set_member(set: &mut HashSet<EntityId>, id: EntityId, is_member: bool) -> bool {
+    if is_member {
+        return set.insert(id);
+    }
+    let was_member = set.remove(&id);
+    set.trim();
+    was_member
 }

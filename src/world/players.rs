@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::entities::Entities;
 use super::flags::EntityFlags;
-use super::overrides::OverriddenSlots;
+use super::overrides::Overrides;
 use super::search_index::SearchIndex;
 use super::zone_sets::ZoneKey;
 use super::zones::Zones;
@@ -51,7 +51,7 @@ pub(crate) struct PlayerState {
     pub viewpoints: SmallVec<[LocatedViewpoint; 1]>,
     /// Those that it subscribed to, sorted.
     pub zones: SmallVec<[ZoneKey; 3]>,
-    pub overrides: OverriddenSlots,
+    pub overrides: Overrides,
     /// The index that it had when its latest view was published, if it has had one.
     pub view_index: Option<PlayerIndex>,
 }
@@ -122,16 +122,17 @@ impl Players {
             description: Player::default(),
             viewpoints: SmallVec::new(),
             zones: SmallVec::new(),
-            overrides: OverriddenSlots::default(),
+            overrides: Overrides::default(),
             view_index: None,
         });
         index
     }
 
     /// Moves the last player into its place. It must have no subscriptions left.
-    pub fn swap_remove(&mut self, index: PlayerIndex) {
+    pub(super) fn swap_remove<T>(&mut self, index: PlayerIndex, entities: &mut Entities<T>) {
         let removed = self.states.swap_remove(index.index());
         debug_assert!(removed.zones.is_empty());
+        removed.overrides.end(entities);
         let indexes = Arc::make_mut(&mut self.indexes);
         indexes.remove(&removed.registration.player);
         if let Some(moved) = self.states.get(index.index()) {
@@ -169,6 +170,7 @@ impl Players {
     pub(super) fn locate_viewpoints<T>(&mut self, entities: &Entities<T>) {
         for state in &mut self.states {
             state.locate_viewpoints(entities);
+            state.overrides.find_slots(entities);
         }
     }
 

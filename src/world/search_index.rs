@@ -1,12 +1,10 @@
 //! Finds entities by scene, place, owner and group.
 
-use smallvec::SmallVec;
-
 use super::entities::Entities;
 use super::flags::EntityFlags;
 use super::table::Placement;
 use crate::collections::{HashMap, Trim};
-use crate::id::{GroupId, PlayerId, SceneId};
+use crate::id::{GroupId, SceneId};
 use crate::index::{Slot, SlotList};
 use crate::simd::VectorLevel;
 use crate::spatial::{Grid, RowHeight};
@@ -95,7 +93,6 @@ pub(crate) struct SearchIndex {
     /// What is in no scene.
     pub(super) everywhere: SceneIndex,
     scenes: HashMap<SceneId, SceneIndex>,
-    owned: HashMap<PlayerId, SmallVec<[Slot; 4]>>,
     /// The search radius that the grids were last fitted to.
     fitted_radius: f32,
 }
@@ -114,11 +111,6 @@ impl SearchIndex {
         [(None, &self.everywhere)].into_iter().chain(named)
     }
 
-    #[inline]
-    pub fn owned_by(&self, player: PlayerId) -> &[Slot] {
-        self.owned.get(&player).map_or(&[], |slots| slots)
-    }
-
     /// Every root, with neighbours in space close together.
     pub fn roots(&self) -> impl Iterator<Item = Slot> {
         let grids = self.scenes().flat_map(|(_, scene)| scene.grids());
@@ -131,7 +123,6 @@ impl SearchIndex {
 
     /// Sorts every entity into its lists again.
     pub(super) fn regroup<T>(&mut self, entities: &Entities<T>) {
-        self.owned.clear();
         for scene in self.scenes_mut() {
             for grid in scene.grids_mut() {
                 grid.members.clear();
@@ -161,11 +152,6 @@ impl SearchIndex {
             if flags.has(EntityFlags::ALWAYS_VISIBLE) {
                 scene.always_visible.push(slot);
             }
-            if flags.has(EntityFlags::OWNED)
-                && let Some(owner) = entities.attributes(slot).owner
-            {
-                self.owned.entry(owner).or_default().push(slot);
-            }
         }
 
         for scene in self.scenes_mut() {
@@ -176,7 +162,6 @@ impl SearchIndex {
         }
         self.scenes.retain(|_, scene| scene.grids().any(|grid| !grid.members.is_empty()));
         self.scenes.trim();
-        self.owned.trim();
     }
 
     /// Rebuilds the grids if anything moved, or if searches have changed size.

@@ -1,14 +1,14 @@
 //! The columns of entity state that readers need, indexed by slot.
 //!
 //! A tick writes to a table of its own, and then shares it with its frame, after which it does not
-//! change. The next tick works on a second table, which first [catches up](EntityTable::catch_up).
+//! change. The next tick works on a spare table, which first copies the rows that it lacks.
 
 use super::renumbering::SparseRenumbering;
 use crate::cache::prefetch_at;
-use crate::collections::{HashMap, Trim};
+use crate::collections::HashMap;
 use crate::geometry::Position;
 use crate::id::EntityId;
-use crate::index::{Slot, all_slots};
+use crate::index::{Slot, SlotSet, all_slots};
 use crate::model::EntityData;
 use crate::spatial::Point;
 use crate::sync::{Arc, OnceLock};
@@ -75,15 +75,13 @@ pub(crate) struct EntityTable<T> {
     slots: OnceLock<HashMap<EntityId, Slot>>,
 }
 
-/// Counters that go up when a column changes, so that a copy can skip the others.
+/// Counters that tell whether a slot of an earlier table still means the same.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) struct Revisions {
     /// Counts the renumberings. Between two, an entity keeps its slot until it is removed.
     pub numbering: u64,
-    /// Covers `ids` too.
+    /// Goes up when any id or lineage changes, or an entity is removed.
     pub lineages: u64,
-    pub data: u64,
-    pub placements: u64,
 }
 
 impl<T> Default for EntityTable<T> {
@@ -169,33 +167,35 @@ impl<T> EntityTable<T> {
         self.slots.take();
     }
 
-    /// Makes an older table equal to `newer`.
-    pub(super) fn catch_up(&mut self, newer: &Self) {
-        if self.revisions.placements != newer.revisions.placements {
-            copy(&mut self.placements, &newer.placements);
+    pub(super) fn duplicate(&self) -> Self {
+        Self {
+            ids: self.ids.clone(),
+            placements: self.placements.clone(),
+            lineages: self.lineages.clone(),
+            data: self.data.clone(),
+            revisions: self.revisions,
+            last_renumbering: self.last_renumbering.clone(),
+            slots: OnceLock::new(),
         }
-        if self.revisions.lineages != newer.revisions.lineages {
-            copy(&mut self.ids, &newer.ids);
-            copy(&mut self.lineages, &newer.lineages);
+    }
+
+    /// Copies all but the placements of these rows, from a newer table with the same numbering.
+    pub(super) fn copy_other_columns(&mut self, newer: &Self, rows: &SlotSet) {
+        debug_assert_eq!(self.revisions.numbering, newer.revisions.numbering);
+        self.resize(newer.slot_count());
+        if self.revisions != newer.revisions {
+            rows.copy_rows(&newer.ids, &mut self.ids);
+            rows.copy_rows(&newer.lineages, &mut self.lineages);
+            self.revisions = newer.revisions;
             self.slots.take();
         }
-        if self.revisions.data != newer.revisions.data {
-            self.data.resize(newer.data.len(), None);
-            self.data.trim();
-            // Comparing addresses is far cheaper than touching every reference count.
-            for (ours, theirs) in self.data.iter_mut().zip(&newer.data) {
-                if ours.as_ref().map(Arc::as_ptr) != theirs.as_ref().map(Arc::as_ptr) {
-                    ours.clone_from(theirs);
-                }
-            }
+        for slot in rows.iter() {
+            self.data[slot].clone_from(&newer.data[slot]);
         }
-        self.revisions = newer.revisions;
-        self.last_renumbering = newer.last_renumbering.clone();
     }
-}
 
-fn copy<V: Copy>(to: &mut Vec<V>, from: &[V]) {
-    to.clear();
-    to.extend_from_slice(from);
-    to.trim();
+    /// Call it after [`copy_other_columns`](Self::copy_other_columns).
+    pub(super) fn copy_placements(&mut self, newer: &Self, rows: &SlotSet) {
+        rows.copy_rows(&newer.placements, &mut self.placements);
+    }
 }

@@ -1,41 +1,32 @@
 //! How a tick changes the entities: `begin_tick`, then the writes, and then `derive`.
 
-use super::{Changed, Entities};
+use super::Entities;
 use crate::buffer_pool::unpublished;
 use crate::collections::Trim;
 use crate::geometry::Position;
 use crate::id::EntityId;
 use crate::index::Slot;
 use crate::model::{Attributes, Entity};
-use crate::sync::Arc;
 use crate::world::flags::EntityFlags;
 use crate::world::hot_attributes::{HotAttributes, only_group};
-use crate::world::renumbering::Renumbering;
-use crate::world::table::{EntityTable, Lineage, Placement, Revisions, TickStamp};
+use crate::world::table::{Lineage, Placement, TickStamp};
 
 impl<T> Entities<T> {
     /// Starts a tick on a table of its own, equal to the published one.
     pub fn begin_tick(&mut self, now: TickStamp) {
         self.now = now;
-        for slot in std::mem::take(&mut self.fresh) {
+        for slot in self.changes.reflagged.iter() {
             self.flags[slot].set(EntityFlags::FRESH, false);
         }
-        let own = self.take_spare_table();
-        let published = std::mem::replace(&mut self.table, own);
-        self.spare_table.replace([published]);
+        self.changes.any.clear();
+        self.changes.rewritten.clear();
+        self.changes.reflagged.clear();
+        self.spare_tables.exchange(&mut self.table);
     }
 
-    /// For a tick with no writes: lets go of the payloads that only the spare table still holds.
+    /// For a tick with no writes: lets go of the payloads that only spare tables still hold.
     pub fn release_removed_payloads(&mut self) {
-        let spare = self.take_spare_table();
-        self.spare_table.replace([spare]);
-    }
-
-    /// A table that nobody else holds, equal to `table`.
-    fn take_spare_table(&mut self) -> Arc<EntityTable<T>> {
-        let mut spare = self.spare_table.take();
-        unpublished(&mut spare).catch_up(&self.table);
-        spare
+        self.spare_tables.release_payloads(&self.table);
     }
 
     /// Takes effect at [`derive`](Self::derive). It drops no user value, and so is safe under a
@@ -59,12 +50,15 @@ impl<T> Entities<T> {
     /// Starts a new generation in `slot`, which is reserved or holds an earlier generation of `id`.
     pub fn add(&mut self, slot: Slot, id: EntityId, entity: Entity<T>) {
         debug_assert!(self.slot_of(id).is_none_or(|own| own == slot));
-        let table = unpublished(&mut self.table);
-        table.resize(self.next_slot);
+        unpublished(&mut self.table).resize(self.next_slot);
         self.flags.resize(self.next_slot, EntityFlags::NONE);
         self.hot_attributes.resize(self.next_slot, HotAttributes::default());
+        if self.has(slot, EntityFlags::LIVE) {
+            self.unlist(slot);
+        }
 
         self.slots.insert(id, slot);
+        let table = unpublished(&mut self.table);
         table.ids[slot] = id;
         table.lineages[slot].generation.added = self.now;
         self.set_attributes(slot, entity.data.attributes());
@@ -78,6 +72,7 @@ impl<T> Entities<T> {
         let new = entity.data.attributes();
         let is_reparented = old.parent != new.parent;
         if old != new {
+            self.unlist(slot);
             self.set_attributes(slot, new);
         }
         if is_reparented {
@@ -86,67 +81,114 @@ impl<T> Entities<T> {
         self.store(slot, entity);
     }
 
-    /// Resets the derived flags too. They come back at [`derive`](Self::derive).
+    pub fn remove(&mut self, slot: Slot) {
+        debug_assert!(self.has(slot, EntityFlags::LIVE));
+        self.unlist(slot);
+        let id = self.id(slot);
+        if self.has(slot, EntityFlags::PARENT) {
+            self.to_relink.extend(self.children.get(id));
+        }
+        self.slots.remove(&id);
+        self.slots.trim();
+        let table = unpublished(&mut self.table);
+        table.data[slot] = None;
+        table.lineages_changed();
+        self.flags[slot] = EntityFlags::NONE;
+        self.free_slots.push(slot);
+        self.changes.mark_rewritten(slot);
+        self.changes.mark_reflagged(slot);
+    }
+
+    /// Makes the flags anew, and puts the entity in the lists that its attributes name. What a
+    /// child takes from its ancestors comes at [`derive`](Self::derive).
     fn set_attributes(&mut self, slot: Slot, attributes: &Attributes) {
+        let id = self.id(slot);
         let mut flags = EntityFlags::of(attributes).union(EntityFlags::LIVE);
         flags.set(EntityFlags::FOR_ONE_GROUP, only_group(attributes).is_some());
+        flags.set(EntityFlags::HIDDEN_FROM_SOME, self.hiders.contains_key(&id));
+        flags.set(EntityFlags::PARENT, !self.children.get(id).is_empty());
         self.flags[slot] = flags;
         self.hot_attributes[slot] = HotAttributes::of(attributes);
-        self.changed.structure = true;
+        self.changes.mark_reflagged(slot);
+        if flags.has(EntityFlags::CHILD.union(EntityFlags::PARENT)) {
+            self.to_relink.push(slot);
+        }
+
+        if let Some(parent) = attributes.parent {
+            self.children.insert(parent, slot);
+            self.recount_children(parent);
+        }
+        if let Some(owner) = attributes.owner {
+            self.owned.insert(owner, slot);
+        }
+    }
+
+    /// Takes a live entity out of the lists that it is in.
+    fn unlist(&mut self, slot: Slot) {
+        // Its attributes are two cache misses away.
+        if !self.has(slot, EntityFlags::CHILD.union(EntityFlags::OWNED)) {
+            return;
+        }
+        let &Attributes { parent, owner, .. } = self.attributes(slot);
+        if let Some(parent) = parent {
+            self.leave_root(slot);
+            self.children.remove(parent, slot);
+            self.recount_children(parent);
+        }
+        if let Some(owner) = owner {
+            self.owned.remove(owner, slot);
+        }
     }
 
     /// Starts a new generation, as a root until [`derive`](Self::derive) finds its family.
     fn make_fresh(&mut self, slot: Slot) {
-        let lineage = &mut unpublished(&mut self.table).lineages[slot];
+        let table = unpublished(&mut self.table);
+        table.lineages_changed();
+        let lineage = &mut table.lineages[slot];
         lineage.generation.relinked = self.now;
         *lineage = Lineage::of_root(lineage.generation, slot);
-        self.flags[slot].set(EntityFlags::FRESH, true);
-        self.fresh.push(slot);
+        self.set_flag(slot, EntityFlags::FRESH, true);
     }
 
     fn store(&mut self, slot: Slot, entity: Entity<T>) {
         let table = unpublished(&mut self.table);
         table.placements[slot] = Placement { position: entity.position, version: self.now };
         table.data[slot] = Some(entity.data);
-        table.revisions.data += 1;
-        self.changed.placements = true;
+        self.changes.mark_rewritten(slot);
     }
 
-    pub fn remove(&mut self, slot: Slot) {
-        debug_assert!(self.has(slot, EntityFlags::LIVE));
-        let table = unpublished(&mut self.table);
-        self.slots.remove(&table.ids[slot]);
-        table.data[slot] = None;
-        table.revisions.data += 1;
-        self.flags[slot] = EntityFlags::NONE;
-        self.free_slots.push(slot);
-        self.changed.structure = true;
+    pub(super) fn set_flag(&mut self, slot: Slot, flag: EntityFlags, is_set: bool) {
+        if self.has(slot, flag) != is_set {
+            self.flags[slot].set(flag, is_set);
+            self.changes.mark_reflagged(slot);
+        }
     }
 
-    /// For a change that is stored elsewhere, but that flags follow from.
-    pub(in crate::world) fn mark_structure_changed(&mut self) {
-        self.changed.structure = true;
+    /// Call it when a player's `hide` of this id begins or ends.
+    pub(in crate::world) fn count_hider(&mut self, id: EntityId, has_begun: bool) {
+        let hiders = self.hiders.entry(id).or_default();
+        if has_begun {
+            *hiders += 1;
+        } else {
+            *hiders -= 1;
+        }
+        let is_hidden_from_some = *hiders > 0;
+        if !is_hidden_from_some {
+            self.hiders.remove(&id);
+            self.hiders.trim();
+        }
+        if let Some(slot) = self.slot_of(id) {
+            self.set_flag(slot, EntityFlags::HIDDEN_FROM_SOME, is_hidden_from_some);
+        }
     }
 
-    /// [`derive`](Self::derive) clears this flag whenever the structure has changed.
-    pub(in crate::world) fn mark_hidden_from_some(&mut self, slot: Slot) {
-        self.flags[slot].set(EntityFlags::HIDDEN_FROM_SOME, true);
-    }
-
-    /// Makes the moves, and gives children what they take from their roots.
-    pub(in crate::world) fn derive(&mut self) -> Changed {
-        let mut changed = std::mem::take(&mut self.changed);
-        changed.placements |= changed.structure || !self.moves.is_empty();
+    /// Makes the moves, and gives children what they take from their roots. That completes
+    /// `changes`.
+    pub(in crate::world) fn derive(&mut self) {
         self.make_moves();
-        if changed.structure {
-            self.relink();
-        }
-        if changed.placements {
-            let table = unpublished(&mut self.table);
-            self.families.follow_roots(table, self.now);
-            table.revisions.placements += 1;
-        }
-        changed
+        self.relink();
+        self.follow_roots();
+        self.spare_tables.mark_stale(&self.changes.any, &self.changes.rewritten);
     }
 
     fn make_moves(&mut self) {
@@ -154,66 +196,7 @@ impl<T> Entities<T> {
         let placements = &mut unpublished(&mut self.table).placements;
         for (slot, position) in self.moves.drain(..) {
             placements[slot] = Placement { position, version: self.now };
+            self.changes.any.insert(slot);
         }
-    }
-
-    fn relink(&mut self) {
-        for flags in &mut self.flags {
-            flags.set(EntityFlags::HIDDEN_FROM_SOME.union(EntityFlags::PARENT), false);
-        }
-        let table = unpublished(&mut self.table);
-        self.families.relink(table, &mut self.flags, &self.slots, &mut self.fresh, self.now);
-        for child in self.families.all_children() {
-            let root = table.lineages[child].root;
-            let is_in_scene = self.flags[root].has(EntityFlags::IN_SCENE);
-            self.flags[child].set(EntityFlags::IN_SCENE, is_in_scene);
-            self.hot_attributes[child].scene = self.hot_attributes[root].scene;
-        }
-        table.lineages_changed();
-    }
-
-    /// Gives the slots `0..` to the entities in `order`, which lists every live one. Call it before
-    /// [`begin_tick`](Self::begin_tick).
-    pub(in crate::world) fn renumber(&mut self, order: &[Slot]) -> Renumbering {
-        fn in_order<V: Clone>(column: &[V], order: &[Slot]) -> Vec<V> {
-            order.iter().map(|&slot| column[slot].clone()).collect()
-        }
-        debug_assert_eq!(order.len(), self.len());
-        let renumbering = Renumbering::new(order, self.slot_count());
-
-        let old = &self.table;
-        let mut table = EntityTable::default();
-        table.ids = in_order(&old.ids, order);
-        table.placements = in_order(&old.placements, order);
-        table.data = in_order(&old.data, order);
-        table.lineages = in_order(&old.lineages, order);
-        for lineage in &mut table.lineages {
-            lineage.root = renumbering.new_slot(lineage.root);
-            lineage.parent = renumbering.new_slot(lineage.parent);
-        }
-        table.revisions = Revisions { numbering: old.revisions.numbering + 1, ..old.revisions };
-        table.last_renumbering = Arc::new(renumbering.to_sparse());
-
-        let mut flags = in_order(&self.flags, order);
-        for flags in &mut flags {
-            flags.set(EntityFlags::FRESH, false);
-        }
-        let mut slots = std::mem::take(&mut self.slots);
-        for slot in slots.values_mut() {
-            *slot = renumbering.new_slot(*slot);
-        }
-        slots.trim();
-
-        // Everything else names old slots, and so is dropped and derived again.
-        *self = Self {
-            table: Arc::new(table),
-            flags,
-            hot_attributes: in_order(&self.hot_attributes, order),
-            slots,
-            next_slot: order.len(),
-            changed: Changed { structure: true, placements: true },
-            ..Self::default()
-        };
-        renumbering
     }
 }
