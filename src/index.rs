@@ -1,13 +1,21 @@
-//! The crate's own numbers for entities and players. Users' ids are in `id`.
+//! The crate's own numbers for entities, players and the like. Users' ids are in `id`.
 //!
-//! Each has a type, so that neither can be taken for the other, or for a place in some list. They
+//! Each has a type, so that none can be taken for another, or for a place in some list. They
 //! are plain `u32`s only inside the columns that vector kernels work on.
 
-mod slot_set;
+mod bit_set;
 
 use std::ops::{Index, IndexMut};
 
-pub(crate) use slot_set::{SlotSet, set_bits};
+pub(crate) use bit_set::{BitSet, set_bits};
+
+pub(crate) type SlotSet = BitSet<Slot>;
+
+/// Any of the indexes below.
+pub(crate) trait Number: Copy {
+    fn from_number(number: usize) -> Self;
+    fn number(self) -> usize;
+}
 
 macro_rules! index {
     ($(#[$doc:meta])* $name:ident) => {
@@ -25,6 +33,18 @@ macro_rules! index {
             #[inline(always)]
             pub fn index(self) -> usize {
                 self.0 as usize
+            }
+        }
+
+        impl Number for $name {
+            #[inline(always)]
+            fn from_number(number: usize) -> Self {
+                Self::new(number)
+            }
+
+            #[inline(always)]
+            fn number(self) -> usize {
+                self.index()
             }
         }
 
@@ -69,6 +89,18 @@ index! {
 index! {
     /// A player's place in the order in which players are resolved, and so among a tick's views.
     PlayerIndex
+}
+index! {
+    /// One of the kept grids.
+    GridIndex
+}
+index! {
+    /// A cell of any of the kept grids.
+    CellIndex
+}
+index! {
+    /// Stands for something that a view can depend on. `watch` makes them.
+    Topic
 }
 
 /// Slots that are stored as plain numbers, because vector kernels read or write them.

@@ -57,6 +57,7 @@ mod simd;
 mod spatial;
 mod sync;
 mod view;
+mod watch;
 mod world;
 
 #[cfg(all(feature = "inspector", not(loom)))]

@@ -11,6 +11,7 @@
 
 mod grid;
 mod join;
+mod kept;
 mod layout;
 
 pub(crate) use grid::{Grid, Hits, Point};

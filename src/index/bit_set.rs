@@ -1,31 +1,34 @@
-//! A set of slots that is listed in order, in a time that follows its members.
+//! A set of indexes that is listed in order, in a time that follows its members.
 
-use super::Slot;
+use std::marker::PhantomData;
+
+use super::Number;
 
 const BITS: usize = u64::BITS as usize;
 
-/// A bit for each slot, in words of 64. A second level has a bit for each word that is not zero, so
-/// that listing or clearing a few slots among a million reads only 245 words besides their own.
+/// A bit for each index, in words of 64. A second level has a bit for each word that is not zero,
+/// so that listing or clearing a few among a million reads only 245 words besides their own.
 #[derive(Default)]
-pub(crate) struct SlotSet {
+pub(crate) struct BitSet<I> {
     words: Vec<u64>,
     used_words: Vec<u64>,
+    index: PhantomData<I>,
 }
 
-impl SlotSet {
-    #[inline]
-    pub fn contains(&self, slot: Slot) -> bool {
-        let word = self.words.get(slot.index() / BITS);
-        word.is_some_and(|word| word & bit(slot.index()) != 0)
-    }
-
+impl<I: Number> BitSet<I> {
     pub fn is_empty(&self) -> bool {
         self.used_words.iter().all(|&used| used == 0)
     }
 
     #[inline]
-    pub fn insert(&mut self, slot: Slot) {
-        self.insert_word(slot.index() / BITS, bit(slot.index()));
+    pub fn contains(&self, index: I) -> bool {
+        let word = self.words.get(index.number() / BITS);
+        word.is_some_and(|word| word & bit(index.number()) != 0)
+    }
+
+    #[inline]
+    pub fn insert(&mut self, index: I) {
+        self.insert_word(index.number() / BITS, bit(index.number()));
     }
 
     pub fn insert_all(&mut self, other: &Self) {
@@ -59,9 +62,9 @@ impl SlotSet {
 
     /// In order.
     #[inline]
-    pub fn iter(&self) -> impl Iterator<Item = Slot> {
+    pub fn iter(&self) -> impl Iterator<Item = I> {
         self.words().flat_map(|(number, word)| {
-            set_bits(word).map(move |place| Slot::new(number * BITS + place))
+            set_bits(word).map(move |place| I::from_number(number * BITS + place))
         })
     }
 

@@ -1,0 +1,90 @@
+//! Grids of slots that are kept up to date in place, and never rebuilt.
+//!
+//! A grid is a hash map of cubic *top cells*, so it has no bounds and its memory follows its
+//! members. A cell that grows crowded is *split* into eighths, again and again, and merges when it
+//! empties. So a grid fits every density at once, and no change costs more than one cell's members.
+//!
+//! ```text
+//! Grid ── top cells ─► Cell ── a leaf:  blocks of eight points
+//!                           └─ split:   up to eight Cells
+//! ```
+//!
+//! Always true:
+//!
+//! - A cell holds exactly the points from its `low` corner up to, but not including, its `high`.
+//! - No cell is empty.
+//! - Every change touches the topic of a cell that any search which could notice it has watched.
+//!
+//! | File | Job |
+//! |---|---|
+//! | `cell`, `lattice` | One cell's points, and where the top cells lie |
+//! | `locations` | Where each slot is |
+//! | `edit` | Adding, moving and removing; splitting and merging |
+//! | `search` | Finding what is near a place |
+
+mod cell;
+mod edit;
+mod lattice;
+mod locations;
+mod search;
+#[cfg(all(test, not(loom)))]
+mod tests;
+
+pub(crate) use search::{Hits, Region};
+
+use self::cell::{Cell, Link};
+use self::lattice::{Coordinates, Lattice};
+use self::locations::Locations;
+use crate::collections::HashMap;
+use crate::index::{CellIndex, GridIndex, Slot, Topic};
+
+/// Any number of grids. A slot may be in several, always at one position.
+#[derive(Default)]
+pub(crate) struct KeptGrids {
+    grids: Vec<Grid>,
+    free_grids: Vec<GridIndex>,
+    /// The cells of all grids, so that a move need not know which its slot is in.
+    cells: Vec<Cell>,
+    /// By cell. They are apart because no search reads them, and few moves do.
+    links: Vec<Link>,
+    free_cells: Vec<CellIndex>,
+    locations: Locations,
+}
+
+struct Grid {
+    lattice: Lattice,
+    top_cells: HashMap<Coordinates, CellIndex>,
+    len: usize,
+    /// It is touched when the lattice's bounds grow. Whoever searches the grid must watch it.
+    growth: Topic,
+}
+
+impl KeptGrids {
+    /// `cell_size` affects only speed. Whoever searches the grid must watch `growth`.
+    pub fn add_grid(&mut self, cell_size: f32, growth: Topic) -> GridIndex {
+        let lattice = Lattice::new(cell_size);
+        let grid = Grid { lattice, top_cells: HashMap::default(), len: 0, growth };
+        if let Some(index) = self.free_grids.pop() {
+            self.grids[index] = grid;
+            return index;
+        }
+        self.grids.push(grid);
+        GridIndex::new(self.grids.len() - 1)
+    }
+
+    /// It must be empty.
+    pub fn remove_grid(&mut self, grid: GridIndex) {
+        debug_assert_eq!(self.len(grid), 0);
+        self.grids[grid].top_cells = HashMap::default();
+        self.free_grids.push(grid);
+    }
+
+    pub fn len(&self, grid: GridIndex) -> usize {
+        self.grids[grid].len
+    }
+
+    /// The grids that a slot is in.
+    pub fn grids_of(&self, slot: Slot) -> impl Iterator<Item = GridIndex> {
+        self.locations.of(slot).iter().map(|location| self.links[location.cell].grid)
+    }
+}
