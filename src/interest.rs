@@ -24,6 +24,7 @@
 //! boost or child. No built-in rule has an opinion of those, so they are handled a vector at a
 //! time. The others are *special*, and are handled one by one.
 
+mod bonus;
 mod built_in;
 mod candidates;
 mod chain;
@@ -35,6 +36,7 @@ mod hysteresis;
 mod pipeline;
 mod priority;
 mod rule;
+mod search;
 mod select;
 mod slot_scratch;
 mod source;
@@ -45,7 +47,7 @@ pub(crate) use diagnosis::Decider;
 pub use diagnosis::Resolution;
 pub(crate) use emit::ViewBuffers;
 pub(crate) use hysteresis::Hysteresis;
-pub(crate) use pipeline::{Pipeline, SearchHint};
+pub(crate) use pipeline::{Pipeline, PlayerMemory};
 pub use rule::{Rule, rule_fn};
 pub(crate) use slot_scratch::ViewAge;
 pub use source::{Offers, Source, source_fn};

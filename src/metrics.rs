@@ -7,6 +7,7 @@ use opentelemetry::metrics::{Counter, Gauge, Histogram, Meter};
 /// Counts that workers add up.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct TickCounts {
+    pub resolved: u64,
     pub considered: u64,
     pub hidden: u64,
     pub capped: u64,
@@ -16,6 +17,7 @@ pub(crate) struct TickCounts {
 
 impl std::ops::AddAssign for TickCounts {
     fn add_assign(&mut self, other: Self) {
+        self.resolved += other.resolved;
         self.considered += other.considered;
         self.hidden += other.hidden;
         self.capped += other.capped;
@@ -34,7 +36,8 @@ pub(crate) struct Phases {
 }
 
 /// What one tick did. A tick in which nothing was written reuses every view, and so considers
-/// nothing.
+/// nothing. In any other, a player who keeps its view adds what it last did to
+/// [`considered`](Self::considered), [`hidden`](Self::hidden) and [`capped`](Self::capped).
 #[derive(Clone, Debug, Default)]
 pub struct TickReport {
     pub(crate) tick: u64,
@@ -73,6 +76,13 @@ impl TickReport {
     /// The registered players.
     pub fn players(&self) -> usize {
         self.players
+    }
+
+    /// The players whose views were worked out anew. The others kept theirs, since no write could
+    /// have changed them. With a rule that is not [`local`](crate::Rule::local), or any source but
+    /// the standard one, that is all players in a tick with writes.
+    pub fn resolved(&self) -> u64 {
+        self.counts.resolved
     }
 
     /// The candidates that the chain was asked about, over all players.

@@ -12,5 +12,5 @@
 mod kth;
 mod order;
 
-pub(crate) use kth::{CoarseKey, coarse_keys, kth_key};
+pub(crate) use kth::{CoarseKey, coarse_keys, first_keys, kth_key};
 pub(crate) use order::{Compare, RankInput, Ranking, exact_key};

@@ -51,11 +51,12 @@ use crate::contain::{Contained, contain};
 use crate::error::Result;
 use crate::event::{Event, EventKind, Events};
 use crate::frame::{Frame, Views};
+use crate::index::PlayerIndex;
 use crate::interest::InterestChain;
 use crate::metrics::{Metrics, TickReport};
 use crate::simd::VectorLevel;
 use crate::sync::{Arc, has_model_failed, with_stack};
-use crate::world::{TickStamp, World};
+use crate::world::World;
 
 /// Turns what was written to an [`InterestManager`](crate::InterestManager) into views.
 ///
@@ -99,9 +100,9 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         let config = shared.ingest.config.clone();
         Ok(Self {
             workers: Workers::new(config.workers(), shared.panics.clone())?,
+            world: World::new(config, level, 0, chain.final_restrictions()),
             shared,
             chain,
-            world: World::new(config, level, 0),
             outputs: Vec::new(),
             views: Arc::default(),
             replaced_views: None,
@@ -139,7 +140,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         if !self.shared.ingest.is_disposed() {
             let mut changes = Vec::new();
             if has_work {
-                self.index();
+                self.index(&mut report);
                 report.phases.index = stopwatch.lap(self.now());
                 changes = self.resolve(&mut events, &mut report);
                 report.phases.resolve = stopwatch.lap(self.now());
@@ -179,7 +180,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         if must_renumber {
             self.renumber();
         }
-        self.world.entities.begin_tick(self.world.tick as TickStamp);
+        self.world.begin_tick();
         if let Some((epoch, pending)) = closed {
             let intake = Intake {
                 ingest: &self.shared.ingest,
@@ -201,15 +202,28 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         self.shared.ingest.entities.renumber(|slot| renumbering.new_slot(slot));
         let views = self.views.renumbered(self.world.entities.table.clone(), &renumbering);
         self.replace_views(views);
+        self.buffers.forget_slots();
+        for output in &mut self.outputs {
+            output.is_due = true;
+        }
     }
 
-    /// Phase 2.
-    fn index(&mut self) {
-        self.world.derive(upkeep::typical_radii(&self.world, &self.outputs));
+    /// Phase 2. It ends by finding the players who are due to be resolved.
+    fn index(&mut self, report: &mut TickReport) {
+        self.world.derive();
+        let are_all_due = !self.chain.is_local();
+        for (index, output) in self.outputs.iter_mut().enumerate() {
+            output.is_due |= are_all_due || self.world.has_changed(&output.memory.watch);
+            if output.is_due {
+                self.world.derive_player(PlayerIndex::new(index));
+            } else {
+                report.counts += output.last_counts.into();
+            }
+        }
         if self.upkeep.take_sort(self.outputs.len()) {
-            let order = self.world.players.sort_by_position(&self.world.search_index);
+            let order = self.world.sort_players();
             permute(&mut self.outputs, &order);
-            self.buffers.free_working_memory();
+            self.buffers.free_working_memory(&self.world);
         }
     }
 
@@ -223,7 +237,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         };
         let Resolved { blocks, changes, counts } =
             resolve::resolve(&job, &mut self.outputs, &self.workers, &mut self.buffers);
-        report.counts = counts;
+        report.counts += counts;
 
         let table = self.world.entities.table.clone();
         let replaced =
@@ -271,7 +285,8 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         publisher.clear();
         publisher.end();
         publisher.publish(Frame::empty(self.world.tick), || ());
-        self.world = World::new(self.world.config.clone(), self.world.level, self.world.tick);
+        let World { config, level, tick, .. } = &self.world;
+        self.world = World::new(config.clone(), *level, *tick, self.chain.final_restrictions());
         self.outputs = Vec::new();
         self.views = Arc::default();
         self.replaced_views = None;

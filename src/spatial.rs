@@ -5,15 +5,14 @@
 //!
 //! | File | Job |
 //! |---|---|
-//! | `layout` | Cuts space into cells |
-//! | `grid` | Sorts points by cell, and searches around a place |
-//! | `join` | Finds the near pairs between two grids |
+//! | `kept` | Grids that are changed in place and searched around a place, for views |
+//! | `layout`, `grid` | A grid that is sorted anew each time, for sweeps |
+//! | `join` | Finds the near pairs between two of those |
 
 mod grid;
 mod join;
 mod kept;
 mod layout;
 
-pub(crate) use grid::{Grid, Hits, Point};
 pub(crate) use join::{Ball, Balls, Matches, Nearness};
-pub(crate) use layout::RowHeight;
+pub(crate) use kept::{Hits, KeptGrids, Region};

@@ -25,6 +25,7 @@
 mod entities;
 mod flags;
 mod hot_attributes;
+mod layer;
 mod overrides;
 #[cfg(feature = "inspector")]
 mod overview;
@@ -35,29 +36,32 @@ mod search_index;
 mod slot_lists;
 mod spare_tables;
 mod table;
-mod zone_sets;
 mod zones;
 
 use std::fmt;
 
 pub(crate) use entities::MAX_DEPTH;
 pub(crate) use flags::EntityFlags;
-pub(crate) use players::{LocatedViewpoint, PlayerIndexes, SubscriptionChanges};
+pub(crate) use layer::{Audience, FinalRestrictions, Layer, Reach};
+pub(crate) use players::{PlayerIndexes, Subscription, SubscriptionChanges};
 pub use refs::{EntityRef, PlayerRef};
 pub(crate) use renumbering::Renumbering;
-pub(crate) use search_index::SearchRadii;
+pub(crate) use search_index::Section;
 pub(crate) use table::{EntityTable, Generation, Placement, Revisions, TickStamp};
 
 use self::entities::Entities;
+use self::layer::Classifier;
 use self::players::Players;
+use self::renumbering::Locality;
 use self::search_index::SearchIndex;
 use self::zones::Zones;
 use crate::config::Config;
 use crate::id::{EntityId, PlayerId};
 use crate::index::{PlayerIndex, Slot, SlotList};
-use crate::model::{Interest, Player};
+use crate::model::{Interest, Player, Zone};
 use crate::simd::VectorLevel;
 use crate::sync::Arc;
+use crate::watch::{Subject, Touched, Watch};
 
 /// Everything that one tick saw. [`Resolver::world`](crate::Resolver::world) lends it, and rules
 /// reach it through [`PlayerRef::world`].
@@ -69,6 +73,7 @@ pub struct World<T = ()> {
     pub(crate) players: Players,
     pub(crate) zones: Zones,
     pub(crate) search_index: SearchIndex,
+    touched: Touched,
     latest_views: Option<Arc<dyn LatestViews>>,
 }
 
@@ -118,27 +123,43 @@ impl<T> World<T> {
     pub(crate) fn player_at(&self, index: PlayerIndex) -> PlayerRef<'_, T> {
         PlayerRef::new(self, &self.players.states[index])
     }
-
-    /// The next in the order of resolving.
-    #[inline]
-    pub(crate) fn player_after(&self, index: PlayerIndex) -> Option<PlayerRef<'_, T>> {
-        Some(PlayerRef::new(self, self.players.states.get(index.index() + 1)?))
-    }
 }
 
 /// What the resolver does to it.
 impl<T> World<T> {
-    pub(crate) fn new(config: Config, level: VectorLevel, tick: u64) -> Self {
+    pub(crate) fn new(
+        config: Config,
+        level: VectorLevel,
+        tick: u64,
+        restrictions: FinalRestrictions,
+    ) -> Self {
         Self {
+            search_index: SearchIndex::new(Classifier::new(&config, restrictions)),
             config,
             level,
             tick,
             entities: Entities::default(),
             players: Players::default(),
             zones: Zones::default(),
-            search_index: SearchIndex::default(),
+            touched: Touched::default(),
             latest_views: None,
         }
+    }
+
+    pub(crate) fn begin_tick(&mut self) {
+        self.entities.begin_tick(self.tick as TickStamp);
+        self.touched.clear();
+    }
+
+    /// Adds a zone, or replaces it and keeps its subscribers.
+    pub(crate) fn register_zone(&mut self, id: Arc<str>, zone: Zone) {
+        self.zones.register(id, zone, &mut self.touched);
+    }
+
+    /// Call it for each player whose description is written in place.
+    #[inline]
+    pub(crate) fn touch_player(&mut self, player: PlayerId) {
+        self.touched.insert(Subject::Player(player).topic());
     }
 
     /// With `None` it clears the override.
@@ -151,6 +172,7 @@ impl<T> World<T> {
         // The overrides of a player who has gone went along with it.
         if let Some(index) = self.players.index_of(player) {
             self.players.states[index].overrides.set(entity, to, &mut self.entities);
+            self.touch_player(player);
         }
     }
 
@@ -165,27 +187,60 @@ impl<T> World<T> {
         index: PlayerIndex,
         player: Player,
     ) -> SubscriptionChanges {
+        self.touch_player(self.player_at(index).id());
         self.players.describe(index, player, &mut self.zones)
     }
 
-    /// Derives everything that follows from this tick's writes. `radii` affect only speed.
-    pub(crate) fn derive(&mut self, radii: SearchRadii) {
+    /// Derives what follows from this tick's writes, for all but the players.
+    pub(crate) fn derive(&mut self) {
         self.entities.derive();
-        if !self.entities.changes.reflagged.is_empty() {
-            self.search_index.regroup(&self.entities);
+        self.search_index.update(&self.entities, &mut self.touched);
+        self.zones.derive(&self.entities, &mut self.touched);
+
+        // These two can come into a view by name, and so through no cell or slot that is watched.
+        let entities = &self.entities;
+        for slot in entities.changes.reflagged.iter() {
+            if entities.has(slot, EntityFlags::FRESH) {
+                self.touched.insert(Subject::NewEntity(entities.id(slot)).topic());
+            }
+            if entities.has(slot, EntityFlags::OWNED)
+                && let Some(owner) = entities.attributes(slot).owner
+            {
+                self.touched.insert(Subject::Player(owner).topic());
+            }
         }
-        let placements = &self.entities.table.placements;
-        self.search_index.rebuild_grids(self.level, placements, true, radii);
-        self.zones.derive(&self.entities, &self.search_index, true);
-        self.players.locate_viewpoints(&self.entities);
+    }
+
+    /// Whether this tick has changed anything that a view depends on.
+    #[inline]
+    pub(crate) fn has_changed(&self, watch: &Watch) -> bool {
+        watch.is_affected_by(&self.entities.changes.any, &self.touched)
+    }
+
+    /// Call it for each player whose watch has changed, after [`derive`](Self::derive).
+    #[inline]
+    pub(crate) fn derive_player(&mut self, index: PlayerIndex) {
+        self.players.states[index].derive(&self.entities, &self.zones);
+    }
+
+    /// Returns where each player stood before.
+    pub(crate) fn sort_players(&mut self) -> Vec<PlayerIndex> {
+        self.players.sort_by_position(self.search_index.typical_distance())
     }
 
     /// Packs the slots, with neighbours in space next to each other and children after their roots.
-    /// Call it before a tick's writes, and give it renumbered views afterwards.
+    /// Call it before a tick's writes, and give it renumbered views afterwards. No watch is of any
+    /// use after it.
     pub(crate) fn renumber(&mut self) -> Renumbering {
         let entities = &self.entities;
+        let width = self.search_index.typical_distance();
+        let roots = entities.live_slots().filter(|&slot| !entities.has(slot, EntityFlags::CHILD));
+        let locality = |root| Locality::new(entities.scene(root), entities.position(root), width);
+        let mut roots: Vec<_> = roots.map(|root| (locality(root), root)).collect();
+        roots.sort_unstable();
+
         let mut order = Vec::with_capacity(entities.len());
-        for root in self.search_index.roots() {
+        for (_, root) in roots {
             // The end of `order` serves as the queue of a breadth-first walk.
             let mut next = order.len();
             order.push(root);
@@ -202,14 +257,16 @@ impl<T> World<T> {
             player.overrides.forget_slots();
         }
         let renumbering = self.entities.renumber(&order);
-        self.search_index.regroup(&self.entities);
+        self.search_index.rebuild(&self.entities, &mut self.touched);
         renumbering
     }
 
     /// `views` must have a view for each player, by today's indexes and slots.
     pub(crate) fn set_latest_views(&mut self, views: Arc<dyn LatestViews>) {
-        for (index, player) in self.players.states.iter_mut().enumerate() {
-            player.view_index = Some(PlayerIndex::new(index));
+        if std::mem::take(&mut self.players.is_rearranged) {
+            for (index, player) in self.players.states.iter_mut().enumerate() {
+                player.view_index = Some(PlayerIndex::new(index));
+            }
         }
         self.latest_views = Some(views);
     }

@@ -77,6 +77,21 @@ impl ViewBlock {
         ViewBuffers { slots, distances, priorities }
     }
 
+    /// Appends the next player's view, as a copy of one that another block has.
+    #[inline]
+    pub fn push_copy(&mut self, from: &Self, player: PlayerIndex) {
+        let StoredView { serial, span } = from.views[player.index() % BLOCK_PLAYERS];
+        let start = self.used;
+        self.push(serial, span.len as usize);
+        let words = &mut self.words[start..self.used];
+        words.copy_from_slice(&from.words[span.start..][..words.len()]);
+    }
+
+    /// How many views it has.
+    pub fn len(&self) -> usize {
+        self.views.len()
+    }
+
     pub fn trim(&mut self) {
         if is_buffer_oversized(self.words.len(), self.used) {
             self.words = self.words[..self.used].to_vec();

@@ -73,6 +73,12 @@ impl<T> Views<T> {
         self.blocks[player.index() / BLOCK_PLAYERS].views.columns_of(player)
     }
 
+    /// The block that has this player's view, or would have.
+    #[inline]
+    pub fn block_of(&self, player: PlayerIndex) -> Option<&Arc<ViewBlock>> {
+        Some(&self.blocks.get(player.index() / BLOCK_PLAYERS)?.views)
+    }
+
     /// As [`columns`](Self::columns), and with `None` an empty view.
     #[inline]
     pub fn slots(&self, player: Option<PlayerIndex>) -> SlotList<'_> {

@@ -16,10 +16,6 @@ pub(crate) struct BitSet<I> {
 }
 
 impl<I: Number> BitSet<I> {
-    pub fn is_empty(&self) -> bool {
-        self.used_words.iter().all(|&used| used == 0)
-    }
-
     #[inline]
     pub fn contains(&self, index: I) -> bool {
         let word = self.words.get(index.number() / BITS);

@@ -34,7 +34,7 @@ impl BuiltIn {
 
     /// It hides an entity from a player whom one of these blocks.
     #[inline]
-    const fn enforces(self) -> EntityFlags {
+    pub const fn enforces(self) -> EntityFlags {
         match self {
             Self::Scene => EntityFlags::IN_SCENE,
             Self::Override => EntityFlags::HIDDEN_FROM_SOME,
@@ -186,6 +186,5 @@ pub(crate) fn is_revealed<T>(player: &PlayerRef<'_, T>, root: Slot) -> bool {
     {
         return true;
     }
-    world.zones.has_revealing()
-        && player.shared_zones(root).any(|zone| world.zones.revealing(zone).is_some())
+    player.revealing_zones().any(|zone| zone.contains(root, &world.entities))
 }

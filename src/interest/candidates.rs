@@ -4,12 +4,14 @@
 //! |---|---|---|
 //! | Roots: slot, distance, was visible | `gather` | never changed |
 //! | Children: the same, after the roots | `filter` | never changed |
-//! | Each one's verdict and tier | `filter` | only read |
+//! | Each one's verdict and tier | `filter`, or `gather` for the tier of a plain one | only read |
 
 use std::hint::select_unpredictable;
+use std::ops::Range;
 
 use fearless_simd::prelude::*;
 
+use super::search::Horizon;
 use crate::index::{Slot, SlotList};
 use crate::model::Interest;
 use crate::simd::{grow, load};
@@ -29,9 +31,13 @@ pub(super) struct Candidates {
     pub states: Vec<u32>,
     /// The candidates that are not plain, in the same order.
     pub special: Vec<Special>,
+    /// The places of the plain candidates that have a boost, and perhaps of some special ones.
+    pub boosted: Vec<Range<usize>>,
+    /// Where the search for them stopped short. It is empty after a complete search.
+    pub horizons: Vec<Horizon>,
 }
 
-/// A candidate that a built-in rule may have an opinion of, or that may be pinned, boosted, a
+/// A candidate that a built-in rule may have an opinion of, or that may be pinned by name, a
 /// parent or a child.
 #[derive(Clone, Copy)]
 pub(super) struct Special {
@@ -47,6 +53,8 @@ impl Candidates {
         self.len = 0;
         self.hidden = 0;
         self.special.clear();
+        self.boosted.clear();
+        self.horizons.clear();
     }
 
     /// Makes room for `more` candidates in the columns.
@@ -239,8 +247,9 @@ pub(super) struct StateLanes<S: Simd>(pub S::u32s);
 
 impl<S: Simd> StateLanes<S> {
     #[inline(always)]
-    pub fn undecided(simd: S, was_visible: S::mask32s) -> Self {
-        Self(was_visible.select(S::u32s::splat(simd, WAS_VISIBLE), S::u32s::splat(simd, 0)))
+    pub fn undecided(simd: S, was_visible: S::mask32s, Tier(tier): Tier) -> Self {
+        let states = S::u32s::splat(simd, tier);
+        Self(was_visible.select(states | WAS_VISIBLE, states))
     }
 
     #[inline(always)]

@@ -2,9 +2,10 @@
 
 use std::fmt;
 
-use super::rule::Rule;
+use super::rule::{Logic, Rule};
 use super::source::Source;
 use crate::model::Interest;
+use crate::world::{EntityFlags, FinalRestrictions};
 
 /// Decides which entities a player observes, before the cap.
 ///
@@ -87,6 +88,25 @@ impl<T> InterestChain<T> {
     /// What holds when no rule has an opinion.
     pub fn fallback(&self) -> Interest {
         self.fallback
+    }
+
+    /// Whether a view depends on nothing but what resolving it watched.
+    pub(crate) fn is_local(&self) -> bool {
+        let is_standard = self.source.searches() && !self.source.runs_user_code();
+        is_standard && self.rules.iter().all(Rule::is_local)
+    }
+
+    /// The restrictions that are enforced for every player before any user's rule is asked. A
+    /// built-in rule gets an entity past one only for a player who has it pinned.
+    pub(crate) fn final_restrictions(&self) -> FinalRestrictions {
+        let mut restrictions = EntityFlags::NONE;
+        for rule in &self.rules {
+            let Logic::BuiltIn(built_in) = rule.logic else { break };
+            if !rule.is_for_some_players() {
+                restrictions = restrictions.union(built_in.enforces());
+            }
+        }
+        FinalRestrictions(restrictions)
     }
 }
 

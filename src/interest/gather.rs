@@ -1,6 +1,6 @@
 //! Stage 1, gather: lists the roots that a player might see.
 //!
-//! **Reads** the chain's source, a player with its world, a search radius, and the slot scratch, in
+//! **Reads** the chain's source, a player with its world, a [`Search`], and the slot scratch, in
 //! which that player's previous view is remembered.
 //!
 //! **Fills** [`Candidates`] with each root that the source yields: once, with its true distance and
@@ -12,125 +12,68 @@
 //! | All | Every root |
 //! | Custom | The roots that a user's closure names |
 //!
-//! **May leave out** a root of a main grid that is farther than the radius, if the source yields it
-//! only for being in range. `select` finds out whether that mattered.
+//! It also fills a [`Watch`] with all that the standard source read.
+//!
+//! **May leave out** a root beyond one of the horizons that it lists. `select` finds out whether
+//! that mattered. It also leaves out what is indexed for other audiences, which the rules would
+//! hide.
 //!
 //! A root gets in by one of two ways:
 //!
-//! 1. It is *offered*: measured and added on its own, as a special candidate.
+//! 1. It is *offered*: measured and added on its own, as a special candidate. That is the way for
+//!    what is known by name, and is in this file.
 //! 2. It is *admitted*: added along with a vector of others, as a plain candidate unless its flags
-//!    make it special. This comes last. It is the way for what a search of the main grids finds, as
-//!    long as the player has only one viewpoint.
+//!    make it special. That is the way for most of what a search of the [`layers`] finds.
 
-use fearless_simd::prelude::*;
+mod admit;
+mod layers;
 
-use super::built_in::is_in_range;
-use super::candidates::{Candidates, Special, StateLanes};
-use super::hysteresis::Hysteresis;
+pub(super) use admit::SearchBuffers;
+
+use super::built_in::{is_in_range, is_revealed};
+use super::candidates::Candidates;
+use super::priority::PriorityFormula;
+use super::search::Search;
 use super::slot_scratch::SlotScratch;
 use super::source::{Offers, Source};
 use crate::contain::contain;
-use crate::index::{Slot, SlotList, set_bits};
-use crate::simd::{VectorLevel, count, grow, is_before, load, store, vectorized};
-use crate::spatial::Hits;
-use crate::world::{EntityFlags, LocatedViewpoint, PlayerRef};
+use crate::index::Slot;
+use crate::model::Viewpoint;
+use crate::watch::{Subject, Watch};
+use crate::world::{EntityFlags, PlayerRef};
 
-/// Working memory that means nothing between two calls.
-#[derive(Default)]
-pub(super) struct SearchBuffers {
-    hits: Hits,
-    /// The slot scratch's notes on each hit.
-    notes: Vec<i32>,
+/// One run of the stage.
+pub(super) struct Gathering<'a, T> {
+    pub player: &'a PlayerRef<'a, T>,
+    pub search: &'a Search,
+    pub formula: &'a PriorityFormula,
+    pub scratch: &'a mut SlotScratch,
+    pub buffers: &'a mut SearchBuffers,
+    pub candidates: &'a mut Candidates,
+    pub watch: &'a mut Watch,
 }
 
-/// Replaces the contents of `candidates`. It leaves `scratch` as it found it.
+/// Replaces the contents of the candidates and of the watch. It leaves the scratch as it found it.
 #[inline]
-pub(super) fn gather<T>(
-    source: &Source<T>,
-    player: &PlayerRef<'_, T>,
-    radius: f32,
-    scratch: &mut SlotScratch,
-    buffers: &mut SearchBuffers,
-    candidates: &mut Candidates,
-) {
-    candidates.clear();
-    let world = player.world();
-    let hysteresis = Hysteresis::of(&world.config);
-    let mut offering = Offering { player, hysteresis, scratch, candidates };
-    offering.offer_custom(source);
+pub(super) fn gather<T>(source: &Source<T>, mut gathering: Gathering<'_, T>) {
+    gathering.candidates.clear();
+    gathering.watch.clear();
+    gathering.offer_custom(source);
     if source.has_all {
-        for slot in world.entities.live_slots() {
-            offering.offer_if_root(slot);
+        for slot in gathering.player.world().entities.live_slots() {
+            gathering.offer_if_root(slot);
         }
     }
-
-    let hits = &mut buffers.hits;
-    hits.clear();
     if source.searches() {
-        offering.offer_pinned();
-        offering.offer_revealed();
-        for viewpoint in &player.state.viewpoints {
-            search_side_grids(player, viewpoint, hysteresis, hits);
-        }
-        offering.offer_in_range(hits);
-        for viewpoint in &player.state.viewpoints {
-            search_main_grids(player, viewpoint, radius, hits);
-        }
-        // Several viewpoints may find a root twice, or from one that is not the nearest. So their
-        // hits are offered instead, which leaves none to be admitted.
-        if player.state.viewpoints.len() > 1 {
-            offering.offer_in_range(hits);
-        }
+        gathering.watch_player();
+        gathering.offer_pinned();
+        gathering.offer_revealed_by_predicates();
+        gathering.search_layers();
     }
-
-    let offered = candidates.len;
-    let test = InRangeTest { view_distance: player.view_distance(), hysteresis };
-    admit_hits(world.level, test, scratch, buffers, candidates);
-    for place in 0..offered {
-        scratch.set_offered(candidates.slot(place), false);
-    }
+    gathering.scratch.forget_offered();
 }
 
-/// Searches for the roots that have a boost or a range of their own. The radius does not apply: it
-/// goes as far as any of them could be in range.
-#[inline]
-fn search_side_grids<T>(
-    player: &PlayerRef<'_, T>,
-    viewpoint: &LocatedViewpoint,
-    hysteresis: Hysteresis,
-    hits: &mut Hits,
-) {
-    let world = player.world();
-    player.for_each_measured_scene(viewpoint, |scene| {
-        for grid in &scene.side_grids {
-            let range = grid.range.unwrap_or(player.view_distance());
-            grid.cells.within(world.level, viewpoint.position, hysteresis.farthest(range), hits);
-        }
-    });
-}
-
-#[inline]
-fn search_main_grids<T>(
-    player: &PlayerRef<'_, T>,
-    viewpoint: &LocatedViewpoint,
-    radius: f32,
-    hits: &mut Hits,
-) {
-    let level = player.world().level;
-    player.for_each_measured_scene(viewpoint, |scene| {
-        scene.main_grid.cells.within(level, viewpoint.position, radius, hits);
-    });
-}
-
-/// Adds special candidates one by one, and notes each in the scratch so that none is added twice.
-struct Offering<'a, T> {
-    player: &'a PlayerRef<'a, T>,
-    hysteresis: Hysteresis,
-    scratch: &'a mut SlotScratch,
-    candidates: &'a mut Candidates,
-}
-
-impl<T> Offering<'_, T> {
+impl<T> Gathering<'_, T> {
     /// What the user's own sources yield. One that panics keeps what it had yielded.
     #[inline]
     fn offer_custom(&mut self, source: &Source<T>) {
@@ -145,8 +88,32 @@ impl<T> Offering<'_, T> {
         }
     }
 
-    /// What is followed, owned, shown or always visible. These need no distance, so every scene
-    /// that the player is in counts, even one that no viewpoint measures.
+    /// Watches the player, its zones, and the entities that it names and cannot see yet.
+    #[inline]
+    fn watch_player(&mut self) {
+        let state = self.player.state;
+        let entities = &self.player.world().entities;
+        self.watch.add(Subject::Player(self.player.id()));
+        for subscription in &state.zones {
+            self.watch.add(Subject::Zone(subscription.zone));
+        }
+        for &id in &state.overrides.awaited {
+            self.watch.add(Subject::NewEntity(id));
+        }
+        if state.viewpoints.len() == state.description.viewpoints.len() {
+            return;
+        }
+        for viewpoint in &state.description.viewpoints {
+            if let Viewpoint::Following(id) = *viewpoint {
+                match entities.slot_of(id) {
+                    Some(slot) => self.watch.add_slot(slot),
+                    None => self.watch.add(Subject::NewEntity(id)),
+                }
+            }
+        }
+    }
+
+    /// What is followed, owned or shown.
     #[inline]
     fn offer_pinned(&mut self) {
         let player = self.player;
@@ -159,53 +126,37 @@ impl<T> Offering<'_, T> {
         for &slot in &player.state.overrides.shown_slots {
             self.offer_for_pin(slot);
         }
-        player.for_each_scene(|_, scene| {
-            for &slot in &scene.always_visible {
-                self.offer_for_pin(slot);
-            }
-        });
-    }
-
-    /// What is revealed to one of the player's groups, or by one of its zones.
-    #[inline]
-    fn offer_revealed(&mut self) {
-        let player = self.player;
-        let zones = &player.world().zones;
-        if player.groups().is_empty() && !zones.has_revealing() {
-            return;
-        }
-        player.for_each_scene(|scene_id, scene| {
-            for revealed in player.groups().iter().filter_map(|group| scene.revealed.get(group)) {
-                for &slot in revealed {
-                    self.offer_if_root(slot);
-                }
-            }
-            for zone in player.state.zones.iter().filter_map(|&key| zones.revealing(key)) {
-                for &slot in zone.members_in(scene_id) {
-                    self.offer_if_root(slot);
-                }
-            }
-        });
-    }
-
-    /// Offers those of `hits` that are in range, and empties the list.
-    #[inline]
-    fn offer_in_range(&mut self, hits: &mut Hits) {
-        for root in SlotList::new(hits.items()).iter() {
-            self.offer_if_in_range(root);
-        }
-        hits.clear();
     }
 
     /// A pinned child is seen only along with its root, to which it lends its tier. So that root
-    /// must be offered if it is in range: it may lie beyond the radius of the search.
+    /// must be offered if a complete search would find it: it may lie beyond a horizon.
     #[inline]
     fn offer_for_pin(&mut self, slot: Slot) {
         let entities = &self.player.world().entities;
+        self.watch.add_slot(slot);
         if !entities.has(slot, EntityFlags::CHILD) {
             self.offer_if_root(slot);
         } else if !entities.has(slot, EntityFlags::ORPHAN) {
-            self.offer_if_in_range(entities.root(slot));
+            let root = entities.root(slot);
+            self.watch.add_slot(root);
+            if self.player.shares_scene_with(root) && is_revealed(self.player, root) {
+                self.offer_if_root(root);
+            } else {
+                self.offer_if_in_range(root);
+            }
+        }
+    }
+
+    /// A custom zone has no shape to search, so all its members are offered.
+    #[inline]
+    fn offer_revealed_by_predicates(&mut self) {
+        let player = self.player;
+        for zone in player.revealing_zones() {
+            for &root in &zone.members {
+                if player.shares_scene_with(root) {
+                    self.offer_if_root(root);
+                }
+            }
         }
     }
 
@@ -223,7 +174,7 @@ impl<T> Offering<'_, T> {
             return;
         }
         let distance = self.player.distance_to_slot(root);
-        let effective = self.hysteresis.effective(distance, self.scratch.was_visible(root));
+        let effective = self.formula.hysteresis.effective(distance, self.scratch.was_visible(root));
         if is_in_range(self.player, root, effective) {
             self.push(root, distance);
         }
@@ -231,77 +182,7 @@ impl<T> Offering<'_, T> {
 
     #[inline]
     fn push(&mut self, root: Slot, distance: f32) {
-        self.scratch.set_offered(root, true);
+        self.scratch.note_offered(root);
         self.candidates.push_special(root, distance, self.scratch.was_visible(root), None);
     }
-}
-
-/// What decides whether a root of a main grid is in range.
-#[derive(Clone, Copy)]
-struct InRangeTest {
-    view_distance: f32,
-    hysteresis: Hysteresis,
-}
-
-/// Appends the hits that are in range and were not offered. They must come from one viewpoint.
-fn admit_hits(
-    level: VectorLevel,
-    test: InRangeTest,
-    scratch: &SlotScratch,
-    buffers: &mut SearchBuffers,
-    candidates: &mut Candidates,
-) {
-    let SearchBuffers { hits, notes } = buffers;
-    if hits.len == 0 {
-        return;
-    }
-    grow(notes, hits.len);
-    scratch.read_notes(SlotList::new(hits.items()), notes);
-    candidates.reserve(hits.len);
-    vectorized!(level, simd => admit_hits_kernel(simd, test, scratch, buffers, candidates));
-}
-
-#[inline(always)]
-fn admit_hits_kernel<S: Simd>(
-    simd: S,
-    test: InRangeTest,
-    scratch: &SlotScratch,
-    SearchBuffers { hits, notes }: &SearchBuffers,
-    candidates: &mut Candidates,
-) {
-    // Columns of one length share their bounds checks, which saves 5% of this kernel.
-    let end = hits.len.next_multiple_of(S::u32s::LEN);
-    let hit_slots = &hits.items[..end];
-    let squared_distances = &hits.squared_distances[..end];
-    let hit_notes = &notes[..end];
-    let room = candidates.len + end;
-    let slot_column = &mut candidates.slots[..room];
-    let distance_column = &mut candidates.distances[..room];
-    let state_column = &mut candidates.states[..room];
-
-    let mut len = candidates.len;
-    let mut at = 0;
-    while at < end {
-        let notes = scratch.decode::<S>(load(simd, hit_notes, at));
-        let slots: S::u32s = load(simd, hit_slots, at);
-        let distances = load::<S, S::f32s>(simd, squared_distances, at).sqrt();
-        let effective = test.hysteresis.effective_lanes::<S>(distances, notes.was_visible);
-        let is_in_range = effective.simd_le(test.view_distance);
-        let is_admitted = is_in_range & !notes.is_offered & is_before(simd, at, hits.len);
-
-        let StateLanes(states) = StateLanes::undecided(simd, notes.was_visible);
-        store(slots.compress(is_admitted), slot_column, len);
-        store(distances.compress(is_admitted), distance_column, len);
-        store(states.compress(is_admitted), state_column, len);
-
-        let admitted_lanes = is_admitted.to_bitmask();
-        for lane in set_bits((is_admitted & notes.is_special).to_bitmask()) {
-            let admitted_before = admitted_lanes & ((1 << lane) - 1);
-            let place = len + admitted_before.count_ones() as usize;
-            candidates.special.push(Special { place, parent: None });
-        }
-        len += count::<S>(is_admitted);
-        at += S::u32s::LEN;
-    }
-    candidates.len = len;
 }

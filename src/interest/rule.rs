@@ -19,6 +19,7 @@ pub struct Rule<T = ()> {
     name: Cow<'static, str>,
     pub(super) logic: Logic<T>,
     players: Option<Arc<PlayerFilter<T>>>,
+    is_declared_local: bool,
 }
 
 type PlayerFilter<T> = dyn Fn(&PlayerRef<'_, T>) -> bool + Send + Sync;
@@ -31,8 +32,8 @@ pub(super) enum Logic<T> {
 /// Makes a rule of a closure, which answers `None` to pass the question on.
 ///
 /// It must be pure: it is skipped for what the cap would cut, and on ticks in which nothing was
-/// written. If it panics the entity is hidden. To read the payload's fields, name its type as
-/// below.
+/// written. Mark it [`local`](Rule::local) if you can. If it panics the entity is hidden. To read
+/// the payload's fields, name its type as below.
 ///
 /// ```
 /// use purview::{Interest, InterestChain, rule_fn};
@@ -53,6 +54,7 @@ pub fn rule_fn<T>(
         name: name.into(),
         logic: Logic::Custom(Arc::new(Contained::new(decide))),
         players: None,
+        is_declared_local: false,
     }
 }
 
@@ -72,11 +74,43 @@ impl<T> Rule<T> {
         self
     }
 
+    /// Declares that the rule and its [`for_players`](Self::for_players) read only the player, the
+    /// entities that it follows, and the entity asked about.
+    ///
+    /// Any other rule of yours may read the whole world, so with one in the chain every write makes
+    /// the next tick resolve every player. If all are local, it resolves only the players whom the
+    /// write could affect. A rule that reads more than it declares leaves views out of date.
+    ///
+    /// ```
+    /// use purview::*;
+    ///
+    /// let no_ghosts =
+    ///     rule_fn::<()>("no ghosts", |_, entity| (entity.kind() == "ghost").then_some(Interest::Hidden));
+    /// let chain = InterestChain::standard().rule(no_ghosts.local());
+    /// let (manager, mut resolver) = InterestManager::builder().chain(chain).build()?;
+    /// manager.register_player(PlayerId(1), Player::at([0.0, 0.0]))?;
+    /// manager.update_entity(EntityId(7), Entity::at([9000.0, 0.0]))?;
+    /// resolver.tick();
+    ///
+    /// manager.move_entity(EntityId(7), [9001.0, 0.0])?;
+    /// assert_eq!(resolver.tick().resolved(), 0);
+    /// # Ok::<(), Error>(())
+    /// ```
+    pub fn local(mut self) -> Self {
+        self.is_declared_local = true;
+        self
+    }
+
+    pub(super) fn is_local(&self) -> bool {
+        self.is_declared_local || !self.runs_user_code()
+    }
+
     pub(super) fn standard() -> [Self; 5] {
         BuiltIn::ALL.map(|rule| Self {
             name: rule.name().into(),
             logic: Logic::BuiltIn(rule),
             players: None,
+            is_declared_local: false,
         })
     }
 
@@ -148,7 +182,7 @@ impl<T> Clone for Rule<T> {
             Logic::BuiltIn(rule) => Logic::BuiltIn(*rule),
             Logic::Custom(rule) => Logic::Custom(rule.clone()),
         };
-        Self { name: self.name.clone(), logic, players: self.players.clone() }
+        Self { name: self.name.clone(), logic, players: self.players.clone(), ..*self }
     }
 }
 

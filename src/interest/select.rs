@@ -1,15 +1,15 @@
 //! Stage 3, select: chooses the observed candidates that fit under the cap.
 //!
-//! **Reads** a player with its world, its filtered [`Candidates`], and the [`Search`] that found
-//! them.
+//! **Reads** a player with its world, and its filtered [`Candidates`] with the horizons of the
+//! search that found them.
 //!
 //! **Fills** a [`Selection`], and **returns** whether that can be used:
 //!
 //! - `Final`. The selection says which candidates are kept, and has each one's zone bonus and
 //!   boost. The kept candidates are the first in the cap's order, among all that the player
 //!   observes.
-//! - `TooNarrow`. A root beyond the searched radius might have been kept, so the selection means
-//!   nothing, and the stages must run again with a wider radius.
+//! - `TooFew` or `InDoubt`. A root beyond a horizon might have been kept, so the selection means
+//!   nothing, and the stages must run again with a wider search.
 //!
 //! The cap's order is by higher tier, higher priority, lower distance, and then by the root's id,
 //! the steps below the root, and the entity's own id. Priority and distance allow for hysteresis.
@@ -22,8 +22,9 @@ use std::cmp::Ordering;
 
 use fearless_simd::prelude::*;
 
-use super::candidates::{Candidates, Special, Tier};
-use super::priority::{PriorityFormula, ZONE_BONUS};
+use super::bonus::Bonuses;
+use super::candidates::{Candidates, Tier};
+use super::priority::PriorityFormula;
 use crate::index::Slot;
 use crate::ranking::kth_key;
 use crate::simd::{VectorLevel, grow, is_before, load, store, vectorized};
@@ -32,29 +33,16 @@ use crate::world::{EntityTable, PlayerRef, World};
 /// Above the key of every observed candidate.
 const DROPPED: i32 = i32::MAX;
 
-/// What `gather` and `filter` did.
-#[derive(Clone, Copy)]
-pub(super) struct Search {
-    pub radius: f32,
-    /// Whether that radius takes in everything that can be in range.
-    pub is_complete: bool,
-}
-
-/// The two radii are estimates, and affect only speed. The pipeline sees to it that a second search
-/// is wider than the first, whatever is wanted here.
 pub(super) enum SelectResult {
-    /// A search of `enough_radius` would have done. That is infinite if the cap was not filled.
-    Final {
-        enough_radius: f32,
-    },
-    TooNarrow {
-        wanted_radius: f32,
-    },
+    /// The cut is `None` if the cap was not filled.
+    Final { cut: Option<i32> },
+    /// It takes about `shortfall` times as many candidates to fill the cap.
+    TooFew { shortfall: f32 },
+    /// The cap is filled up to `cut`, but a root beyond a horizon could have a lower key.
+    InDoubt { cut: i32 },
 }
 
-/// What `select` chose. `keys`, `zone_bonuses` and `boosts` have a place for each candidate, and
-/// are padded to whole vectors.
-#[derive(Default)]
+/// What `select` chose. `keys` has a place for each candidate, and is padded to whole vectors.
 pub(super) struct Selection {
     /// How many candidates are kept.
     pub len: usize,
@@ -63,28 +51,9 @@ pub(super) struct Selection {
     cut: Option<i32>,
     /// The coarse keys, or `DROPPED` for a candidate that is hidden or lost a tie.
     keys: Vec<i32>,
-    zone_bonuses: Vec<f32>,
-    boosts: Vec<f32>,
-    /// From this place on, the last two columns are all zero.
-    bonuses_len: usize,
-
-    /// Entities that are in just the same zones share a *zone set*. Neighbours mostly do, so a
-    /// player's bonus is worked out once for each set.
-    bonus_by_zone_set: Vec<KnownBonus>,
+    bonuses: Bonuses,
     pub formula: PriorityFormula,
     pub vector_level: VectorLevel,
-}
-
-#[derive(Clone, Copy)]
-struct KnownBonus {
-    /// The serial of the player whose bonus it is.
-    serial: u64,
-    bonus: f32,
-}
-
-impl KnownBonus {
-    /// Serials count up from 0, so no player has this one.
-    const NOBODYS: Self = Self { serial: u64::MAX, bonus: 0.0 };
 }
 
 /// Where the cap falls among the coarse keys.
@@ -106,43 +75,37 @@ struct CapKey {
     effective_distance: f32,
 }
 
-/// `last_cut` is where the player's cut fell before, and where the search for this one starts. It
-/// is overwritten with each cut that is found, and affects only speed.
+/// `guess` is where the search for the cut starts, and affects only speed.
 #[inline]
 pub(super) fn select<T>(
     player: &PlayerRef<'_, T>,
     candidates: &Candidates,
-    search: Search,
-    last_cut: &mut i32,
+    guess: i32,
     selection: &mut Selection,
 ) -> SelectResult {
     let cap = player.cap();
     let observed = candidates.len - candidates.hidden;
-    if observed < cap && !search.is_complete {
-        // On a plane, the number found goes with the square of the radius.
-        let shortfall = cap as f32 / (observed + 1) as f32;
-        return SelectResult::TooNarrow { wanted_radius: search.radius * shortfall.sqrt() };
+    if observed < cap && !candidates.horizons.is_empty() {
+        return SelectResult::TooFew { shortfall: cap as f32 / (observed + 1) as f32 };
     }
-    selection.find_bonuses(player, candidates);
+    grow(&mut selection.keys, candidates.len);
+    selection.bonuses.find(player, candidates);
     if observed < cap {
         selection.len = observed;
         selection.cut = None;
-        return SelectResult::Final { enough_radius: f32::INFINITY };
+        return SelectResult::Final { cut: None };
     }
 
-    let most_zone_bonus = ZONE_BONUS * player.state.zones.len() as f32;
-    let cut = selection.find_cut(candidates, cap, *last_cut, search.radius, most_zone_bonus);
-    *last_cut = cut.key;
-    let radius = selection.formula.radius_for_key(cut.key, most_zone_bonus);
-    if !search.is_complete && cut.lowest_unsearched <= cut.key {
-        return SelectResult::TooNarrow { wanted_radius: radius };
+    let cut = selection.find_cut(candidates, cap, guess);
+    if cut.lowest_unsearched <= cut.key {
+        return SelectResult::InDoubt { cut: cut.key };
     }
     if cut.reached > cap {
         selection.drop_ties(candidates, cut.key, cut.reached - cap, &player.world().entities.table);
     }
     selection.len = cap;
     selection.cut = Some(cut.key);
-    SelectResult::Final { enough_radius: radius }
+    SelectResult::Final { cut: Some(cut.key) }
 }
 
 /// What `emit` reads.
@@ -160,19 +123,22 @@ impl Selection {
     /// were not pinned. The caller gives the pinned the highest instead.
     #[inline(always)]
     pub fn priorities<S: Simd>(&self, simd: S, place: usize, distances: S::f32s) -> S::f32s {
-        let zone_bonuses = load(simd, &self.zone_bonuses, place);
-        let boosts = load(simd, &self.boosts, place);
+        let zone_bonuses = load(simd, &self.bonuses.zone_bonuses, place);
+        let boosts = load(simd, &self.bonuses.boosts, place);
         self.formula.priorities(simd, distances, zone_bonuses, boosts)
     }
 }
 
 impl Selection {
-    /// Call it once a tick, before any player.
-    pub fn reset<T>(&mut self, world: &World<T>) {
-        self.bonus_by_zone_set.clear();
-        self.bonus_by_zone_set.resize(world.zones.sets.set_count(), KnownBonus::NOBODYS);
-        self.formula = PriorityFormula::new(&world.config);
-        self.vector_level = world.level;
+    pub fn new<T>(world: &World<T>) -> Self {
+        Self {
+            len: 0,
+            cut: None,
+            keys: Vec::new(),
+            bonuses: Bonuses::default(),
+            formula: PriorityFormula::new(&world.config),
+            vector_level: world.level,
+        }
     }
 
     /// The rank of `slot` in the cap's order, counting from 1, if it is observed.
@@ -183,7 +149,7 @@ impl Selection {
         candidates: &Candidates,
     ) -> Option<usize> {
         let place = candidates.observed().find(|&place| candidates.slot(place) == slot)?;
-        self.find_bonuses(player, candidates);
+        self.bonuses.find(player, candidates);
         let table = &player.world().entities.table;
         let own = self.cap_key(candidates, place);
         let others = candidates.observed().map(|other| self.cap_key(candidates, other));
@@ -191,66 +157,18 @@ impl Selection {
         Some(ahead.count() + 1)
     }
 
-    /// Fills in what each candidate adds to its priority. A child has what its root has.
-    #[inline]
-    fn find_bonuses<T>(&mut self, player: &PlayerRef<'_, T>, candidates: &Candidates) {
-        grow(&mut self.keys, candidates.len);
-        grow(&mut self.zone_bonuses, candidates.len);
-        grow(&mut self.boosts, candidates.len);
-        // Most players have no bonus at all, so the columns are cleared only after one who had.
-        if self.bonuses_len > 0 {
-            self.zone_bonuses[..self.bonuses_len].fill(0.0);
-            self.boosts[..self.bonuses_len].fill(0.0);
-            self.bonuses_len = 0;
-        }
-        if !player.state.zones.is_empty() {
-            self.find_zone_bonuses(player, candidates);
-            self.bonuses_len = candidates.len;
-        }
-        let entities = &player.world().entities;
-        // A parent comes before its children, so copying from it passes the root's all the way
-        // down.
-        for &Special { place, parent } in &candidates.special {
-            if let Some(parent) = parent {
-                self.zone_bonuses[place] = self.zone_bonuses[parent];
-                self.boosts[place] = self.boosts[parent];
-            } else if let Some(boost) = entities.boost(candidates.slot(place)) {
-                self.boosts[place] = boost;
-                self.bonuses_len = candidates.len;
-            }
-        }
-    }
-
-    fn find_zone_bonuses<T>(&mut self, player: &PlayerRef<'_, T>, candidates: &Candidates) {
-        let zone_sets = &player.world().zones.sets;
-        let serial = player.state.registration.serial;
-        for (zone_bonus, slot) in self.zone_bonuses.iter_mut().zip(candidates.slot_list().iter()) {
-            // With no entity in any zone there are no sets, and every bonus stays zero.
-            let Some(set) = zone_sets.set_of(slot) else { return };
-            let known = &mut self.bonus_by_zone_set[set];
-            if known.serial != serial {
-                let bonus = ZONE_BONUS * player.shared_zones(slot).count() as f32;
-                *known = KnownBonus { serial, bonus };
-            }
-            *zone_bonus = known.bonus;
-        }
-    }
-
     /// Gives every candidate its key, and finds the one at the cap. At least `cap` must be
     /// observed.
-    fn find_cut(
-        &mut self,
-        candidates: &Candidates,
-        cap: usize,
-        guess: i32,
-        radius: f32,
-        most_zone_bonus: f32,
-    ) -> FoundCut {
+    fn find_cut(&mut self, candidates: &Candidates, cap: usize, guess: i32) -> FoundCut {
         debug_assert!(candidates.observed().count() >= cap);
         vectorized!(self.vector_level, simd => {
             let keys = self.write_keys(simd, candidates);
             let (key, reached) = kth_key(simd, keys, cap, guess);
-            let lowest_unsearched = self.formula.lowest_key_beyond(simd, radius, most_zone_bonus);
+            let mut lowest_unsearched = DROPPED;
+            for horizon in &candidates.horizons {
+                let lowest = self.formula.lowest_key_beyond(simd, horizon.radius, horizon.favour);
+                lowest_unsearched = lowest_unsearched.min(lowest);
+            }
             FoundCut { key, reached, lowest_unsearched }
         })
     }
@@ -264,9 +182,8 @@ impl Selection {
             let effective = self.effective_distances(simd, candidates, place);
             let priorities = self.priorities(simd, place, effective);
             let unpinned_keys = self.formula.keys(simd, priorities, effective);
-            // The pinned get the keys 0 to 3, which are below all of the formula's.
-            let pinned_keys = S::u32s::splat(simd, Tier::FOLLOWED.0) - states.tiers();
-            let keys = states.is_unpinned().select(unpinned_keys, pinned_keys.bitcast());
+            let pinned_keys = self.formula.pinned_keys(simd, states.tiers(), effective);
+            let keys = states.is_unpinned().select(unpinned_keys, pinned_keys);
             let is_counted = states.is_observed() & is_before(simd, place, candidates.len);
             store(is_counted.select(keys, S::i32s::splat(simd, DROPPED)), &mut self.keys, place);
             place += S::u32s::LEN;

@@ -19,7 +19,8 @@
 use fearless_simd::prelude::*;
 
 use crate::cache::prefetch_at;
-use crate::index::{Slot, SlotList};
+use crate::collections::Trim;
+use crate::index::{Slot, SlotList, SlotSet};
 use crate::world::EntityFlags;
 
 /// The entity is not plain even when a search finds it in range.
@@ -39,27 +40,39 @@ pub(crate) enum ViewAge {
     ThisTick,
 }
 
-#[derive(Default)]
 pub(super) struct SlotScratch {
     words: Vec<i32>,
     /// The ticket of the remembered view's first entry. Ticket 0 is for slots that were in no view.
     first_ticket: i32,
     next_ticket: i32,
+    /// The slots that are noted as offered.
+    offered: Vec<Slot>,
+    /// Those that may be noted as fresh.
+    fresh: SlotSet,
 }
 
 impl SlotScratch {
-    /// Call it once a tick, with every slot's flags.
-    pub fn reset(&mut self, flags: &[EntityFlags], age: ViewAge) {
-        let special_flags = EntityFlags::RESTRICTIONS.union(EntityFlags::PARENT);
-        let notes_fresh = age == ViewAge::PreviousTick;
-        self.words.clear();
-        self.words.extend(flags.iter().map(|flags| {
-            let fresh = if notes_fresh && flags.has(EntityFlags::FRESH) { FRESH } else { 0 };
-            let special = if flags.has(special_flags) { SPECIAL } else { 0 };
-            fresh | special
-        }));
-        self.first_ticket = 1;
-        self.next_ticket = 1;
+    /// Makes notes on every slot.
+    pub fn new(flags: &[EntityFlags], reflagged: &SlotSet, age: ViewAge) -> Self {
+        let mut fresh = SlotSet::default();
+        fresh.insert_all(reflagged);
+        let kept_notes = if age == ViewAge::PreviousTick { NOTES } else { NOTES & !FRESH };
+        let words = flags.iter().map(|&flags| notes_on(flags) & kept_notes).collect();
+        Self { words, first_ticket: 1, next_ticket: 1, offered: Vec::new(), fresh }
+    }
+
+    /// Call it in every later tick that has writes, with the slots whose flags that has changed.
+    pub fn update(&mut self, flags: &[EntityFlags], reflagged: &SlotSet) {
+        self.words.resize(flags.len(), 0);
+        for slot in self.fresh.iter() {
+            self.words[slot] &= !FRESH;
+        }
+        self.fresh.clear();
+        self.fresh.insert_all(reflagged);
+        for slot in reflagged.iter() {
+            self.words[slot] = notes_on(flags[slot]);
+        }
+        self.offered.trim();
     }
 
     /// Forgets the last view, and remembers this one.
@@ -107,10 +120,14 @@ impl SlotScratch {
     }
 
     #[inline]
-    pub fn set_offered(&mut self, slot: Slot, is_offered: bool) {
-        if is_offered {
-            self.words[slot] |= OFFERED;
-        } else {
+    pub fn note_offered(&mut self, slot: Slot) {
+        self.words[slot] |= OFFERED;
+        self.offered.push(slot);
+    }
+
+    #[inline]
+    pub fn forget_offered(&mut self) {
+        for slot in self.offered.drain(..) {
             self.words[slot] &= !OFFERED;
         }
     }
@@ -139,6 +156,13 @@ impl SlotScratch {
     }
 }
 
+fn notes_on(flags: EntityFlags) -> i32 {
+    let is_special = flags.has(EntityFlags::RESTRICTIONS.union(EntityFlags::PARENT));
+    let special = if is_special { SPECIAL } else { 0 };
+    let fresh = if flags.has(EntityFlags::FRESH) { FRESH } else { 0 };
+    special | fresh
+}
+
 /// The notes on a vector of slots.
 pub(super) struct NoteLanes<S: Simd> {
     pub was_visible: S::mask32s,
@@ -150,13 +174,13 @@ pub(super) struct NoteLanes<S: Simd> {
 mod tests {
     use super::*;
 
-    /// A tick would need half a billion entries to get this far.
+    /// Views would need half a billion entries to get this far.
     #[test]
     fn a_view_is_remembered_when_the_tickets_run_out() {
         for tickets_left in 0..8 {
-            let mut scratch = SlotScratch::default();
-            scratch.reset(&[EntityFlags::LIVE; 4], ViewAge::PreviousTick);
-            scratch.set_offered(Slot::default(), true);
+            let flags = [EntityFlags::LIVE; 4];
+            let mut scratch = SlotScratch::new(&flags, &SlotSet::default(), ViewAge::PreviousTick);
+            scratch.note_offered(Slot::default());
             scratch.next_ticket = LAST_TICKET - tickets_left;
             for view in [[0, 1, 2], [3, 2, 1]] {
                 scratch.remember(SlotList::new(&view));

@@ -99,13 +99,45 @@ impl Zone {
     pub fn contains(&self, position: impl Into<Position>) -> bool {
         let position = position.into();
         match self.shape {
-            Shape::Sphere { centre, radius } => centre.distance(position) <= radius,
-            Shape::Rectangle { .. } => self.bounds().is_some_and(|(centre, half)| {
-                let offset = centre.offset_to(position);
-                (0..3).all(|axis| offset[axis].abs() <= half[axis])
-            }),
+            Shape::Sphere { centre, radius } => is_in_sphere(position, centre, radius),
+            Shape::Rectangle { .. } => {
+                self.bounds().is_some_and(|(centre, half)| is_in_box(position, centre, half))
+            }
             Shape::Custom(Predicate(ref contains)) => contains(position),
         }
+    }
+
+    /// Adds `amount` to the sum of each point that is inside. The zone must not be custom.
+    pub(crate) fn add_where_inside(&self, amount: f32, points: [&[f32]; 3], sums: &mut [f32]) {
+        // Each shape gets a loop of its own, which the compiler turns into vector instructions.
+        fn add(
+            amount: f32,
+            points: [&[f32]; 3],
+            sums: &mut [f32],
+            is_in: impl Fn(Position) -> bool,
+        ) {
+            let [xs, ys, zs] = points.map(|column| &column[..sums.len()]);
+            for (at, sum) in sums.iter_mut().enumerate() {
+                *sum += if is_in(Position([xs[at], ys[at], zs[at]])) { amount } else { 0.0 };
+            }
+        }
+        let (centre, half) = self.bounds().expect("the zone is not custom");
+        if let Shape::Sphere { radius, .. } = self.shape {
+            add(amount, points, sums, |point| is_in_sphere(point, centre, radius));
+        } else {
+            add(amount, points, sums, |point| is_in_box(point, centre, half));
+        }
+    }
+
+    /// Nothing inside is nearer to `from` than this, however its distance is rounded.
+    pub(crate) fn gap_from(&self, from: Position) -> f32 {
+        let gap = |to_centre: f32, half: f32| 0.999_99 * to_centre - 1.000_01 * half - 1e-18;
+        let Some((centre, half)) = self.bounds() else { return 0.0 };
+        if let Shape::Sphere { radius, .. } = self.shape {
+            return gap(centre.distance(from), radius).max(0.0);
+        }
+        let offset = centre.offset_to(from);
+        (0..3).map(|axis| gap(offset[axis].abs(), half[axis])).fold(0.0, f32::max)
     }
 
     pub(crate) fn is_custom(&self) -> bool {
@@ -151,4 +183,15 @@ impl Zone {
             Shape::Custom(_) => Ok(()),
         }
     }
+}
+
+#[inline(always)]
+fn is_in_sphere(position: Position, centre: Position, radius: f32) -> bool {
+    centre.distance(position) <= radius
+}
+
+#[inline(always)]
+fn is_in_box(position: Position, centre: Position, half: [f32; 3]) -> bool {
+    let [x, y, z] = centre.offset_to(position);
+    (x.abs() <= half[0]) & (y.abs() <= half[1]) & (z.abs() <= half[2])
 }

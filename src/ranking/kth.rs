@@ -5,8 +5,8 @@
 
 use fearless_simd::prelude::*;
 
-/// A key is a class above a non-negative float that has lost its two lowest bits. Class 0 is left
-/// to callers, for what must come before everything.
+/// A key is a class above a non-negative float that has lost its two lowest bits. Class 0 is for
+/// what must come before everything.
 const CLASS_SHIFT: u32 = 29;
 const VALUE: u32 = (1 << CLASS_SHIFT) - 1;
 const LOST_BITS: u32 = 2;
@@ -16,8 +16,8 @@ const FIRST_STEP: i64 = 1 << 14;
 
 /// What a coarse key says.
 pub(crate) enum CoarseKey {
-    /// Below every key that `coarse_keys` makes.
-    First,
+    /// Below every key that `coarse_keys` makes, at this distance.
+    First(f32),
     /// The top priority, at this distance.
     Top(f32),
     /// This far below the top priority.
@@ -30,7 +30,7 @@ impl CoarseKey {
     pub fn decode(key: i32) -> Self {
         let value = f32::from_bits((key as u32 & VALUE) << LOST_BITS);
         match key >> CLASS_SHIFT {
-            0 => Self::First,
+            0 => Self::First(value),
             1 => Self::Top(value),
             2 => Self::Below(value),
             _ => Self::Bottom(value),
@@ -52,7 +52,13 @@ pub(crate) fn coarse_keys<S: Simd>(
     let lower = is_bottom
         .select(S::u32s::splat(simd, 3 << CLASS_SHIFT), S::u32s::splat(simd, 2 << CLASS_SHIFT));
     let class = is_top.select(S::u32s::splat(simd, 1 << CLASS_SHIFT), lower);
-    (class | ((value.to_bits() >> LOST_BITS) & VALUE)).bitcast()
+    class.bitcast::<S::i32s>() | first_keys::<S>(value)
+}
+
+/// Keys that are below all those of [`coarse_keys`]. Distances must not be negative.
+#[inline(always)]
+pub(crate) fn first_keys<S: Simd>(distance: S::f32s) -> S::i32s {
+    ((distance.to_bits() >> LOST_BITS) & VALUE).bitcast()
 }
 
 /// The `k`-th lowest key, and how many are at most that. The search gallops from `guess`, so last

@@ -128,20 +128,21 @@ impl<T> Intake<'_, T> {
             None => unregistered.push(id.clone()),
         });
         for (id, zone) in registered {
-            self.world.zones.register(id, zone);
+            self.world.register_zone(id, zone);
         }
         unregistered
     }
 
     fn take_players(&mut self) {
-        let players = &mut self.world.players;
+        let world = &mut *self.world;
         let mut written = Vec::new();
         self.ingest.players.drain_by_key(self.epoch, |&id, record, changes| {
             if changes.is_only_a_move()
-                && let (Some(record), Some(index)) = (record, players.index_of(id))
+                && let (Some(record), Some(index)) = (record, world.players.index_of(id))
             {
-                let description = &mut players.states[index].description;
+                let description = &mut world.players.states[index].description;
                 description.viewpoints.clone_from(&record.player.viewpoints);
+                world.touch_player(id);
             } else {
                 let was_removed = changes.has_removal();
                 written.push(WrittenPlayer { id, was_removed, record: record.cloned() });

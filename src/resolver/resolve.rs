@@ -1,13 +1,14 @@
-//! Phase 3, resolve: runs the pipeline for every player, one block of players to a task.
+//! Phase 3, resolve: runs the pipeline for each player who is due, one block of players to a task.
 //!
 //! It reads the world and the previous views, and gives the blocks of new views with what changed
-//! in them. Nothing is published or sent yet.
+//! in them. The other players keep their views: a block of only such players is shared with the
+//! previous tick, and otherwise theirs are copied. Nothing is published or sent yet.
 
 use super::changes::{BlockChanges, ViewChange, ViewSlots};
-use super::output::{BlockOutputs, PlayerOutput};
+use super::output::{BlockOutputs, LastCounts, PlayerOutput};
 use super::workers::Workers;
 use crate::buffer_pool::{BufferPool, unpublished};
-use crate::frame::{BLOCK_PLAYERS, ViewBlock, ViewDiff, Views};
+use crate::frame::{ViewBlock, ViewDiff, Views};
 use crate::index::PlayerIndex;
 use crate::interest::{InterestChain, Pipeline, ViewAge};
 use crate::metrics::TickCounts;
@@ -49,28 +50,52 @@ impl ResolveBuffers {
     }
 
     /// Frees working memory that was sized for the largest view so far.
-    pub fn free_working_memory(&mut self) {
+    pub fn free_working_memory<T>(&mut self, world: &World<T>) {
+        for state in &mut self.workers {
+            state.pipeline.shrink(world);
+            state.diff = ViewDiff::default();
+            state.changes = BlockChanges::default();
+        }
+    }
+
+    /// For slots that have been renumbered.
+    pub fn forget_slots(&mut self) {
         self.workers.clear();
     }
 }
 
+/// Call it in every tick that has writes.
 pub(super) fn resolve<T: Send + Sync>(
     job: &Job<'_, T>,
     outputs: &mut [PlayerOutput<T>],
     workers: &Workers,
     buffers: &mut ResolveBuffers,
 ) -> Resolved<T> {
-    let block_count = outputs.len().div_ceil(BLOCK_PLAYERS);
-    let mut blocks: Vec<_> = (0..block_count).map(|_| buffers.spare_blocks.take()).collect();
-    let mut changes: Vec<_> = (0..block_count).map(|_| Vec::new()).collect();
+    let mut blocks = Vec::new();
+    let mut to_write = Vec::new();
+    for outputs in BlockOutputs::split(outputs) {
+        if let Some(kept) = unchanged_block(job, &outputs) {
+            blocks.push(kept.clone());
+            to_write.push(None);
+        } else {
+            blocks.push(buffers.spare_blocks.take());
+            to_write.push(Some(outputs));
+        }
+    }
+    let mut changes: Vec<_> = blocks.iter().map(|_| Vec::new()).collect();
+    let tasks = to_write.into_iter().zip(&mut blocks).zip(&mut changes);
+    let tasks: Vec<_> =
+        tasks.filter_map(|((outputs, block), changes)| Some((outputs?, block, changes))).collect();
 
     let states = &mut buffers.workers;
-    states.resize_with(workers.count_for(block_count), WorkerState::default);
     for state in states.iter_mut() {
-        state.pipeline.reset(job.world, ViewAge::PreviousTick);
+        state.pipeline.update(job.world);
     }
-    let tasks = BlockOutputs::split(outputs).zip(&mut blocks).zip(&mut changes).collect();
-    workers.share(states, tasks, |state, ((outputs, block), changes)| {
+    let taking_part = workers.count_for(tasks.len());
+    while states.len() < taking_part {
+        states.push(WorkerState::new(job.world));
+    }
+    workers.share(&mut states[..taking_part], tasks, |state, (outputs, block, changes)| {
         *changes = state.resolve_block(job, outputs, unpublished(block));
     });
 
@@ -81,8 +106,23 @@ pub(super) fn resolve<T: Send + Sync>(
     Resolved { blocks, changes, counts }
 }
 
+/// The previous tick's block, if it has the views of just these players and none of them is due.
+fn unchanged_block<'a, T>(
+    job: &Job<'a, T>,
+    outputs: &BlockOutputs<'_, T>,
+) -> Option<&'a Arc<ViewBlock>> {
+    let players = &job.world.players;
+    let has_moved = |index: PlayerIndex| {
+        players.is_rearranged && players.states[index].view_index != Some(index)
+    };
+    if outputs.indexes().any(|index| outputs.is_due(index) || has_moved(index)) {
+        return None;
+    }
+    let block = job.previous.block_of(outputs.indexes().next()?)?;
+    if block.len() == outputs.indexes().len() { Some(block) } else { None }
+}
+
 /// Aligned so that two workers never write to one cache line.
-#[derive(Default)]
 #[repr(align(128))]
 struct WorkerState {
     pipeline: Pipeline,
@@ -92,6 +132,15 @@ struct WorkerState {
 }
 
 impl WorkerState {
+    fn new<T>(world: &World<T>) -> Self {
+        Self {
+            pipeline: Pipeline::new(world, ViewAge::PreviousTick),
+            diff: ViewDiff::default(),
+            changes: BlockChanges::default(),
+            counts: TickCounts::default(),
+        }
+    }
+
     fn resolve_block<T>(
         &mut self,
         job: &Job<'_, T>,
@@ -99,11 +148,17 @@ impl WorkerState {
         block: &mut ViewBlock,
     ) -> Vec<ViewChange<T>> {
         block.reset(job.world.level);
-        for (index, output) in outputs.players() {
-            if let Some(next) = job.world.player_after(index) {
+        for index in outputs.indexes() {
+            let next = PlayerIndex::new(index.index() + 1);
+            if outputs.is_due(next) {
+                let next = job.world.player_at(next);
                 self.pipeline.prefetch(&next, job.previous.slots(next.state.view_index));
             }
-            self.resolve_player(job, index, output, block);
+            if outputs.is_due(index) {
+                self.resolve_player(job, index, outputs.get_mut(index), block);
+            } else {
+                copy_view(job, index, block);
+            }
         }
         block.trim();
         self.changes.finish(job.world, job.previous, block)
@@ -120,19 +175,24 @@ impl WorkerState {
         let player = job.world.player_at(index);
         let serial = player.state.registration.serial;
         let previous_view = job.previous.slots(player.state.view_index);
-        let hint = &mut output.hint;
+        let memory = &mut output.memory;
         let counts = self
             .pipeline
-            .resolve(job.chain, &player, previous_view, hint, |len| block.push(serial, len));
+            .resolve(job.chain, &player, previous_view, memory, |len| block.push(serial, len));
+        output.is_due = false;
+        output.last_counts = LastCounts {
+            considered: counts.considered as u32,
+            hidden: counts.hidden as u32,
+            is_capped: counts.len == player.cap(),
+        };
 
         let enters = counts.len - counts.stayed;
         let exits = previous_view.len() - counts.stayed;
         self.counts += TickCounts {
-            considered: counts.considered as u64,
-            hidden: counts.hidden as u64,
-            capped: u64::from(counts.len == player.cap()),
+            resolved: 1,
             enters: enters as u64,
             exits: exits as u64,
+            ..output.last_counts.into()
         };
         if enters == 0 && exits == 0 {
             return;
@@ -147,4 +207,16 @@ impl WorkerState {
         }
         self.changes.end_view(index, player.state.view_index);
     }
+}
+
+/// For a player who keeps its view.
+#[inline]
+fn copy_view<T>(job: &Job<'_, T>, index: PlayerIndex, block: &mut ViewBlock) {
+    let players = &job.world.players;
+    // The test nearly always spares a cache miss.
+    let view_index =
+        if players.is_rearranged { players.states[index].view_index } else { Some(index) };
+    let view_index = view_index.expect("a player who is not due has had a view");
+    let previous = job.previous.block_of(view_index).expect("that view is in a block");
+    block.push_copy(previous, view_index);
 }

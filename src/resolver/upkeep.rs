@@ -2,9 +2,7 @@
 //!
 //! Each trigger takes about as many writes or ticks as the work costs, so the cost is amortised.
 
-use super::output::PlayerOutput;
-use crate::interest::Hysteresis;
-use crate::world::{SearchRadii, World};
+use crate::world::World;
 
 /// Movement alone decays the order too, so it is renewed after this many ticks with writes.
 const TICKS_BETWEEN_RENUMBERINGS: u32 = 1024;
@@ -17,8 +15,6 @@ const SLOTS_PER_ENTITY: usize = 2;
 const PLAYERS_PER_DISPLACED: usize = 4;
 /// A world this small is not worth renumbering.
 const FEW_ENTITIES: usize = 16;
-/// About how many players the typical search radii are taken from.
-const SAMPLED_PLAYERS: usize = 32;
 
 /// The disorder that has built up.
 #[derive(Default)]
@@ -72,26 +68,4 @@ impl Upkeep {
         }
         is_due
     }
-}
-
-/// The medians over a sample of players, for the grids to be fitted to.
-pub(super) fn typical_radii<T>(world: &World<T>, outputs: &[PlayerOutput<T>]) -> SearchRadii {
-    let hysteresis = Hysteresis::of(&world.config);
-    let mut searched = Vec::new();
-    let mut view = Vec::new();
-    for (player, output) in
-        world.players().zip(outputs).step_by(outputs.len() / SAMPLED_PLAYERS + 1)
-    {
-        let complete = hysteresis.farthest(player.view_distance());
-        searched.push(output.hint.radius.unwrap_or(complete).min(complete));
-        view.push(complete);
-    }
-    SearchRadii { searched: positive_median(searched), view: positive_median(view) }
-}
-
-/// Infinite if none is positive.
-fn positive_median(mut radii: Vec<f32>) -> f32 {
-    radii.retain(|&radius| radius > 0.0);
-    radii.sort_unstable_by(f32::total_cmp);
-    radii.get(radii.len() / 2).copied().unwrap_or(f32::INFINITY)
 }

@@ -1,47 +1,14 @@
-//! Points sorted by cell, and the search for those near a place.
-
-use std::ops::Range;
-
-use fearless_simd::prelude::*;
+//! Points sorted by cell.
 
 use super::layout::{Layout, RowHeight};
 use crate::cache::prefetch_at;
 use crate::collections::Trim;
 use crate::geometry::Position;
-use crate::simd::{PADDING, VectorLevel, count, grow, is_before, store, vectorized};
-
-/// How far past the end of a run a search asks the cache for points.
-const AHEAD: usize = 32;
+use crate::simd::{PADDING, VectorLevel, vectorized};
 
 /// Something that a grid can hold.
 pub(crate) trait Point {
     fn position(&self) -> Position;
-}
-
-/// What a search found: two columns, of which the first `len` places are filled.
-#[derive(Default)]
-pub(crate) struct Hits {
-    pub items: Vec<u32>,
-    pub squared_distances: Vec<f32>,
-    pub len: usize,
-}
-
-impl Hits {
-    #[inline]
-    pub fn clear(&mut self) {
-        self.len = 0;
-    }
-
-    #[inline]
-    pub fn items(&self) -> &[u32] {
-        &self.items[..self.len]
-    }
-
-    #[inline(always)]
-    fn reserve(&mut self, more: usize) {
-        grow(&mut self.items, self.len + more);
-        grow(&mut self.squared_distances, self.len + more);
-    }
 }
 
 /// An unbounded grid of numbered points, rebuilt whole by a counting sort.
@@ -114,71 +81,9 @@ impl Grid {
         &self.items[..self.cells.len()]
     }
 
-    /// A number that is close for positions that are close.
-    pub fn cell(&self, position: Position) -> u32 {
-        self.layout.cell(position)
-    }
-
     /// A radius that is cheap to search. `None` if the points are too few to need cells.
     pub fn row_height(&self) -> Option<f32> {
         self.layout.row_height()
-    }
-
-    /// Appends every item whose rounded distance from `centre` is at most `radius`, and perhaps a
-    /// few that are a hair farther.
-    #[inline]
-    pub fn within(&self, level: VectorLevel, centre: Position, radius: f32, hits: &mut Hits) {
-        if !self.cells.is_empty() {
-            self.search(level, centre, radius, hits);
-        }
-    }
-
-    fn search(&self, level: VectorLevel, centre: Position, radius: f32, hits: &mut Hits) {
-        vectorized!(level, simd => self.search_with(simd, centre, radius, hits));
-    }
-
-    #[inline(always)]
-    fn search_with<S: Simd>(&self, simd: S, centre: Position, radius: f32, hits: &mut Hits) {
-        let radius = padded(radius);
-        let [x, y, z] = centre.0;
-        self.for_each_run(
-            centre,
-            [radius; 3],
-            #[inline(always)]
-            |run| {
-                // The next search is probably a little farther along the same rows.
-                for column in &self.coordinates {
-                    prefetch_at(column, run.end + AHEAD);
-                }
-                prefetch_at(&self.items, run.end + AHEAD);
-
-                hits.reserve(run.len());
-                let lanes = S::f32s::LEN;
-                let mut len = hits.len;
-                let mut left = run.len();
-                let room = hits.items.len().min(hits.squared_distances.len());
-                let found = &mut hits.items[..room];
-                let squares = &mut hits.squared_distances[..room];
-                let whole = run.start..run.start + left.next_multiple_of(lanes);
-                let vectors =
-                    |axis: usize| self.coordinates[axis][whole.clone()].chunks_exact(lanes);
-                let points = vectors(0).zip(vectors(1)).zip(vectors(2));
-                for (((xs, ys), zs), items) in
-                    points.zip(self.items[whole.clone()].chunks_exact(lanes))
-                {
-                    let dx = S::f32s::from_slice(simd, xs) - x;
-                    let dy = S::f32s::from_slice(simd, ys) - y;
-                    let dz = S::f32s::from_slice(simd, zs) - z;
-                    let square = dx * dx + dy * dy + dz * dz;
-                    let near = square.simd_le(radius * radius) & is_before(simd, 0, left);
-                    store(S::u32s::from_slice(simd, items).compress(near), found, len);
-                    store(square.compress(near), squares, len);
-                    len += count::<S>(near);
-                    left = left.wrapping_sub(lanes);
-                }
-                hits.len = len;
-            },
-        );
     }
 
     /// Visits every item within `half_size` of `centre` on each axis, and some others.
@@ -192,22 +97,14 @@ impl Grid {
             return;
         }
         let [xs, ys, zs] = &self.coordinates;
-        self.for_each_run(centre, half_size.map(padded), |run| {
-            for at in run {
+        let half = half_size.map(padded);
+        let low = Position([0, 1, 2].map(|axis| centre.0[axis] - half[axis]));
+        let high = Position([0, 1, 2].map(|axis| centre.0[axis] + half[axis]));
+        self.layout.for_each_run(low, high, |first, end| {
+            for at in self.starts[first] as usize..self.starts[end] as usize {
                 visit(self.items[at], Position([xs[at], ys[at], zs[at]]));
             }
         });
-    }
-
-    #[inline(always)]
-    fn for_each_run(&self, centre: Position, half: [f32; 3], mut visit: impl FnMut(Range<usize>)) {
-        let [x, y, z] = centre.0;
-        self.layout.for_each_run(
-            Position([x - half[0], y - half[1], z - half[2]]),
-            Position([x + half[0], y + half[1], z + half[2]]),
-            #[inline(always)]
-            |first, end| visit(self.starts[first] as usize..self.starts[end] as usize),
-        );
     }
 }
 
@@ -241,7 +138,8 @@ mod tests {
             let points: Vec<_> = members.iter().map(point).collect();
             for level in VectorLevel::available() {
                 let mut grid = Grid::default();
-                grid.rebuild(level, (&points, &members), RowHeight::for_radius(radius), |_, _| ());
+                let height = RowHeight { points: 64.0, least: 0.0, most: radius };
+                grid.rebuild(level, (&points, &members), height, |_, _| ());
                 let fullest = grid.starts.windows(2).map(|cell| cell[1] - cell[0]).max();
                 assert!(fullest < Some(12), "{fullest:?} in one cell of ±{half}, {level}");
             }

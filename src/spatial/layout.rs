@@ -33,13 +33,6 @@ pub(crate) struct RowHeight {
     pub most: f32,
 }
 
-impl RowHeight {
-    /// For searches that mostly have this radius, unless that would make the rows crowded.
-    pub fn for_radius(radius: f32) -> Self {
-        Self { points: 64.0, least: 0.0, most: radius }
-    }
-}
-
 #[derive(Clone, Copy, Default)]
 struct Axis {
     /// Which of x, y and z this is.
@@ -135,13 +128,7 @@ impl Layout {
         self.axes.iter().map(|axis| axis.mask as usize + 1).product()
     }
 
-    #[inline(always)]
-    pub fn cell(&self, position: Position) -> u32 {
-        let part = |axis: &Axis| (axis.index(position) as u32 & axis.mask) << axis.shift;
-        part(&self.axes[0]) | part(&self.axes[1]) | part(&self.axes[2])
-    }
-
-    /// Writes the [`cell`](Self::cell) of each member into a padded column.
+    /// Writes the cell of each member into a padded column.
     #[inline(always)]
     pub fn cells_of<S: Simd>(
         &self,

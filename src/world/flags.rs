@@ -18,9 +18,6 @@ enum Role {
     /// It hides too, but the search index is divided by it, so a search finds only what passes. The
     /// rules enforce it on what is offered by name.
     Partition,
-    /// Its range or priority does not follow from its distance alone. So it goes in a side grid,
-    /// where it widens no search of the main one.
-    SideGrid,
     /// No mask follows from it.
     Other,
 }
@@ -68,8 +65,8 @@ flag_table! {
         always_visible => ALWAYS_VISIBLE if *always_visible,         Other;
         only_for       => HAS_AUDIENCE   if only_for.is_some(),      Restriction;
         revealed_to    => REVEALED       if !revealed_to.is_empty(), Other;
-        range          => OWN_RANGE      if range.is_some(),         SideGrid;
-        boost          => BOOSTED        if *boost != 0.0,           SideGrid;
+        range          => OWN_RANGE      if range.is_some(),         Other;
+        boost          => BOOSTED        if *boost != 0.0,           Other;
     }
     derived {
         /// The slot holds an entity.
@@ -95,8 +92,6 @@ impl EntityFlags {
     pub const RESTRICTIONS: Self = Self::of_role(Role::Restriction);
     /// Those of them that a search enforces by itself.
     pub const PARTITIONS: Self = Self::of_role(Role::Partition);
-    /// The flags that keep a root out of its scene's main grid.
-    pub const IN_SIDE_GRID: Self = Self::of_role(Role::SideGrid);
 
     const fn of_role(role: Role) -> Self {
         let mut mask = Self::NONE;

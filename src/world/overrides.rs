@@ -13,8 +13,10 @@ use crate::model::Interest;
 pub(crate) struct Overrides {
     /// The slots of the shown entities that exist, sorted.
     pub shown_slots: SmallVec<[Slot; 4]>,
-    /// Whether `shown_slots` must be found again. Removing an entity clears its overrides, so a
-    /// slot never goes stale unnoticed.
+    /// The shown ids that do not.
+    pub awaited: Vec<EntityId>,
+    /// Whether those two must be made again. Removing an entity clears its overrides, so a slot
+    /// never goes stale unnoticed.
     is_stale: bool,
     shown: HashSet<EntityId>,
     hidden: HashSet<EntityId>,
@@ -29,12 +31,6 @@ impl Overrides {
     #[inline]
     pub fn hides(&self, entity: EntityId) -> bool {
         self.hidden.contains(&entity)
-    }
-
-    /// Whether it shows an id that did not exist when the slots were last found.
-    #[inline]
-    pub fn awaits_entity(&self) -> bool {
-        self.shown_slots.len() < self.shown.len()
     }
 
     /// With `None` it clears the override.
@@ -64,11 +60,19 @@ impl Overrides {
 
     #[inline]
     pub(super) fn find_slots<T>(&mut self, entities: &Entities<T>) {
-        if self.is_stale || self.awaits_entity() {
-            self.shown_slots = self.shown.iter().filter_map(|&id| entities.slot_of(id)).collect();
-            self.shown_slots.sort_unstable();
-            self.is_stale = false;
+        if !self.is_stale && self.awaited.is_empty() {
+            return;
         }
+        self.is_stale = false;
+        self.shown_slots = SmallVec::new();
+        self.awaited = Vec::new();
+        for &id in &self.shown {
+            match entities.slot_of(id) {
+                Some(slot) => self.shown_slots.push(slot),
+                None => self.awaited.push(id),
+            }
+        }
+        self.shown_slots.sort_unstable();
     }
 }
 

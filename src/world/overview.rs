@@ -3,6 +3,7 @@
 
 use super::flags::EntityFlags;
 use super::{EntityRef, PlayerRef, World};
+use crate::collections::HashMap;
 use crate::config::Config;
 use crate::geometry::Position;
 use crate::id::SceneId;
@@ -23,9 +24,14 @@ impl<T> World<T> {
 
     /// Each scene that has a root, and `None` in any case, with its number of roots.
     pub(crate) fn scenes(&self) -> impl Iterator<Item = (Option<SceneId>, usize)> {
-        self.search_index
-            .scenes()
-            .map(|(scene, index)| (scene, index.grids().map(|grid| grid.roots().len()).sum()))
+        let mut roots = HashMap::default();
+        roots.insert(None, 0);
+        for slot in self.entities.live_slots() {
+            if !self.entities.has(slot, EntityFlags::CHILD) {
+                *roots.entry(self.entities.scene(slot)).or_default() += 1;
+            }
+        }
+        roots.into_iter()
     }
 
     pub(crate) fn zones(&self) -> impl Iterator<Item = (&str, &Zone)> {

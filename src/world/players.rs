@@ -5,10 +5,9 @@ use smallvec::SmallVec;
 use super::entities::Entities;
 use super::flags::EntityFlags;
 use super::overrides::Overrides;
-use super::search_index::SearchIndex;
-use super::zone_sets::ZoneKey;
-use super::zones::Zones;
-use crate::collections::{HashMap, Trim, permute};
+use super::renumbering::Locality;
+use super::zones::{ZoneKey, Zones};
+use crate::collections::{HashMap, Trim, permute, sorted_set};
 use crate::geometry::Position;
 use crate::id::{EntityId, PlayerId, Registration, SceneId};
 use crate::index::{PlayerIndex, Slot};
@@ -43,20 +42,68 @@ impl LocatedViewpoint {
     }
 }
 
+/// A zone that a player subscribed to.
+#[derive(Clone, Copy)]
+pub(crate) struct Subscription {
+    pub zone: ZoneKey,
+    /// Nothing in the zone is nearer than this to any of the player's viewpoints.
+    pub gap: f32,
+}
+
 /// A player's description, and what follows from it in this tick.
 pub(crate) struct PlayerState {
     pub registration: Registration,
     pub description: Player,
     /// Those of the description's that are anywhere.
     pub viewpoints: SmallVec<[LocatedViewpoint; 1]>,
-    /// Those that it subscribed to, sorted.
-    pub zones: SmallVec<[ZoneKey; 3]>,
+    /// Those that it entered or follows an entity in, sorted.
+    pub scenes: SmallVec<[SceneId; 2]>,
+    /// The nearest first.
+    pub zones: SmallVec<[Subscription; 3]>,
+    pub revealing_zones: Vec<ZoneKey>,
     pub overrides: Overrides,
     /// The index that it had when its latest view was published, if it has had one.
     pub view_index: Option<PlayerIndex>,
 }
 
 impl PlayerState {
+    /// Works out all that follows from its description and the rest of the world.
+    #[inline]
+    pub(super) fn derive<T>(&mut self, entities: &Entities<T>, zones: &Zones) {
+        self.locate_viewpoints(entities);
+        self.list_scenes();
+        self.overrides.find_slots(entities);
+        self.revealing_zones.clear();
+        if !self.zones.is_empty() {
+            self.measure_zones(zones);
+        }
+    }
+
+    #[inline]
+    fn list_scenes(&mut self) {
+        self.scenes.clear();
+        let entered = self.description.scenes.iter().copied();
+        for scene in entered.chain(self.viewpoints.iter().filter_map(|viewpoint| viewpoint.scene)) {
+            self.scenes.push(scene);
+        }
+        if self.scenes.len() > 1 {
+            self.scenes.sort_unstable();
+            self.scenes.dedup();
+        }
+    }
+
+    fn measure_zones(&mut self, zones: &Zones) {
+        for subscription in &mut self.zones {
+            let zone = &zones.get(subscription.zone).zone;
+            let gaps = self.viewpoints.iter().map(|viewpoint| zone.gap_from(viewpoint.position));
+            subscription.gap = gaps.fold(f32::INFINITY, f32::min);
+            if zone.is_revealing() {
+                self.revealing_zones.push(subscription.zone);
+            }
+        }
+        self.zones.sort_unstable_by(|a, b| a.gap.total_cmp(&b.gap));
+    }
+
     /// Overwrites the last tick's viewpoints in place, so that each can start from its old slot.
     fn locate_viewpoints<T>(&mut self, entities: &Entities<T>) {
         let mut len = 0;
@@ -101,6 +148,8 @@ pub(crate) struct Players {
     pub states: Vec<PlayerState>,
     /// Frames share it, so it is copied only in a tick that changes it.
     pub indexes: Arc<PlayerIndexes>,
+    /// Whether any player's index may differ from its `view_index`.
+    pub is_rearranged: bool,
 }
 
 impl Players {
@@ -115,13 +164,16 @@ impl Players {
     /// Appends a player with an empty description.
     pub fn add(&mut self, registration: Registration) -> PlayerIndex {
         debug_assert!(self.index_of(registration.player).is_none());
+        self.is_rearranged = true;
         let index = PlayerIndex::new(self.len());
         Arc::make_mut(&mut self.indexes).insert(registration.player, index);
         self.states.push(PlayerState {
             registration,
             description: Player::default(),
             viewpoints: SmallVec::new(),
+            scenes: SmallVec::new(),
             zones: SmallVec::new(),
+            revealing_zones: Vec::new(),
             overrides: Overrides::default(),
             view_index: None,
         });
@@ -130,6 +182,7 @@ impl Players {
 
     /// Moves the last player into its place. It must have no subscriptions left.
     pub(super) fn swap_remove<T>(&mut self, index: PlayerIndex, entities: &mut Entities<T>) {
+        self.is_rearranged = true;
         let removed = self.states.swap_remove(index.index());
         debug_assert!(removed.zones.is_empty());
         removed.overrides.end(entities);
@@ -154,35 +207,27 @@ impl Players {
             left: difference(&state.description.zones, &description.zones),
             joined: difference(&description.zones, &state.description.zones),
         };
-        for zone in &changes.left {
-            if let Some(key) = zones.remove_subscriber(zone) {
-                state.zones.retain(|own| *own != key);
-            }
+        if !changes.left.is_empty() {
+            let left = sorted_set(changes.left.iter().filter_map(|id| zones.remove_subscriber(id)));
+            state.zones.retain(|own| left.binary_search(&own.zone).is_err());
         }
-        for zone in &changes.joined {
-            state.zones.extend(zones.add_subscriber(zone));
+        for zone in changes.joined.iter().filter_map(|id| zones.add_subscriber(id)) {
+            state.zones.push(Subscription { zone, gap: 0.0 });
         }
-        state.zones.sort_unstable();
         state.description = description;
         changes
     }
 
-    pub(super) fn locate_viewpoints<T>(&mut self, entities: &Entities<T>) {
-        for state in &mut self.states {
-            state.locate_viewpoints(entities);
-            state.overrides.find_slots(entities);
-        }
-    }
-
     /// Puts neighbours next to each other, so that each search finds its cells in the cache.
     /// Returns where each player stood before.
-    pub fn sort_by_position(&mut self, search_index: &SearchIndex) -> Vec<PlayerIndex> {
-        let cell_of = |state: &PlayerState| {
-            let scene = search_index.scene(state.home_scene())?;
-            Some(scene.main_grid.cells.cell(state.viewpoints.first()?.position))
+    pub(super) fn sort_by_position(&mut self, typical_distance: f32) -> Vec<PlayerIndex> {
+        let locality = |state: &PlayerState| {
+            let position = state.viewpoints.first()?.position;
+            Some(Locality::new(state.home_scene(), position, typical_distance))
         };
         let mut order: Vec<_> = (0..self.len()).map(PlayerIndex::new).collect();
-        order.sort_by_cached_key(|&at| (self.states[at].home_scene(), cell_of(&self.states[at])));
+        order.sort_by_cached_key(|&at| locality(&self.states[at]));
+        self.is_rearranged = true;
         permute(&mut self.states, &order);
         let indexes = Arc::make_mut(&mut self.indexes);
         for (index, state) in self.states.iter().enumerate() {

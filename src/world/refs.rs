@@ -5,8 +5,7 @@ use std::fmt;
 use super::World;
 use super::flags::EntityFlags;
 use super::players::{LocatedViewpoint, PlayerState};
-use super::search_index::SceneIndex;
-use super::zone_sets::ZoneKey;
+use super::zones::ZoneState;
 use crate::geometry::Position;
 use crate::id::{EntityId, GroupId, PlayerId, SceneId};
 use crate::index::{Slot, SlotList};
@@ -98,8 +97,7 @@ impl<'a, T> PlayerRef<'a, T> {
 
     /// Whether it entered `scene`, or follows an entity there.
     pub fn is_in_scene(&self, scene: SceneId) -> bool {
-        self.state.viewpoints.iter().any(|viewpoint| viewpoint.scene == Some(scene))
-            || self.has_entered(scene)
+        self.state.scenes.binary_search(&scene).is_ok()
     }
 
     /// The live entities that it follows.
@@ -126,17 +124,24 @@ impl<'a, T> PlayerRef<'a, T> {
             return f32::INFINITY;
         }
         let position = entities.position(slot);
-        let scene = entities.scene(slot);
         let mut nearest = f32::INFINITY;
-        for viewpoint in &self.state.viewpoints {
-            if self.measures(viewpoint, scene) {
-                nearest = nearest.min(viewpoint.position.distance(position));
-            }
+        for viewpoint in self.viewpoints_measuring(entities.scene(slot)) {
+            nearest = nearest.min(viewpoint.distance(position));
         }
         nearest
     }
 
-    /// Whether `viewpoint` has a distance to the entities in `scene`.
+    /// Where those of its viewpoints are that have a distance to the entities in `scene`.
+    #[inline]
+    pub(crate) fn viewpoints_measuring(
+        &self,
+        scene: Option<SceneId>,
+    ) -> impl Iterator<Item = Position> {
+        let all = self.state.viewpoints.iter();
+        all.filter(move |viewpoint| self.measures(viewpoint, scene))
+            .map(|viewpoint| viewpoint.position)
+    }
+
     #[inline]
     fn measures(&self, viewpoint: &LocatedViewpoint, scene: Option<SceneId>) -> bool {
         let Some(scene) = scene else { return true };
@@ -146,38 +151,9 @@ impl<'a, T> PlayerRef<'a, T> {
         }
     }
 
-    /// Visits the index of each scene that `viewpoint` [measures](Self::measures), and the index of
-    /// what is in no scene.
-    #[inline]
-    pub(crate) fn for_each_measured_scene(
-        &self,
-        viewpoint: &LocatedViewpoint,
-        mut visit: impl FnMut(&'a SceneIndex),
-    ) {
-        let search_index = &self.world.search_index;
-        let scenes = match viewpoint.followed {
-            Some(_) => viewpoint.scene.as_slice(),
-            None => &self.state.description.scenes,
-        };
-        visit(&search_index.everywhere);
-        for index in scenes.iter().filter_map(|&scene| search_index.scene(Some(scene))) {
-            visit(index);
-        }
-    }
-
-    /// Visits the index of each scene that it is in, some perhaps twice, and the index of what is
-    /// in no scene.
-    #[inline]
-    pub(crate) fn for_each_scene(&self, mut visit: impl FnMut(Option<SceneId>, &'a SceneIndex)) {
-        let search_index = &self.world.search_index;
-        let entered = self.state.description.scenes.iter().copied();
-        let followed = self.state.viewpoints.iter().filter_map(|viewpoint| viewpoint.scene);
-        visit(None, &search_index.everywhere);
-        for scene in entered.chain(followed) {
-            if let Some(index) = search_index.scene(Some(scene)) {
-                visit(Some(scene), index);
-            }
-        }
+    /// Whether the entity is in one of its scenes, or in none.
+    pub(crate) fn shares_scene_with(&self, slot: Slot) -> bool {
+        self.world.entities.scene(slot).is_none_or(|scene| self.is_in_scene(scene))
     }
 
     fn has_entered(&self, scene: SceneId) -> bool {
@@ -199,14 +175,11 @@ impl<'a, T> PlayerRef<'a, T> {
         groups.iter().any(|&group| self.is_in_group(group))
     }
 
-    /// The zones that it subscribed to and that contain a root.
+    /// The revealing zones that it subscribed to.
     #[inline]
-    pub(crate) fn shared_zones(&self, slot: Slot) -> impl Iterator<Item = ZoneKey> {
-        // Either list may be long, so go through the shorter.
-        let around = self.world.zones.sets.containing(slot);
-        let own = &self.state.zones[..];
-        let (few, many) = if around.len() <= own.len() { (around, own) } else { (own, around) };
-        few.iter().copied().filter(move |key| many.binary_search(key).is_ok())
+    pub(crate) fn revealing_zones(&self) -> impl Iterator<Item = &'a ZoneState> + use<'a, T> {
+        let zones = &self.world.zones;
+        self.state.revealing_zones.iter().map(|&key| zones.get(key))
     }
 
     /// The slots in its latest published view.

@@ -1,6 +1,27 @@
 //! Which slot each entity got when the slots were last packed.
 
+use crate::geometry::Position;
+use crate::id::SceneId;
 use crate::index::Slot;
+
+/// An order of places in which neighbours are mostly close: by scene, by strip, and along the strip.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Locality {
+    scene: Option<SceneId>,
+    z: i32,
+    y: i32,
+    x: i32,
+}
+
+impl Locality {
+    /// Strips run along x, and are `width` across.
+    pub fn new(scene: Option<SceneId>, position: Position, width: f32) -> Self {
+        /// How many steps along a strip make its width.
+        const STEPS: f32 = 16.0;
+        let [x, y, z] = position.0.map(|value| value / width);
+        Self { scene, z: z as i32, y: y as i32, x: (STEPS * x) as i32 }
+    }
+}
 
 /// It lists only the entities that were live, so it is no larger than the world that it left.
 #[derive(Default)]

@@ -1,211 +1,164 @@
-//! Finds entities by scene, place, owner and group.
+//! Finds roots by scene, audience and place. It is changed in place, a root at a time.
+//!
+//! ```text
+//! (scene, audience) ─► a section ─► a Layer for each class of root ─► a kept grid
+//! ```
+
+use smallvec::SmallVec;
 
 use super::entities::Entities;
 use super::flags::EntityFlags;
-use super::table::Placement;
+use super::layer::{Audience, Class, Classifier, Layer};
+use crate::cache::prefetch_at;
 use crate::collections::{HashMap, Trim};
-use crate::id::{GroupId, SceneId};
-use crate::index::{Slot, SlotList};
-use crate::simd::VectorLevel;
-use crate::spatial::{Grid, RowHeight};
+use crate::id::SceneId;
+use crate::index::{GridIndex, Slot};
+use crate::spatial::KeptGrids;
+use crate::watch::{Subject, Touched};
 
 const _: () = assert!(
     EntityFlags::PARTITIONS.without(EntityFlags::IN_SCENE).is_empty(),
     "the index is divided only by scene, so any other flag that hides must have the role Restriction"
 );
 
-/// Side grids are sparse, so fewer and taller rows are cheaper: this many times their search
-/// radius.
-const SIDE_ROW_FACTOR: f32 = 2.0;
-/// Searches may grow or shrink by this factor before a grid is fitted to them again.
-const RADIUS_TOLERANCE: f32 = 1.5;
+/// So many moves wait for memory together.
+const MOVES_AT_ONCE: usize = 32;
 
-/// Roots that are searched together. Every root is in exactly one grid.
-#[derive(Default)]
-pub(crate) struct RootGrid {
-    /// No member is in range from farther than this. `None` where the player's distance applies.
-    pub range: Option<f32>,
-    /// The [`range_class`] of every member.
-    class: Option<f32>,
-    pub cells: Grid,
-    /// Slots, as the plain numbers that a grid takes.
-    members: Vec<u32>,
+/// The roots of one scene, or of none, that one audience searches.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Section {
+    pub scene: Option<SceneId>,
+    pub audience: Audience,
 }
 
-impl RootGrid {
-    /// In the order of the grid's cells.
-    pub fn roots(&self) -> SlotList<'_> {
-        SlotList::new(self.cells.items())
-    }
-}
-
-/// One scene's entities, or those in no scene.
-#[derive(Default)]
-pub(crate) struct SceneIndex {
-    /// Roots whose rank follows from their distance and zones, so that a search may stop early.
-    pub main_grid: RootGrid,
-    /// Boosted roots, and those with their own range. Kept apart, they widen no other search.
-    pub side_grids: Vec<RootGrid>,
-    pub always_visible: Vec<Slot>,
-    pub revealed: HashMap<GroupId, Vec<Slot>>,
-}
-
-impl SceneIndex {
-    pub fn grids(&self) -> impl Iterator<Item = &RootGrid> {
-        [&self.main_grid].into_iter().chain(&self.side_grids)
-    }
-
-    fn grids_mut(&mut self) -> impl Iterator<Item = &mut RootGrid> {
-        [&mut self.main_grid].into_iter().chain(&mut self.side_grids)
-    }
-
+impl Section {
+    /// Whoever searches it must watch this, whether or not it has any layers.
     #[inline]
-    fn add_root<T>(&mut self, slot: Slot, entities: &Entities<T>) {
-        if entities.has(slot, EntityFlags::IN_SIDE_GRID) {
-            self.add_to_side_grid(slot, entities.range(slot));
-        } else {
-            self.main_grid.members.push(slot.0);
+    pub fn subject(self) -> Subject {
+        match self.audience {
+            Audience::Everyone => Subject::Scene(self.scene),
+            Audience::Group(group) => Subject::Group(group),
+            Audience::Nobody => Subject::Nothing,
         }
-        if entities.has(slot, EntityFlags::REVEALED) {
-            for &group in &entities.attributes(slot).revealed_to {
-                self.revealed.entry(group).or_default().push(slot);
-            }
-        }
-    }
-
-    fn add_to_side_grid(&mut self, slot: Slot, range: Option<f32>) {
-        let class = range.map(range_class);
-        let at = self.side_grids.iter().position(|grid| grid.class == class).unwrap_or_else(|| {
-            self.side_grids.push(RootGrid { class, ..RootGrid::default() });
-            self.side_grids.len() - 1
-        });
-        let grid = &mut self.side_grids[at];
-        if grid.members.is_empty() || grid.range < range {
-            grid.range = range;
-        }
-        grid.members.push(slot.0);
     }
 }
 
-/// It lists no orphan. Children are only in the lists by owner and of the always visible.
-#[derive(Default)]
 pub(crate) struct SearchIndex {
-    /// What is in no scene.
-    pub(super) everywhere: SceneIndex,
-    scenes: HashMap<SceneId, SceneIndex>,
-    /// The search radius that the grids were last fitted to.
-    fitted_radius: f32,
+    pub grids: KeptGrids,
+    /// A section keeps its empty layers until all are empty, because adding one makes all its
+    /// players search again.
+    sections: HashMap<Section, SmallVec<[Layer; 1]>>,
+    section_of_grid: Vec<Section>,
+    classifier: Classifier,
 }
 
 impl SearchIndex {
+    pub(super) fn new(classifier: Classifier) -> Self {
+        Self {
+            grids: KeptGrids::default(),
+            sections: HashMap::default(),
+            section_of_grid: Vec::new(),
+            classifier,
+        }
+    }
+
+    /// A finite distance that suits the world's scale.
+    pub fn typical_distance(&self) -> f32 {
+        self.classifier.view_distance()
+    }
+
     #[inline]
-    pub fn scene(&self, scene: Option<SceneId>) -> Option<&SceneIndex> {
-        match scene {
-            Some(scene) => self.scenes.get(&scene),
-            None => Some(&self.everywhere),
-        }
+    pub fn layers(&self, section: Section) -> &[Layer] {
+        self.sections.get(&section).map_or(&[], |layers| layers)
     }
 
-    pub fn scenes(&self) -> impl Iterator<Item = (Option<SceneId>, &SceneIndex)> {
-        let named = self.scenes.iter().map(|(&scene, index)| (Some(scene), index));
-        [(None, &self.everywhere)].into_iter().chain(named)
+    pub fn sections(&self) -> impl Iterator<Item = Section> {
+        self.sections.keys().copied()
     }
 
-    /// Every root, with neighbours in space close together.
-    pub fn roots(&self) -> impl Iterator<Item = Slot> {
-        let grids = self.scenes().flat_map(|(_, scene)| scene.grids());
-        grids.flat_map(|grid| grid.roots().iter())
-    }
-
-    fn scenes_mut(&mut self) -> impl Iterator<Item = &mut SceneIndex> {
-        [&mut self.everywhere].into_iter().chain(self.scenes.values_mut())
-    }
-
-    /// Sorts every entity into its lists again.
-    pub(super) fn regroup<T>(&mut self, entities: &Entities<T>) {
-        for scene in self.scenes_mut() {
-            for grid in scene.grids_mut() {
-                grid.members.clear();
-            }
-            scene.always_visible = Vec::new();
-            scene.revealed = HashMap::default();
-        }
-
-        // Slots are mostly in scene order, so the last scene is usually the next one.
-        let mut scene_id = None;
-        let mut scene = &mut self.everywhere;
+    /// For slots that have been renumbered.
+    pub(super) fn rebuild<T>(&mut self, entities: &Entities<T>, touched: &mut Touched) {
+        *self = Self::new(self.classifier);
         for slot in entities.live_slots() {
-            let flags = entities.flags(slot);
-            if flags.has(EntityFlags::ORPHAN) {
-                continue;
-            }
-            if entities.scene(slot) != scene_id {
-                scene_id = entities.scene(slot);
-                scene = match scene_id {
-                    Some(id) => self.scenes.entry(id).or_default(),
-                    None => &mut self.everywhere,
-                };
-            }
-            if !flags.has(EntityFlags::CHILD) {
-                scene.add_root(slot, entities);
-            }
-            if flags.has(EntityFlags::ALWAYS_VISIBLE) {
-                scene.always_visible.push(slot);
-            }
+            self.insert_if_root(slot, entities, touched);
         }
-
-        for scene in self.scenes_mut() {
-            scene.side_grids.retain(|grid| !grid.members.is_empty());
-            for grid in scene.grids_mut() {
-                grid.members.trim();
-            }
-        }
-        self.scenes.retain(|_, scene| scene.grids().any(|grid| !grid.members.is_empty()));
-        self.scenes.trim();
     }
 
-    /// Rebuilds the grids if anything moved, or if searches have changed size.
-    pub(super) fn rebuild_grids(
-        &mut self,
-        level: VectorLevel,
-        placements: &[Placement],
-        has_moves: bool,
-        radii: SearchRadii,
-    ) {
-        let still_fits = radii.searched <= RADIUS_TOLERANCE * self.fitted_radius
-            && self.fitted_radius <= RADIUS_TOLERANCE * radii.searched;
-        if !has_moves && still_fits {
+    /// Follows a tick's changes.
+    pub(super) fn update<T>(&mut self, entities: &Entities<T>, touched: &mut Touched) {
+        let mut maybe_empty = Vec::new();
+        for slot in entities.changes.reflagged.iter() {
+            let is_last = |&grid: &GridIndex| self.grids.len(grid) == 1;
+            maybe_empty.extend(self.grids.grids_of(slot).filter(is_last));
+            self.grids.remove(slot, touched);
+            self.insert_if_root(slot, entities, touched);
+        }
+        for grid in maybe_empty {
+            self.remove_if_empty(self.section_of_grid[grid]);
+        }
+
+        let mut moved = [Slot::default(); MOVES_AT_ONCE];
+        let mut len = 0;
+        entities.changes.any.iter().for_each(|slot| {
+            moved[len] = slot;
+            len += 1;
+            if len == MOVES_AT_ONCE {
+                self.move_all(&moved, entities, touched);
+                len = 0;
+            }
+        });
+        self.move_all(&moved[..len], entities, touched);
+    }
+
+    fn move_all<T>(&mut self, slots: &[Slot], entities: &Entities<T>, touched: &mut Touched) {
+        for slot in slots {
+            prefetch_at(&entities.table.placements, slot.index());
+        }
+        self.grids.prefetch_moves(slots);
+        for &slot in slots {
+            self.grids.move_to(slot, entities.position(slot), touched);
+        }
+    }
+
+    fn insert_if_root<T>(&mut self, slot: Slot, entities: &Entities<T>, touched: &mut Touched) {
+        if !entities.has(slot, EntityFlags::LIVE) || entities.has(slot, EntityFlags::CHILD) {
             return;
         }
-        self.fitted_radius = radii.searched;
-
-        let rebuild = |grid: &mut RootGrid, radius: f32| {
-            let height = RowHeight::for_radius(radius);
-            grid.cells.rebuild(level, (placements, &grid.members), height, |_, _| ());
-        };
-        for scene in self.scenes_mut() {
-            rebuild(&mut scene.main_grid, radii.searched);
-            for grid in &mut scene.side_grids {
-                rebuild(grid, SIDE_ROW_FACTOR * grid.range.unwrap_or(radii.view));
+        for (audience, class) in self.classifier.layers_of(slot, entities) {
+            let section = Section { scene: entities.scene(slot), audience };
+            let layer = self.layer_mut(section, class);
+            let grid = layer.grid;
+            // A new layer's bounds always grow.
+            if layer.include(slot, entities) {
+                touched.insert(section.subject().topic());
             }
+            self.grids.insert(grid, slot, entities.position(slot), touched);
         }
     }
-}
 
-/// The typical player's search radii.
-#[derive(Clone, Copy)]
-pub(crate) struct SearchRadii {
-    /// What it took to fill the cap.
-    pub searched: f32,
-    /// The view distance.
-    pub view: f32,
-}
-
-/// The least power of four that is at least `range`, and at least 1.
-fn range_class(range: f32) -> f32 {
-    let mut class = 1.0;
-    while class < range {
-        class *= 4.0;
+    /// Makes it if it is not there.
+    fn layer_mut(&mut self, section: Section, class: Class) -> &mut Layer {
+        let layers = self.sections.entry(section).or_default();
+        if let Some(at) = layers.iter().position(|layer| layer.class == class) {
+            return &mut layers[at];
+        }
+        let cell_size = self.classifier.cell_size(section.audience, class);
+        let grid = self.grids.add_grid(cell_size, section.subject().topic());
+        match self.section_of_grid.get_mut(grid.index()) {
+            Some(reused) => *reused = section,
+            None => self.section_of_grid.push(section),
+        }
+        layers.push(Layer::new(class, grid));
+        layers.last_mut().expect("it was just added")
     }
-    class
+
+    fn remove_if_empty(&mut self, section: Section) {
+        if self.layers(section).iter().any(|layer| self.grids.len(layer.grid) > 0) {
+            return;
+        }
+        for layer in self.sections.remove(&section).unwrap_or_default() {
+            self.grids.remove_grid(layer.grid);
+        }
+        self.sections.trim();
+    }
 }

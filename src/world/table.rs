@@ -10,7 +10,6 @@ use crate::geometry::Position;
 use crate::id::EntityId;
 use crate::index::{Slot, SlotSet, all_slots};
 use crate::model::EntityData;
-use crate::spatial::Point;
 use crate::sync::{Arc, OnceLock};
 
 /// The low half of a tick number. It wraps, so stamps are compared only for equality.
@@ -23,13 +22,6 @@ pub(crate) struct Placement {
     pub position: Position,
     /// When the entity or its root last changed.
     pub version: TickStamp,
-}
-
-impl Point for Placement {
-    #[inline]
-    fn position(&self) -> Position {
-        self.position
-    }
 }
 
 /// Tells apart the entities that have had one id. To a view, a new generation is a new entity: the

@@ -1,90 +1,67 @@
-//! The zones of one tick, and which entities are in them.
-
-use std::ops::Range;
+//! The zones of one tick.
+//!
+//! A sphere or a box keeps no list of members: it is quicker to test the few entities that a
+//! subscriber considers. A predicate may be slow, so a custom zone remembers its answers.
 
 use super::entities::Entities;
-use super::search_index::SearchIndex;
-use super::zone_sets::{ZoneKey, ZoneSets};
+use super::flags::EntityFlags;
 use crate::collections::{HashMap, HashSet, Trim};
 use crate::contain::contain;
-use crate::id::SceneId;
-use crate::index::{Slot, SlotList};
+use crate::index::Slot;
 use crate::model::Zone;
 use crate::sync::Arc;
+use crate::watch::{Subject, Touched};
+
+/// Zones are known inside a tick by a number that is never reused.
+pub(crate) type ZoneKey = u64;
 
 pub(crate) struct ZoneState {
-    pub id: Arc<str>,
+    id: Arc<str>,
     pub zone: Zone,
     subscribers: usize,
-    /// The roots inside, scene by scene. Empty while there are no subscribers.
-    members: Vec<Slot>,
-    by_scene: HashMap<Option<SceneId>, Range<usize>>,
-    /// A custom zone's last answer for each slot.
-    answers: Vec<Option<bool>>,
+    /// The roots inside, for a custom zone with subscribers.
+    pub members: HashSet<Slot>,
 }
 
 impl ZoneState {
-    pub fn members_in(&self, scene: Option<SceneId>) -> &[Slot] {
-        self.by_scene.get(&scene).map_or(&[], |range| &self.members[range.clone()])
+    /// The zone must have a subscriber.
+    #[inline]
+    pub fn contains<T>(&self, root: Slot, entities: &Entities<T>) -> bool {
+        if self.zone.is_custom() {
+            self.members.contains(&root)
+        } else {
+            self.zone.contains(entities.position(root))
+        }
     }
 
-    fn find_members<T>(&mut self, entities: &Entities<T>, index: &SearchIndex) {
-        self.members.clear();
-        self.by_scene.clear();
-        if self.subscribers == 0 {
-            self.members = Vec::new();
-            self.by_scene = HashMap::default();
-            self.answers = Vec::new();
-            return;
+    /// Follows a change to a slot, and returns whether the slot was a member or is one now.
+    fn ask_predicate<T>(&mut self, slot: Slot, entities: &Entities<T>) -> bool {
+        let is_root =
+            entities.has(slot, EntityFlags::LIVE) && !entities.has(slot, EntityFlags::CHILD);
+        let contains = || self.zone.contains(entities.position(slot));
+        if is_root && contain(format_args!("zone {:?}", self.id), contains).unwrap_or(false) {
+            self.members.insert(slot);
+            return true;
         }
-        for (scene, scene_index) in index.scenes() {
-            let start = self.members.len();
-            for grid in scene_index.grids() {
-                match self.zone.bounds() {
-                    Some((centre, half_size)) => {
-                        grid.cells.around(centre, half_size, |number, at| {
-                            if self.zone.contains(at) {
-                                self.members.push(Slot(number));
-                            }
-                        })
-                    }
-                    None => self.ask_predicate(entities, grid.roots()),
-                }
-            }
-            if start < self.members.len() {
-                self.by_scene.insert(scene, start..self.members.len());
-            }
-        }
-        self.members.trim();
-        self.by_scene.trim();
+        self.members.remove(&slot)
     }
+}
 
-    fn ask_predicate<T>(&mut self, entities: &Entities<T>, slots: SlotList<'_>) {
-        self.answers.resize(entities.slot_count(), None);
-        for slot in slots.iter() {
-            let answer = &mut self.answers[slot];
-            if answer.is_none() || entities.has_changed_this_tick(slot) {
-                let contains = || self.zone.contains(entities.position(slot));
-                *answer =
-                    Some(contain(format_args!("zone {:?}", self.id), contains).unwrap_or(false));
-            }
-            if *answer == Some(true) {
-                self.members.push(slot);
-            }
-        }
-    }
+/// How much a custom zone's members can be trusted.
+#[derive(Clone, Copy, PartialEq)]
+enum Answers {
+    /// They are right but for this tick's changes.
+    Kept,
+    Missing,
 }
 
 #[derive(Default)]
 pub(crate) struct Zones {
     keys: HashMap<Arc<str>, ZoneKey>,
     states: HashMap<ZoneKey, ZoneState>,
-    /// Usually empty, which makes asking about a zone nearly free.
-    revealing: HashSet<ZoneKey>,
     next_key: ZoneKey,
-    pub sets: ZoneSets,
-    /// Whether a zone was registered, or gained its first subscriber or lost its last.
-    changed: bool,
+    /// The custom zones that have subscribers.
+    asked: HashMap<ZoneKey, Answers>,
 }
 
 impl Zones {
@@ -93,44 +70,26 @@ impl Zones {
         self.states.values().map(|state| (&*state.id, &state.zone))
     }
 
-    /// The zone, if it is a revealing one.
+    /// A zone is there for as long as any player names its key.
     #[inline]
-    pub fn revealing(&self, key: ZoneKey) -> Option<&ZoneState> {
-        self.states.get(self.revealing.get(&key)?)
-    }
-
-    #[inline]
-    pub fn has_revealing(&self) -> bool {
-        !self.revealing.is_empty()
+    pub fn get(&self, key: ZoneKey) -> &ZoneState {
+        &self.states[&key]
     }
 
     /// Adds a zone, or replaces it and keeps its subscribers.
-    pub fn register(&mut self, id: Arc<str>, zone: Zone) {
+    pub(super) fn register(&mut self, id: Arc<str>, zone: Zone, touched: &mut Touched) {
         let key = *self.keys.entry(id.clone()).or_insert(self.next_key);
         self.next_key += 1;
-        if zone.is_revealing() {
-            self.revealing.insert(key);
-        } else {
-            self.revealing.remove(&key);
-        }
-        let state = ZoneState {
-            id,
-            zone,
-            subscribers: self.states.get(&key).map_or(0, |old| old.subscribers),
-            members: Vec::new(),
-            by_scene: HashMap::default(),
-            answers: Vec::new(),
-        };
-        self.states.insert(key, state);
-        self.changed = true;
+        let subscribers = self.states.get(&key).map_or(0, |old| old.subscribers);
+        self.states.insert(key, ZoneState { id, zone, subscribers, members: HashSet::default() });
+        self.restart_answers(key);
+        touched.insert(Subject::Zone(key).topic());
     }
 
     /// The zone must have no subscribers left.
     pub fn unregister(&mut self, id: &str) {
         if let Some(key) = self.keys.remove(id) {
             self.states.remove(&key);
-            self.revealing.remove(&key);
-            self.revealing.trim();
             self.keys.trim();
             self.states.trim();
         }
@@ -139,8 +98,10 @@ impl Zones {
     pub(super) fn add_subscriber(&mut self, id: &str) -> Option<ZoneKey> {
         let key = *self.keys.get(id)?;
         let state = self.states.get_mut(&key)?;
-        self.changed |= state.subscribers == 0;
         state.subscribers += 1;
+        if state.subscribers == 1 {
+            self.restart_answers(key);
+        }
         Some(key)
     }
 
@@ -148,31 +109,51 @@ impl Zones {
         let key = *self.keys.get(id)?;
         let state = self.states.get_mut(&key)?;
         state.subscribers -= 1;
-        self.changed |= state.subscribers == 0;
+        if state.subscribers == 0 {
+            self.restart_answers(key);
+        }
         Some(key)
     }
 
-    /// Forgets what was cached by slot.
-    pub(super) fn forget_slots(&mut self) {
-        for state in self.states.values_mut() {
-            state.answers = Vec::new();
+    /// Forgets a zone's members, and has them found again if they are needed.
+    fn restart_answers(&mut self, key: ZoneKey) {
+        let state = self.states.get_mut(&key).expect("the zone is registered");
+        state.members = HashSet::default();
+        if state.zone.is_custom() && state.subscribers > 0 {
+            self.asked.insert(key, Answers::Missing);
+        } else {
+            self.asked.remove(&key);
+            self.asked.trim();
         }
     }
 
-    pub(super) fn derive<T>(
-        &mut self,
-        entities: &Entities<T>,
-        index: &SearchIndex,
-        has_moves: bool,
-    ) {
-        if !std::mem::take(&mut self.changed) && !has_moves {
-            return;
+    /// For slots that have been renumbered.
+    pub(super) fn forget_slots(&mut self) {
+        for key in Vec::from_iter(self.asked.keys().copied()) {
+            self.restart_answers(key);
         }
-        for state in self.states.values_mut() {
-            state.find_members(entities, index);
+    }
+
+    /// Brings the members of custom zones up to date.
+    pub(super) fn derive<T>(&mut self, entities: &Entities<T>, touched: &mut Touched) {
+        for (&key, answers) in &mut self.asked {
+            let state = self.states.get_mut(&key).expect("the zone is registered");
+            if *answers == Answers::Missing {
+                for slot in entities.live_slots() {
+                    state.ask_predicate(slot, entities);
+                }
+                *answers = Answers::Kept;
+                continue;
+            }
+            let mut has_member_changed = false;
+            for slot in entities.changes.any.iter() {
+                has_member_changed |= state.ask_predicate(slot, entities);
+            }
+            state.members.trim();
+            // Any other member is found by a search, which watches its cell.
+            if has_member_changed && state.zone.is_revealing() {
+                touched.insert(Subject::Zone(key).topic());
+            }
         }
-        let occupied = self.states.iter().filter(|(_, state)| !state.members.is_empty());
-        let occupied = occupied.map(|(&key, state)| (key, &state.members[..]));
-        self.sets.rebuild(entities.slot_count(), &occupied.collect::<Vec<_>>());
     }
 }

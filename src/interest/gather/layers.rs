@@ -1,0 +1,180 @@
+//! Searches each layer of the index that a player can see into.
+
+use super::Gathering;
+use super::admit::{Admission, admit};
+use crate::geometry::Position;
+use crate::id::SceneId;
+use crate::index::SlotList;
+use crate::interest::candidates::Tier;
+use crate::simd::grow;
+use crate::spatial::Region;
+use crate::world::{Audience, Layer, Reach, Section};
+
+impl<T> Gathering<'_, T> {
+    #[inline]
+    pub(super) fn search_layers(&mut self) {
+        self.search_scene(None);
+        for &scene in &self.player.state.scenes {
+            self.search_scene(Some(scene));
+        }
+    }
+
+    /// The section for everyone comes last. A root may be in several of the others too, but is in
+    /// only one of its layers, so those need not note what they admit.
+    #[inline]
+    fn search_scene(&mut self, scene: Option<SceneId>) {
+        for &group in self.player.groups() {
+            self.search_section(Section { scene, audience: Audience::Group(group) });
+        }
+        if self.search.has_all_audiences {
+            self.search_other_audiences(scene);
+        }
+        self.search_section(Section { scene, audience: Audience::Everyone });
+    }
+
+    #[inline]
+    fn search_section(&mut self, section: Section) {
+        self.watch.add(section.subject());
+        for layer in self.player.world().search_index.layers(section) {
+            self.search_layer(section, layer);
+        }
+    }
+
+    #[cold]
+    fn search_other_audiences(&mut self, scene: Option<SceneId>) {
+        let index = &self.player.world().search_index;
+        for section in index.sections() {
+            if section.scene != scene || section.audience == Audience::Everyone {
+                continue;
+            }
+            for layer in index.layers(section) {
+                if layer.class.reach != Reach::Revealed {
+                    self.search_layer(section, layer);
+                }
+            }
+        }
+    }
+
+    fn search_layer(&mut self, section: Section, layer: &Layer) {
+        let player = self.player;
+        let hysteresis = self.formula.hysteresis;
+        let in_range = match layer.class.reach {
+            Reach::ViewDistance => hysteresis.farthest(player.view_distance()),
+            Reach::OwnRange(_) => hysteresis.farthest(layer.longest_range),
+            Reach::AlwaysVisible | Reach::Revealed => f32::INFINITY,
+        };
+        let has_revealing_zones = !player.state.revealing_zones.is_empty();
+        let limit = if has_revealing_zones { f32::INFINITY } else { in_range };
+        let horizons = &mut self.candidates.horizons;
+        let radius = self.search.radius(self.formula, layer, &player.state.zones, limit, horizons);
+        // A horizon covers what lies exactly on it.
+        if radius == 0.0 && limit > 0.0 {
+            return;
+        }
+        if has_revealing_zones {
+            self.search_revealing_zones(section.scene, layer, radius);
+        }
+
+        let radius = radius.min(in_range);
+        let mut viewpoints = 0;
+        self.buffers.hits.clear();
+        for position in player.viewpoints_measuring(section.scene) {
+            self.search_grid(layer, &Region::ball(position, radius));
+            viewpoints += 1;
+        }
+        // What no viewpoint measures is infinitely far away, and is found from anywhere.
+        if viewpoints == 0 && radius == f32::INFINITY && !layer.class.reach.is_limited() {
+            self.search_grid(layer, &Region::ball(Position::default(), radius));
+        }
+        if self.buffers.hits.len == 0 {
+            return;
+        }
+        if viewpoints == 1 {
+            self.admit_hits(section.audience, layer);
+        } else {
+            self.offer_hits(layer);
+        }
+    }
+
+    #[inline]
+    fn search_grid(&mut self, layer: &Layer, region: &Region) {
+        let world = self.player.world();
+        let grids = &world.search_index.grids;
+        grids.search(layer.grid, region, world.level, self.watch, &mut self.buffers.hits);
+    }
+
+    #[inline]
+    fn admit_hits(&mut self, audience: Audience, layer: &Layer) {
+        let world = self.player.world();
+        let (range, tier) = match layer.class.reach {
+            Reach::ViewDistance => (Some(self.player.view_distance()), Tier::UNPINNED),
+            Reach::OwnRange(_) => (None, Tier::UNPINNED),
+            Reach::AlwaysVisible => (Some(f32::INFINITY), Tier::ALWAYS_VISIBLE),
+            Reach::Revealed => (Some(f32::INFINITY), Tier::UNPINNED),
+        };
+        if range.is_none() {
+            let roots = self.buffers.hits.slot_list();
+            grow(&mut self.buffers.ranges, roots.len());
+            for (range, root) in self.buffers.ranges.iter_mut().zip(roots.iter()) {
+                *range = world.entities.range(root).unwrap_or_default();
+            }
+        }
+
+        let first = self.candidates.len;
+        let admission = Admission { range, hysteresis: self.formula.hysteresis, tier };
+        admit(world.level, admission, self.scratch, self.buffers, self.candidates);
+        let admitted = first..self.candidates.len;
+        if audience != Audience::Everyone {
+            for root in SlotList::new(&self.candidates.slots[admitted.clone()]).iter() {
+                self.scratch.note_offered(root);
+            }
+        }
+        if layer.class.has_boosts() {
+            self.candidates.boosted.push(admitted);
+        }
+    }
+
+    /// Several viewpoints may find a root twice, or from one that is not the nearest. So each hit
+    /// is measured again.
+    fn offer_hits(&mut self, layer: &Layer) {
+        for at in 0..self.buffers.hits.len {
+            let root = self.buffers.hits.slot_list().get(at);
+            if layer.class.reach.is_limited() {
+                self.offer_if_in_range(root);
+            } else {
+                self.offer_if_root(root);
+            }
+        }
+    }
+
+    /// Offers the layer's roots within `radius` that the player's spheres and boxes reveal.
+    fn search_revealing_zones(&mut self, scene: Option<SceneId>, layer: &Layer, radius: f32) {
+        let player = self.player;
+        let are_found_anyway = match layer.class.reach {
+            Reach::ViewDistance => radius.is_finite() && radius <= player.view_distance(),
+            Reach::OwnRange(_) => false,
+            Reach::AlwaysVisible | Reach::Revealed => true,
+        };
+        if are_found_anyway {
+            return;
+        }
+        for zone in player.revealing_zones() {
+            let Some((centre, half_size)) = zone.zone.bounds() else { continue };
+            let part_near = |position| Region::ball(position, radius).cut_to_box(centre, half_size);
+            self.buffers.hits.clear();
+            if radius == f32::INFINITY {
+                self.search_grid(layer, &part_near(centre));
+            } else {
+                for position in player.viewpoints_measuring(scene) {
+                    self.search_grid(layer, &part_near(position));
+                }
+            }
+            for at in 0..self.buffers.hits.len {
+                let root = self.buffers.hits.slot_list().get(at);
+                if zone.contains(root, &player.world().entities) {
+                    self.offer_if_root(root);
+                }
+            }
+        }
+    }
+}
