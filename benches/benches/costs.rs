@@ -8,7 +8,7 @@ use std::thread;
 
 use arc_swap::ArcSwap;
 use purview::EntityId;
-use purview_benches::measure::{Flags, in_turns, median, timed};
+use purview_benches::measure::{Flags, Timer, in_turns, median, timed};
 use purview_benches::ours::Ours;
 use purview_benches::workload::{Point, Updates, Workload};
 use serde_json::json;
@@ -16,9 +16,9 @@ use serde_json::json;
 /// Makes this process one side of the `readers` measure.
 const READERS: &str = "PURVIEW_BENCH_READERS";
 
-fn warm(name: &str, scale: f32, workers: usize) -> (Workload, Ours) {
-    let mut workload = Workload::scaled(name, scale);
-    let mut ours = Ours::new(&workload, workers);
+fn warm(name: &str, workers: usize, timer: Timer) -> (Workload, Ours) {
+    let mut workload = Workload::new(name);
+    let mut ours = Ours::with_timer(&workload, workers, timer);
     (0..4).for_each(|_| _ = ours.run(&workload.step()));
     (workload, ours)
 }
@@ -33,7 +33,7 @@ fn report(flags: &Flags, measure: &str, (ours, other): (f64, f64), unit: &str, a
 
 fn still(flags: &Flags) {
     let ((mut workload, mut moving), (_, mut still)) =
-        (warm("uniform", 1.0, 1), warm("uniform", 1.0, 1));
+        (warm("uniform", 1, Timer::ThreadCpu), warm("uniform", 1, Timer::ThreadCpu));
     let times =
         in_turns(60, || still.run(&Updates::default()).tick, || moving.run(&workload.step()).tick);
     report(flags, "a tick in which nothing changed", times, "ms", "a tick of uniform");
@@ -58,7 +58,7 @@ fn readers(flags: &Flags) {
 
 /// Answers each byte of input with the time of one tick.
 fn tick_on_request(readers: usize) {
-    let (mut workload, mut ours) = warm("uniform", 1.0, 1);
+    let (mut workload, mut ours) = warm("uniform", 1, Timer::Wall);
     let (viewers, barrier) = (std::mem::take(&mut ours.viewers), Barrier::new(readers + 1));
     thread::scope(|scope| {
         for viewer in &viewers[..readers] {
@@ -76,7 +76,7 @@ fn tick_on_request(readers: usize) {
 
 fn moves(flags: &Flags) {
     for threads in [1, 2] {
-        let (mut workload, mut ours) = warm("uniform", 1.0, 1);
+        let (mut workload, mut ours) = warm("uniform", 1, Timer::ThreadCpu);
         let bare: dashmap::DashMap<u64, Point, foldhash::fast::RandomState> =
             workload.walkers.iter().map(|walker| (walker.id, walker.at)).collect();
         let (mut our_times, mut bare_times) = (Vec::new(), Vec::new());
@@ -105,8 +105,10 @@ fn nanos_per_write(
     write: impl Fn(u64, Point) + Sync,
 ) -> f64 {
     let start = Barrier::new(threads);
+    let timer = Timer::for_threads(threads);
     let write_all = |share: &[(u64, Point)]| {
-        (start.wait(), timed(|| share.iter().for_each(|&(id, at)| write(id, at))).1).1
+        start.wait();
+        timer.timed(|| share.iter().for_each(|&(id, at)| write(id, at))).1
     };
     let total: f64 = thread::scope(|scope| {
         let writers: Vec<_> = moves
@@ -119,7 +121,7 @@ fn nanos_per_write(
 }
 
 fn view(flags: &Flags) {
-    let ((_, ours), bare) = (warm("uniform", 1.0, 1), ArcSwap::new(Arc::new(0)));
+    let ((_, ours), bare) = (warm("uniform", 1, Timer::ThreadCpu), ArcSwap::new(Arc::new(0)));
     let nanos = |millis: f64| millis * 1e6 / ours.viewers.len() as f64;
     let times = in_turns(
         200,
@@ -130,8 +132,9 @@ fn view(flags: &Flags) {
 }
 
 fn workers(flags: &Flags) {
-    let ((mut workload, mut one), (_, mut two)) =
-        (warm("hotspot", 1.0, 1), warm("hotspot", 1.0, 2));
+    // Two workers need wall time, and a ratio needs the same timer on both sides.
+    let (mut workload, mut one) = warm("hotspot", 1, Timer::Wall);
+    let (_, mut two) = warm("hotspot", 2, Timer::Wall);
     let samples: Vec<_> = (0..100)
         .map(|_| workload.step())
         .map(|updates| (one.run(&updates), two.run(&updates)))
@@ -150,7 +153,7 @@ fn workers(flags: &Flags) {
 }
 
 fn growth(flags: &Flags) {
-    let (mut base_workload, mut base) = warm("uniform", 1.0, 1);
+    let (mut base_workload, mut base) = warm("uniform", 1, Timer::ThreadCpu);
     for (entities, players) in
         [(10_000, 1_000), (100_000, 1_000), (100_000, 50_000), (400_000, 10_000)]
     {

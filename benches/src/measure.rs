@@ -1,8 +1,10 @@
 //! Timing, checksums and the flags that every benchmark takes.
 
-use std::time::Instant;
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
 
 use clap::Parser;
+use cpu_time::ThreadTime;
 
 #[derive(Parser)]
 pub struct Flags {
@@ -35,11 +37,39 @@ impl Flags {
     }
 }
 
-/// The result, and the milliseconds that it took.
+#[derive(Clone, Copy)]
+pub enum Timer {
+    /// Leaves out the time that the machine gave to others, so it is the steadier of the two.
+    ThreadCpu,
+    /// For work that blocks or is shared among threads, of which one thread's time misses a part.
+    Wall,
+}
+
+impl Timer {
+    pub fn for_threads(threads: usize) -> Self {
+        if threads == 1 { Self::ThreadCpu } else { Self::Wall }
+    }
+
+    /// The time since a fixed moment.
+    pub fn now(self) -> Duration {
+        static START: LazyLock<Instant> = LazyLock::new(Instant::now);
+        match self {
+            Self::ThreadCpu => ThreadTime::now().as_duration(),
+            Self::Wall => START.elapsed(),
+        }
+    }
+
+    /// The result, and the milliseconds that it took.
+    pub fn timed<R>(self, run: impl FnOnce() -> R) -> (R, f64) {
+        let start = self.now();
+        let result = std::hint::black_box(run());
+        (result, (self.now() - start).as_secs_f64() * 1e3)
+    }
+}
+
+/// The result, and the milliseconds of this thread's CPU time that it took.
 pub fn timed<R>(run: impl FnOnce() -> R) -> (R, f64) {
-    let start = Instant::now();
-    let result = std::hint::black_box(run());
-    (result, start.elapsed().as_secs_f64() * 1e3)
+    Timer::ThreadCpu.timed(run)
 }
 
 pub fn percentile(values: impl IntoIterator<Item = f64>, percent: usize) -> f64 {

@@ -2,7 +2,7 @@
 
 use purview::*;
 
-use crate::measure::{Checksum, timed};
+use crate::measure::{Checksum, Timer};
 use crate::rules::{HYSTERESIS, LONG_RANGE, Payload, Rules, SNEAK_RANGE, ZONE_RADIUS};
 use crate::workload::{CAP, Updates, Workload};
 
@@ -10,6 +10,7 @@ pub struct Ours {
     pub manager: InterestManager<Payload>,
     pub resolver: Resolver<Payload>,
     pub viewers: Vec<Viewer<Payload>>,
+    timer: Timer,
 }
 
 /// One tick's times, in milliseconds.
@@ -35,8 +36,16 @@ impl Sample {
 
 impl Ours {
     pub fn new(workload: &Workload, workers: usize) -> Self {
-        let mut settings =
-            InterestManager::builder().view_distance(workload.view).cap(CAP).workers(workers);
+        Self::with_timer(workload, workers, Timer::for_threads(workers))
+    }
+
+    /// `timer` times the samples and the phases of the tick.
+    pub fn with_timer(workload: &Workload, workers: usize, timer: Timer) -> Self {
+        let mut settings = InterestManager::builder()
+            .view_distance(workload.view)
+            .cap(CAP)
+            .workers(workers)
+            .clock(move || timer.now());
         if workload.rules.is_some() {
             let stealth = rule_fn::<Payload>("stealth", |player, entity| {
                 (entity.data().is_sneaking && player.distance_to(entity) > SNEAK_RANGE)
@@ -67,7 +76,7 @@ impl Ours {
             }
         }
         workload.rules.iter().for_each(|rules| add_rules(&manager, workload, rules).unwrap());
-        Self { manager, resolver, viewers }
+        Self { manager, resolver, viewers, timer }
     }
 
     pub fn write(&self, updates: &Updates) {
@@ -81,9 +90,9 @@ impl Ours {
     }
 
     pub fn run(&mut self, updates: &Updates) -> Sample {
-        let ((), writes) = timed(|| self.write(updates));
-        let (report, tick) = timed(|| self.resolver.tick());
-        let (checksum, reads) = timed(|| self.read());
+        let ((), writes) = self.timer.timed(|| self.write(updates));
+        let (report, tick) = self.timer.timed(|| self.resolver.tick());
+        let (checksum, reads) = self.timer.timed(|| self.read());
         Sample { writes, tick, reads, report, checksum }
     }
 
