@@ -2,6 +2,7 @@
 //! indexes, players visited in spatial order, partial selection, integer keys and a stamp diff.
 
 mod indexes;
+mod kept_grid;
 mod ruled;
 
 use std::sync::Arc;
@@ -10,6 +11,7 @@ use arc_swap::ArcSwap;
 use crossbeam_channel::{Receiver, Sender, bounded};
 
 use self::indexes::{FlatSpatial, HashGrid, Index, Kiddo, Plaza, Scan, Setup};
+use self::kept_grid::KeptGrid;
 use self::ruled::Ruled;
 use crate::measure::Checksum;
 use crate::workload::{CAP, Point, Updates, Workload};
@@ -48,6 +50,12 @@ pub fn families(workload: &Workload) -> Vec<Box<dyn Iterator<Item = Box<dyn Engi
         Box::new(cells.into_iter().map(|cell| {
             peer(workload, &format!("HashMap grid (cell {})", 2.0 * cell), |setup| {
                 HashGrid::new(setup, 2.0 * cell)
+            })
+        })),
+        Box::new([2.0, 1.5, 1.0, 0.5].into_iter().map(|share| {
+            let cell = share * workload.view;
+            peer(workload, &format!("kept grid (cell {cell})"), |setup| {
+                KeptGrid::new(setup, cell, &workload.walkers, workload.scenes)
             })
         })),
     ]
@@ -212,6 +220,7 @@ impl<I: Index> Engine for Peer<I> {
             self.indexes[if scenes == 1 { 0 } else { index as usize % scenes }]
                 .moved(index / scenes as u32, *at);
         }
+        let mut respawned = Vec::with_capacity(updates.respawns.len());
         for &(old, new, at) in &updates.respawns {
             let index = self.index_of.remove(&old).expect("it is live");
             self.index_of.insert(new, index);
@@ -221,11 +230,12 @@ impl<I: Index> Engine for Peer<I> {
                 self.respawned[index as usize],
             ) = (new, at, true);
             self.indexes[0].moved(index, at);
+            respawned.push(index);
         }
         self.indexes.iter_mut().for_each(|index| index.refresh(&self.positions));
         self.resolve(!updates.respawns.is_empty());
-        if !updates.respawns.is_empty() {
-            self.respawned.fill(false);
+        for index in respawned {
+            self.respawned[index as usize] = false;
         }
 
         let mut checksum = Checksum::default();
