@@ -4,54 +4,82 @@ use purview::VectorLevel;
 use purview_benches::measure::{Flags, median, percentile, timed};
 use purview_benches::ours::{Ours, Sample};
 use purview_benches::peer::{self, Engine};
-use purview_benches::workload::{NAMES, Workload};
+use purview_benches::workload::{NAMES, Workload, is_huge};
 use serde_json::json;
 
 const WARM_UP: usize = 4;
+/// On a huge workload, a peer this many times slower than the fastest runs only `FEW_TICKS`.
+const FAR_SLOWER: f64 = 3.0;
+const FEW_TICKS: usize = 10;
 
-/// Which variant of each family is fastest, by the best of a few ticks.
-fn audition(name: &str) -> Vec<usize> {
+/// A family's fastest variant.
+struct Entrant {
+    engine: Box<dyn Engine>,
+    /// How many ticks it takes part in.
+    ticks: usize,
+    times: Vec<f64>,
+}
+
+/// Which variant of each family is fastest, and its time, by the best of a few ticks.
+fn audition(name: &str) -> Vec<(usize, f64)> {
     let (start, mut workload) = (Workload::new(name), Workload::new(name));
     let updates: Vec<_> = (0..4).map(|_| workload.step()).collect();
     let best_time = |mut engine: Box<dyn Engine>| {
         updates.iter().map(|updates| timed(|| engine.run(updates)).1).fold(f64::MAX, f64::min)
     };
-    let fastest =
-        |times: Vec<f64>| (0..times.len()).min_by(|&a, &b| times[a].total_cmp(&times[b])).unwrap();
     peer::families(&start)
         .into_iter()
-        .map(|family| fastest(family.map(best_time).collect()))
+        .map(|family| family.map(best_time).enumerate().min_by(|a, b| a.1.total_cmp(&b.1)).unwrap())
         .collect()
 }
 
-/// The plain scan's time for a tick. For `million` that is minutes, so it is left out.
+fn entrants(workload: &Workload, ticks: usize) -> Vec<Entrant> {
+    let winners = audition(workload.name);
+    let fastest = winners.iter().map(|winner| winner.1).fold(f64::MAX, f64::min);
+    let mut entrants = Vec::new();
+    for (mut family, (variant, time)) in peer::families(workload).into_iter().zip(winners) {
+        let is_cut_short = is_huge(workload.name) && time > FAR_SLOWER * fastest;
+        entrants.push(Entrant {
+            engine: family.nth(variant).unwrap(),
+            ticks: if is_cut_short { FEW_TICKS } else { ticks },
+            times: Vec::new(),
+        });
+    }
+    entrants
+}
+
+/// The plain scan's time for a tick. On a huge workload that is too long to wait for.
 fn scan_time(name: &str) -> Option<f64> {
+    if is_huge(name) {
+        return None;
+    }
     let mut workload = Workload::new(name);
-    let mut scan = (name != "million").then(|| peer::scan(&workload))?;
+    let mut scan = peer::scan(&workload);
     Some(median([(); 2].map(|()| workload.step()).map(|updates| timed(|| scan.run(&updates)).1)))
 }
 
 fn compare(name: &str, flags: &Flags) {
     let (mut workload, mut uniform) = (Workload::new(name), Workload::new("uniform"));
-    let variants = peer::families(&workload).into_iter().zip(audition(name));
-    let mut peers: Vec<_> =
-        variants.map(|(mut family, best)| (family.nth(best).unwrap(), Vec::new())).collect();
+    let ticks = WARM_UP + if name == "million" { 20 } else { 100 };
+    let mut peers = entrants(&workload, ticks);
     // `uniform` takes turns too, so that the slowdown is also a ratio within one run.
     let (mut ours, mut baseline) =
         (Ours::new(&workload, 1), (name != "uniform").then(|| Ours::new(&uniform, 1)));
     let (mut samples, mut baseline_times) = (Vec::new(), Vec::new());
-    for tick in 0..WARM_UP + if name == "million" { 20 } else { 100 } {
+    for tick in 0..ticks {
         let updates = workload.step();
         let sample = ours.run(&updates);
-        for (number, (peer, times)) in peers.iter_mut().enumerate() {
-            let (checksum, time) = timed(|| peer.run(&updates));
-            assert_eq!(
-                checksum,
-                sample.checksum,
-                "{} disagrees on tick {tick} of {name}",
-                peer.name()
-            );
-            times.push(time);
+        for (number, peer) in peers.iter_mut().enumerate() {
+            if tick < peer.ticks {
+                let (checksum, time) = timed(|| peer.engine.run(&updates));
+                assert_eq!(
+                    checksum,
+                    sample.checksum,
+                    "{} disagrees on tick {tick} of {name}",
+                    peer.engine.name()
+                );
+                peer.times.push(time);
+            }
             if number == 1 {
                 baseline_times.push(
                     baseline
@@ -68,7 +96,7 @@ fn compare(name: &str, flags: &Flags) {
     let (time, p99) = (ours(&Sample::time), percentile(samples.iter().map(Sample::time), 99));
     let mut peers: Vec<_> = peers
         .iter()
-        .map(|(peer, times)| (peer.name(), median(times[WARM_UP..].to_vec())))
+        .map(|peer| (peer.engine.name(), median(peer.times[WARM_UP..].to_vec())))
         .collect();
     peers.extend(scan_time(name).map(|time| ("plain scan", time)));
     let fastest = peers.iter().map(|peer| peer.1).fold(f64::MAX, f64::min);

@@ -10,12 +10,12 @@ pub mod workload;
 mod tests {
     use crate::ours::Ours;
     use crate::peer;
-    use crate::workload::{NAMES, Workload};
+    use crate::workload::{NAMES, Workload, is_huge};
 
     #[test]
     fn every_engine_agrees_on_a_small_copy_of_every_workload() {
         for name in NAMES {
-            let mut workload = Workload::scaled(name, if name == "million" { 0.002 } else { 0.02 });
+            let mut workload = Workload::scaled(name, if is_huge(name) { 0.002 } else { 0.02 });
             let mut ours = Ours::new(&workload, 1);
             let mut peers: Vec<_> = peer::families(&workload)
                 .into_iter()
@@ -29,6 +29,15 @@ mod tests {
                     assert_eq!(peer.run(&updates), expected, "{name}: {}", peer.name())
                 });
             }
+        }
+    }
+
+    #[test]
+    fn a_mostly_still_workload_changes_only_its_share() {
+        let shares = [("scenery", 100, 0), ("spawns", 100, 1), ("royale", 6, 0), ("asleep", 1, 0)];
+        for (name, moves, respawns) in shares {
+            let updates = Workload::scaled(name, 0.01).step();
+            assert_eq!((updates.moves.len(), updates.respawns.len()), (moves, respawns), "{name}");
         }
     }
 }

@@ -1,10 +1,10 @@
-//! The eleven seeded worlds.
+//! The seeded worlds.
 
 use fastrand::Rng;
 
 use crate::rules::Rules;
 
-pub const NAMES: [&str; 11] = [
+pub const NAMES: [&str; 15] = [
     "uniform",
     "hotspot",
     "idle",
@@ -16,10 +16,19 @@ pub const NAMES: [&str; 11] = [
     "instances",
     "churn",
     "rules",
+    "scenery",
+    "spawns",
+    "royale",
+    "asleep",
 ];
 pub const CAP: usize = 100;
 const STEP: f32 = 0.25;
 const ROAM: f32 = 20.0;
+
+/// Whether the workload has a million entities.
+pub fn is_huge(name: &str) -> bool {
+    matches!(name, "million" | "scenery" | "spawns")
+}
 
 pub type Point = [f32; 3];
 
@@ -42,6 +51,10 @@ pub struct Workload {
     /// The axes that the world extends along.
     pub axes: &'static [usize],
     pub rules: Option<Rules>,
+    /// The indexes of the walkers that may move.
+    movers: Vec<usize>,
+    /// How many respawn each tick, besides those that `churn` picks by chance.
+    respawns: usize,
     side: f32,
     /// The centres of towns or islands.
     centres: Vec<Point>,
@@ -66,6 +79,8 @@ impl Workload {
         let (entities, players, side) = match name {
             "crowd" => (5e3, 5e3, 100.0 * scale.sqrt()),
             "million" => (1e6, 5e4, 4000.0 * (10.0 * scale).sqrt()),
+            "scenery" | "spawns" => (1e6, 2e3, 4000.0 * (10.0 * scale).sqrt()),
+            "royale" => (5e4, 100.0, 4000.0 * (0.5 * scale).sqrt()),
             // These sides give about as many visible per player as `uniform`, edges allowed for.
             "volume" => (1e5, 1e4, 985.0 * scale.cbrt()),
             "islands" => (1e5, 1e4, 375.0),
@@ -85,6 +100,8 @@ impl Workload {
                 _ => &[0, 1],
             },
             rules: None,
+            movers: Vec::new(),
+            respawns: if name == "spawns" { count(100.0) } else { 0 },
             side,
             centres: Vec::new(),
             rng: Rng::with_seed(7),
@@ -97,10 +114,24 @@ impl Workload {
             _ => Vec::new(),
         };
         workload.walkers = (0..count(entities)).map(|index| workload.spawn(index)).collect();
+        workload.movers = match name {
+            "scenery" | "spawns" => workload.players_and_others(count(8000.0)),
+            "royale" => workload.players_and_others(count(500.0)),
+            "asleep" => (0..count(100.0)).collect(),
+            _ => (0..workload.walkers.len()).collect(),
+        };
         if name == "rules" {
             workload.rules = Some(Rules::new(&workload.walkers, workload.players, count(200.0)));
         }
         workload
+    }
+
+    /// The others are spread over the indexes, so that no engine finds them side by side in memory
+    /// just because they were added together.
+    fn players_and_others(&self, others: usize) -> Vec<usize> {
+        let rest = self.players..self.walkers.len();
+        let stride = rest.len() / others;
+        (0..self.players).chain(rest.step_by(stride).take(others)).collect()
     }
 
     fn around(&mut self, centre: Point, half: f32) -> Point {
@@ -129,7 +160,8 @@ impl Workload {
 
     pub fn step(&mut self) -> Updates {
         let mut updates = Updates::default();
-        for index in 0..self.walkers.len() {
+        for mover in 0..self.movers.len() {
+            let index = self.movers[mover];
             let Walker { id, at, home, goal } = self.walkers[index];
             let roll = self.rng.f32();
             if self.name == "idle" && roll >= 0.05 {
@@ -139,8 +171,7 @@ impl Workload {
             let respawn_chance =
                 0.02 * self.walkers.len() as f32 / (self.walkers.len() - self.players) as f32;
             if self.name == "churn" && index >= self.players && roll < respawn_chance {
-                self.walkers[index] = self.spawn(index);
-                updates.respawns.push((id, self.walkers[index].id, self.walkers[index].at));
+                self.respawn(index, &mut updates);
                 continue;
             } else if self.name == "churn" && roll >= 0.99 {
                 self.walkers[index] = Walker { id, ..self.spawn(index) };
@@ -152,7 +183,17 @@ impl Workload {
             }
             updates.moves.push((id, self.walkers[index].at));
         }
+        for _ in 0..self.respawns {
+            let index = self.rng.usize(self.players..self.walkers.len());
+            self.respawn(index, &mut updates);
+        }
         updates
+    }
+
+    fn respawn(&mut self, index: usize, updates: &mut Updates) {
+        let old = self.walkers[index].id;
+        self.walkers[index] = self.spawn(index);
+        updates.respawns.push((old, self.walkers[index].id, self.walkers[index].at));
     }
 
     /// The lowest coordinate and the side of a square that holds the world, if one is small enough.
