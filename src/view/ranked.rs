@@ -17,6 +17,7 @@ use crate::sync::{Arc, with_stack};
 ///
 /// It is ordered by higher priority, distance, root id, depth and id, so a parent comes before its
 /// children. The ordering is done by [`iter`](Self::iter), on your thread, each time you call it.
+/// [`iter_unordered`](Self::iter_unordered) skips that work.
 ///
 /// A held view pins its tick's entities and the views of at most 127 other players. Read it and let
 /// it go.
@@ -75,18 +76,51 @@ impl<T> View<T> {
     pub fn iter(&self) -> ViewIter<'_, T> {
         let entries = self.entries();
         let len = self.len();
-        let ViewColumns { slots, distances, priorities } = entries.columns;
-        // Another thread wrote all this, so it is not in our cache. The ids arrive during ranking.
-        prefetch_all(slots.numbers());
-        prefetch_all(&distances[..len]);
-        prefetch_all(&priorities[..len]);
-        for slot in slots.iter() {
-            prefetch_at(&entries.table.ids, slot.index());
-        }
+        let ViewColumns { distances, priorities, .. } = entries.columns;
+        // The ids arrive during ranking.
+        self.prefetch();
 
         let mut ranking = Ranking::default();
         RankInput { priorities, distances, len }.rank(self.level(), &mut ranking, &entries);
         ViewIter { entries: entries.trimmed(), ranking, ranks: 0..len }
+    }
+
+    /// The same entries as [`iter`](Self::iter), without the cost of ranking them.
+    ///
+    /// Their order is unspecified. It may differ between ticks, runs and releases, and a child may
+    /// come before its parent.
+    ///
+    /// ```
+    /// use purview::{Entity, EntityId, InterestManager, Player, PlayerId};
+    ///
+    /// let (manager, mut resolver) = InterestManager::builder().build()?;
+    /// let viewer = manager.register_player(PlayerId(1), Player::at([0.0, 0.0]))?;
+    /// manager.update_entity(EntityId(7), Entity::new([3.0, 0.0], 20))?;
+    /// manager.update_entity(EntityId(8), Entity::new([1.0, 0.0], 5))?;
+    /// resolver.tick();
+    ///
+    /// let gold_in_sight: u32 = viewer.view().iter_unordered().map(|seen| *seen.data()).sum();
+    /// assert_eq!(gold_in_sight, 25);
+    /// # Ok::<(), purview::Error>(())
+    /// ```
+    #[inline]
+    pub fn iter_unordered(&self) -> impl ExactSizeIterator<Item = Seen<'_, T>> {
+        let entries = self.entries().trimmed();
+        self.prefetch();
+        (0..self.len()).map(move |place| entries.seen(place))
+    }
+
+    /// Another thread wrote the entries and their ids, so they are not in our cache.
+    #[inline]
+    fn prefetch(&self) {
+        let entries = self.entries().trimmed();
+        let ViewColumns { slots, distances, priorities } = entries.columns;
+        prefetch_all(slots.numbers());
+        prefetch_all(distances);
+        prefetch_all(priorities);
+        for slot in slots.iter() {
+            prefetch_at(&entries.table.ids, slot.index());
+        }
     }
 
     #[inline]

@@ -32,6 +32,12 @@ pub fn sight(seen: Seen<'_, u32>) -> Sight {
     }
 }
 
+fn by_id(sights: impl Iterator<Item = Sight>) -> Vec<Sight> {
+    let mut sights: Vec<_> = sights.collect();
+    sights.sort_by_key(|sight| sight.id);
+    sights
+}
+
 /// What the model said of one tick.
 struct Truth {
     model: Model,
@@ -101,6 +107,11 @@ fn check_views_and_deltas(scenario: Scenario) {
                 view.iter().map(sight).collect::<Vec<_>>(),
                 truths[tick as usize - 1].views[player],
                 "tick {tick}, player {player}"
+            );
+            assert_eq!(
+                by_id(view.iter_unordered().map(sight)),
+                by_id(truths[tick as usize - 1].views[player].iter().cloned()),
+                "unordered, tick {tick}, player {player}"
             );
             // Player 0 always reads; the others stall until their channels are full.
             let roll = if *player == 0 || is_settling { 0 } else { run.rng.u8(..8) };

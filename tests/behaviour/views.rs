@@ -302,3 +302,20 @@ fn relabelling_keeps_the_payload_and_leaves_clones_alone() {
         [("a", old, None), ("b", old, None), ("c", "old!", owner), ("c", "new", owner)]
     );
 }
+
+#[test]
+fn an_unordered_read_gives_each_entry_of_a_capped_view_once() {
+    let (manager, mut resolver, v) = with_v(builder().cap(3));
+    assert_eq!(v.viewer.view().iter_unordered().len(), 0);
+    for id in 1..=5 {
+        manager.update_entity(EntityId(id), on_x(10.0 - id as f32)).unwrap();
+    }
+    resolver.tick();
+
+    let view = v.viewer.view();
+    let entries = view.iter_unordered();
+    assert_eq!(entries.len(), 3);
+    let mut entries: Vec<_> = entries.map(|seen| (seen.id().0, seen.distance())).collect();
+    entries.sort_by_key(|entry| entry.0);
+    assert_eq!(entries, [(3, 7.0), (4, 6.0), (5, 5.0)]);
+}
