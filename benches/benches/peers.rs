@@ -66,6 +66,12 @@ fn compare(name: &str, flags: &Flags) {
     let (mut ours, mut baseline) =
         (Ours::new(&workload, 1), (name != "uniform").then(|| Ours::new(&uniform, 1)));
     let (mut samples, mut baseline_times) = (Vec::new(), Vec::new());
+    // The unordered reads have a Purview of their own, so that neither kind warms the other.
+    // It has its own workload too, so that each Purview runs just after a step. One that runs just
+    // after a peer inherits that peer's freed memory, and its tick is up to a third slower.
+    let mut unordered_workload = Workload::new(name);
+    let mut unordered = Ours::new(&unordered_workload, 1);
+    let mut unordered_samples = Vec::new();
     for tick in 0..ticks {
         let updates = workload.step();
         let sample = ours.run(&updates);
@@ -80,12 +86,18 @@ fn compare(name: &str, flags: &Flags) {
                 );
                 peer.times.push(time);
             }
+            // The other Purviews run between peers, so that no two run back to back.
             if number == 1 {
                 baseline_times.push(
                     baseline
                         .as_mut()
                         .map_or(sample.time(), |baseline| baseline.run(&uniform.step()).time()),
                 );
+            }
+            if number == 3 {
+                let unordered_sample = unordered.run_unordered(&unordered_workload.step());
+                assert_eq!(unordered_sample.checksum.unordered(), sample.checksum.unordered());
+                unordered_samples.push(unordered_sample);
             }
         }
         samples.push(sample);
@@ -102,6 +114,8 @@ fn compare(name: &str, flags: &Flags) {
     let fastest = peers.iter().map(|peer| peer.1).fold(f64::MAX, f64::min);
     let (ratio, with_writes) =
         (fastest / time, fastest / ours(&|sample| sample.time() + sample.writes));
+    let unordered_samples = &unordered_samples[WARM_UP..];
+    let ratio_unordered = fastest / median(unordered_samples.iter().map(Sample::time));
     let slowdown = time / median(baseline_times[WARM_UP..].to_vec());
     let mut phases: Vec<_> = samples[0]
         .report
@@ -110,6 +124,7 @@ fn compare(name: &str, flags: &Flags) {
         .collect();
     phases.extend([
         ("reads", ours(&|sample| sample.reads)),
+        ("unordered_reads", median(unordered_samples.iter().map(|sample| sample.reads))),
         ("writes", ours(&|sample| sample.writes)),
     ]);
     let visible = samples[0].checksum.entries as f64 / workload.players as f64;
@@ -125,12 +140,14 @@ fn compare(name: &str, flags: &Flags) {
     };
     flags.print(
         json!({
-            "workload": name, "ratio": ratio, "ratio_with_writes": with_writes, "slowdown": slowdown,
+            "workload": name, "ratio": ratio, "ratio_with_writes": with_writes,
+            "ratio_unordered": ratio_unordered, "slowdown": slowdown,
             "ms": time, "p99_ms": p99, "phases_ms": as_object(&phases), "peers_ms": as_object(&peers),
             "visible": visible, "vector_level": VectorLevel::best().to_string(),
         }),
         format!(
-            "{name}: ratio {ratio:.2}, with writes {with_writes:.2}, slowdown {slowdown:.2} ({visible:.0} visible per player)\n  \
+            "{name}: ratio {ratio:.2}, with writes {with_writes:.2}, \
+             unordered {ratio_unordered:.2}, slowdown {slowdown:.2} ({visible:.0} visible per player)\n  \
              purview {time:.2} ms, p99 {p99:.2}: {}\n  peers: {}",
             as_text(&phases),
             as_text(&peers),

@@ -101,6 +101,11 @@ pub struct Checksum {
 }
 
 impl Checksum {
+    /// The parts that do not depend on the order of a list.
+    pub fn unordered(self) -> Self {
+        Self { lists: 0, ..self }
+    }
+
     #[inline]
     pub fn add_list(&mut self, player: usize, list: impl Iterator<Item = (u64, f32)>) {
         let (sum, len) = list.fold((0_u64, 0), |(sum, len), (id, distance)| {

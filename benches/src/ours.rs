@@ -90,17 +90,33 @@ impl Ours {
     }
 
     pub fn run(&mut self, updates: &Updates) -> Sample {
+        self.run_reading(updates, |checksum, player, view| {
+            checksum.add_list(player, view.iter().map(entry));
+        })
+    }
+
+    /// As `run`, but the readers do not rank their views.
+    pub fn run_unordered(&mut self, updates: &Updates) -> Sample {
+        self.run_reading(updates, |checksum, player, view| {
+            checksum.add_list(player, view.iter_unordered().map(entry));
+        })
+    }
+
+    fn run_reading(
+        &mut self,
+        updates: &Updates,
+        read_view: impl Fn(&mut Checksum, usize, View<Payload>),
+    ) -> Sample {
         let ((), writes) = self.timer.timed(|| self.write(updates));
         let (report, tick) = self.timer.timed(|| self.resolver.tick());
-        let (checksum, reads) = self.timer.timed(|| self.read());
+        let (checksum, reads) = self.timer.timed(|| self.read(read_view));
         Sample { writes, tick, reads, report, checksum }
     }
 
-    fn read(&self) -> Checksum {
+    fn read(&self, read_view: impl Fn(&mut Checksum, usize, View<Payload>)) -> Checksum {
         let mut checksum = Checksum::default();
         for (player, viewer) in self.viewers.iter().enumerate() {
-            checksum
-                .add_list(player, viewer.view().iter().map(|seen| (seen.id().0, seen.distance())));
+            read_view(&mut checksum, player, viewer.view());
             if let Some(delta) = viewer.visibility_changes() {
                 checksum.add_delta(
                     player,
@@ -111,6 +127,11 @@ impl Ours {
         }
         checksum
     }
+}
+
+#[inline]
+fn entry(seen: Seen<'_, Payload>) -> (u64, f32) {
+    (seen.id().0, seen.distance())
 }
 
 fn add_rules(manager: &InterestManager<Payload>, workload: &Workload, rules: &Rules) -> Result<()> {
