@@ -1,5 +1,6 @@
 //! What a tick tells listeners.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use crate::contain::{Contained, Panic, contain};
@@ -100,49 +101,106 @@ impl Event {
 
 type Callback = Box<dyn Fn(&Event) + Send + Sync>;
 
+/// A listener's kind, and its number in the order of subscribing.
+type Key = (u32, u64);
+
 struct Listener {
-    kind: EventKind,
+    key: Key,
     is_on: AtomicBool,
     call: Contained<Callback>,
 }
 
+impl Listener {
+    fn hear(&self, event: &Event) {
+        // Relaxed: the flag guards no data.
+        if self.is_on.load(Ordering::Relaxed) {
+            let _ = contain("a listener", || (self.call)(event));
+        }
+    }
+}
+
+#[derive(Default)]
+struct Roster {
+    listeners: BTreeMap<Key, Arc<Listener>>,
+    /// A bit for each kind that has a listener.
+    wanted: u32,
+    next_number: u64,
+}
+
+impl Roster {
+    fn add(&mut self, kind: EventKind, call: Contained<Callback>) -> Weak<Listener> {
+        let key = (kind as u32, self.next_number);
+        let listener = Arc::new(Listener { key, is_on: AtomicBool::new(true), call });
+        let weak = Arc::downgrade(&listener);
+        self.listeners.insert(key, listener);
+        self.wanted |= 1 << kind as u32;
+        self.next_number += 1;
+        weak
+    }
+
+    fn remove(&mut self, listener: &Listener) {
+        self.listeners.remove(&listener.key);
+        let (kind, _) = listener.key;
+        if self.of_kind(kind, self.next_number).next().is_none() {
+            self.wanted &= !(1 << kind);
+        }
+    }
+
+    /// Those whose numbers are below `end`, in the order that they subscribed.
+    fn of_kind(&self, kind: u32, end: u64) -> impl Iterator<Item = &Arc<Listener>> {
+        self.listeners.range((kind, 0)..(kind, end)).map(|(_, listener)| listener)
+    }
+}
+
 /// `None` once no more events will come.
-pub(crate) struct Listeners(Mutex<Option<Vec<Arc<Listener>>>>);
+pub(crate) struct Listeners(Mutex<Option<Roster>>);
 
 impl Listeners {
     pub fn new() -> Self {
-        Self(Mutex::new(Some(Vec::new())))
+        Self(Mutex::new(Some(Roster::default())))
     }
 
     pub fn add(self: &Arc<Self>, kind: EventKind, call: Callback) -> Subscription {
-        let listener =
-            Arc::new(Listener { kind, is_on: AtomicBool::new(true), call: Contained::new(call) });
-        if let Some(listeners) = &mut *lock(&self.0) {
-            listeners.push(listener.clone());
-        }
-        Subscription { listeners: Arc::downgrade(self), listener: Arc::downgrade(&listener) }
+        // `call` outlives the lock, so a closure that comes too late is not dropped under it.
+        let call = Contained::new(call);
+        let listener = match &mut *lock(&self.0) {
+            Some(roster) => roster.add(kind, call),
+            None => Weak::new(),
+        };
+        Subscription { listeners: Arc::downgrade(self), listener }
     }
 
     /// Drops every listener, which frees any manager that one of them holds.
     pub fn end(&self) {
-        let listeners = lock(&self.0).take();
-        for listener in listeners.unwrap_or_default() {
+        let roster = lock(&self.0).take();
+        for listener in roster.unwrap_or_default().listeners.into_values() {
             listener.is_on.store(false, Ordering::Relaxed);
         }
     }
 
     /// Starts a tick's events, for those who listen now.
-    pub fn begin(&self) -> Events {
-        let listeners = lock(&self.0).clone().unwrap_or_default();
-        let wanted =
-            listeners.iter().fold(0, |wanted, listener| wanted | 1 << listener.kind as u32);
-        Events { listeners, wanted, queued: Vec::new() }
+    pub fn begin(self: &Arc<Self>) -> Events {
+        let (wanted, first_late_number) = match &*lock(&self.0) {
+            Some(roster) => (roster.wanted, roster.next_number),
+            None => (0, 0),
+        };
+        Events { listeners: self.clone(), first_late_number, wanted, queued: Vec::new() }
+    }
+
+    /// A copy of [`Roster::of_kind`], so that they can be called under no lock.
+    fn of_kind(&self, kind: EventKind, end: u64) -> Vec<Arc<Listener>> {
+        match &*lock(&self.0) {
+            Some(roster) => roster.of_kind(kind as u32, end).cloned().collect(),
+            None => Vec::new(),
+        }
     }
 }
 
-/// One tick's events.
+/// One tick's events. It looks up the listeners of a kind only if that kind fires.
 pub(crate) struct Events {
-    listeners: Vec<Arc<Listener>>,
+    listeners: Arc<Listeners>,
+    /// Listeners from this number on subscribed during the tick, and hear nothing of it.
+    first_late_number: u64,
     wanted: u32,
     queued: Vec<Event>,
 }
@@ -167,14 +225,15 @@ impl Events {
     pub fn deliver(&mut self) {
         // Hash order and the number of workers must not show.
         self.queued.sort_unstable();
-        for event in self.queued.drain(..) {
-            for listener in self.listeners.iter().filter(|listener| listener.kind == event.kind()) {
-                // Relaxed: the flag guards no data.
-                if listener.is_on.load(Ordering::Relaxed) {
-                    let _ = contain("a listener", || (listener.call)(&event));
+        for events in self.queued.chunk_by(|a, b| a.kind() == b.kind()) {
+            let listeners = self.listeners.of_kind(events[0].kind(), self.first_late_number);
+            for event in events {
+                for listener in &listeners {
+                    listener.hear(event);
                 }
             }
         }
+        self.queued.clear();
     }
 }
 
@@ -205,8 +264,8 @@ impl Drop for Subscription {
         {
             listener.is_on.store(false, Ordering::Relaxed);
             // `listener` outlives the lock, so the closure is not dropped under it.
-            if let Some(all) = &mut *lock(&listeners.0) {
-                all.retain(|other| !Arc::ptr_eq(other, &listener));
+            if let Some(roster) = &mut *lock(&listeners.0) {
+                roster.remove(&listener);
             }
         }
     }

@@ -1,6 +1,7 @@
 //! Listeners.
 
 use std::sync::mpsc::{Receiver, channel};
+use std::sync::{Arc, Mutex};
 
 use purview::*;
 
@@ -40,6 +41,90 @@ fn off_and_drop_unsubscribe_and_detach_does_not() {
     manager.update_entity(E, on_x(1.0)).unwrap();
     resolver.tick();
     assert_eq!([a, b, c].map(|events| events.try_iter().count()), [0, 0, 1]);
+}
+
+#[test]
+fn each_event_goes_to_the_listeners_of_its_kind_in_the_order_that_they_subscribed() {
+    let (manager, mut resolver, _v) = with_v(builder());
+    let (heard, calls) = channel();
+    let subscribe = |name: char, kind| {
+        let heard = heard.clone();
+        manager.on(kind, move |event| heard.send((name, event.clone())).unwrap())
+    };
+    let dropped = subscribe('a', EventKind::EntityAdded);
+    let _b = subscribe('b', EventKind::PlayerAdded);
+    let _c = subscribe('c', EventKind::EntityAdded);
+    let _d = subscribe('d', EventKind::EntityAdded);
+    drop(dropped);
+    manager.update_entity(EntityId(1), on_x(1.0)).unwrap();
+    manager.update_entity(EntityId(2), on_x(1.0)).unwrap();
+    resolver.tick();
+
+    let added = |name, id| (name, Event::EntityAdded(EntityId(id)));
+    assert_eq!(
+        calls.try_iter().collect::<Vec<_>>(),
+        [added('c', 1), added('d', 1), added('c', 2), added('d', 2), ('b', Event::PlayerAdded(V))]
+    );
+}
+
+#[test]
+fn a_listener_that_subscribes_during_a_tick_hears_from_the_next() {
+    let _watchdog = Watchdog::start();
+    let (manager, mut resolver, _v) = with_v(builder());
+    let (_early, early) = listen(&manager, EventKind::FirstObserver);
+    let (subscribed, late) = channel();
+    let inner = manager.clone();
+    let _subscriber = manager.on(EventKind::PlayerAdded, move |_| {
+        subscribed.send(listen(&inner, EventKind::FirstObserver)).unwrap();
+    });
+    for id in [1, 2] {
+        manager.update_entity(EntityId(id), on_x(1.0)).unwrap();
+        resolver.tick();
+    }
+
+    let (_late, late) = late.try_recv().unwrap();
+    assert_eq!(early.try_iter().count(), 2);
+    assert_eq!(late.try_iter().collect::<Vec<_>>(), [Event::FirstObserver(EntityId(2))]);
+}
+
+/// A tick that took hold of every listener would pay for each, and would keep this one alive.
+#[test]
+fn a_tick_does_not_hold_the_listeners_of_a_kind_that_does_not_fire() {
+    let _watchdog = Watchdog::start();
+    let (manager, mut resolver, _v) = with_v(builder());
+    let token = Arc::new(());
+    let weak_token = Arc::downgrade(&token);
+    let idle = manager.on(EventKind::PlayerRemoved, move |_| drop(token.clone()));
+    let idle = Mutex::new(Some(idle));
+    let (counted, holders) = channel();
+    let _dropper = manager.on(EventKind::PlayerAdded, move |_| {
+        *idle.lock().unwrap() = None;
+        counted.send(weak_token.strong_count()).unwrap();
+    });
+    resolver.tick();
+    assert_eq!(holders.try_recv(), Ok(0));
+}
+
+#[test]
+fn a_listener_that_is_dropped_may_subscribe() {
+    struct SubscribesWhenDropped(InterestManager);
+
+    impl Drop for SubscribesWhenDropped {
+        fn drop(&mut self) {
+            self.0.on(EventKind::EntityAdded, |_| ()).off();
+        }
+    }
+
+    let _watchdog = Watchdog::start();
+    let (manager, _resolver, _v) = with_v(builder());
+    let subscribe = || {
+        let held = SubscribesWhenDropped(manager.clone());
+        manager.on(EventKind::EntityAdded, move |_| _ = std::hint::black_box(&held))
+    };
+    subscribe().off();
+    subscribe().detach();
+    manager.dispose();
+    subscribe().detach();
 }
 
 #[test]
