@@ -1,5 +1,6 @@
 //! Workloads, engines and timing for the benchmarks. `docs/performance.md` gives the method.
 
+pub mod cliffs;
 pub mod measure;
 pub mod ours;
 pub mod peer;

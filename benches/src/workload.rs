@@ -52,7 +52,7 @@ pub struct Workload {
     pub axes: &'static [usize],
     pub rules: Option<Rules>,
     /// The indexes of the walkers that may move.
-    movers: Vec<usize>,
+    pub movers: Vec<usize>,
     /// How many respawn each tick, besides those that `churn` picks by chance.
     respawns: usize,
     side: f32,
