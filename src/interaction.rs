@@ -13,6 +13,7 @@
 //! Always true:
 //!
 //! - A sweep fires what a plain double loop would, in the same order.
+//! - A press finds the target that a look at every actor would.
 //! - A draft shares its chunks of actors with the snapshots, and copies a chunk before it writes to
 //!   it. So a snapshot never changes, and keeping the old chunks is enough to undo a phase.
 //! - A panic in user code undoes its edit, press or phase, and the rest of the step stands.
@@ -36,6 +37,7 @@ mod store;
 mod sweep;
 mod sweeper;
 mod table;
+mod targets;
 
 pub use actor::Actor;
 pub use draft::Draft;

@@ -7,12 +7,15 @@
 //! |---|---|
 //! | `kept` | Grids that are changed in place and searched around a place, for views |
 //! | `layout`, `grid` | A grid that is sorted anew each time, for sweeps |
+//! | `growing` | Keeps several of those, so that points can be added between searches |
 //! | `join` | Finds the near pairs between two of those |
 
 mod grid;
+mod growing;
 mod join;
 mod kept;
 mod layout;
 
+pub(crate) use growing::GrowingGrid;
 pub(crate) use join::{Ball, Balls, Matches, Nearness};
 pub(crate) use kept::{Hits, KeptGrids, Region};

@@ -6,6 +6,10 @@ use std::hash::Hash;
 use crate::error::{Check, ErrorKind, Result};
 use crate::geometry::{MAX_COORDINATE, Position};
 
+/// Leaves the top bits of a float's exponent, so that a class holds sizes within a factor of 16.
+/// Finer classes cost more in joins than they save in searching.
+const SIZE_CLASS_SHIFT: u32 = 25;
+
 /// Something that meets other things under [`Interactions`](crate::Interactions).
 ///
 /// An actor with a NaN, a coordinate beyond ±1e9 or a negative radius meets nothing, and is
@@ -61,12 +65,29 @@ impl Shape {
             && (0.0..=MAX_COORDINATE).contains(&self.radius)
     }
 
+    #[inline]
+    pub fn path_length(&self) -> f32 {
+        self.previous.distance(self.position)
+    }
+
     pub fn validate(&self, subject: impl Display) -> Result<()> {
         let check = Check(ErrorKind::InvalidValue, subject);
         check.position("position", self.position)?;
         check.position("previous_position", self.previous)?;
         check.that(self.is_valid(), "radius", self.radius, "from 0 to 1e9")
     }
+}
+
+/// A little more than a sum of distances, to allow for rounding and for squares that underflow.
+#[inline]
+pub(super) fn generous(distance: f32) -> f32 {
+    distance * 1.001 + 1e-18
+}
+
+/// A number that is the same for sizes that are alike, and grows with them.
+#[inline]
+pub(super) fn size_class(size: f32) -> u32 {
+    size.to_bits() >> SIZE_CLASS_SHIFT
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -93,6 +114,13 @@ impl Contact {
             Reach::Within(reach) => Some(reach),
             Reach::Any => None,
         }
+    }
+
+    /// How far apart two actors that match can end, if their radii add up to at most `radii` and
+    /// their paths' lengths to at most `paths`.
+    pub fn farthest_match(self, radii: f32, paths: f32) -> f32 {
+        let reach = self.reach(radii).unwrap_or(f32::INFINITY);
+        if self.is_swept { generous(reach + paths) } else { reach }
     }
 
     /// If the two match, when in the step they first did: from 0 to 1, and 0 unless swept.

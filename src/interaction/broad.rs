@@ -4,17 +4,13 @@
 //! put in *layers* by kind and by size, and only layers whose kinds share a rule are joined. A huge
 //! actor so has a layer of its own, and widens no other search.
 
-use super::actor::{Contact, Shape};
+use super::actor::{Contact, Shape, size_class};
 use super::candidate::{Candidate, Sorter};
 use super::kind_pair::{KindInfo, KindPair};
 use crate::collections::{Trim, is_buffer_oversized};
 use crate::geometry::Position;
 use crate::simd::VectorLevel;
 use crate::spatial::{Ball, Balls, Matches, Nearness};
-
-/// Leaves the top bits of a float's exponent, so that a class holds sizes within a factor of 16.
-/// Finer classes cost more in joins than they save in searching.
-const SIZE_CLASS_SHIFT: u32 = 25;
 
 /// A sweep may keep room for one more candidate for each this many actors.
 const ACTORS_PER_SPARE_CANDIDATE: usize = 4;
@@ -98,7 +94,7 @@ impl BroadPhase {
         let size = shape.radius + travel;
         self.balls[actor] = (centre, size);
 
-        let size_class = size.to_bits() >> SIZE_CLASS_SHIFT;
+        let size_class = size_class(size);
         let offset = if is_in_second_list { self.to_offset } else { 0 };
         let layers = &mut self.layers[kind.number + offset];
         let layer = match layers.iter_mut().find(|layer| layer.size_class == size_class) {

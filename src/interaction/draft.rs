@@ -77,7 +77,12 @@ impl<A: Actor + Clone> Draft<A> {
 
     /// `None` also if it is dead.
     pub(super) fn index_of(&self, id: EntityId) -> Option<usize> {
-        self.indexes.get(&id).copied().filter(|&index| self.living(index).is_some())
+        self.place_of(id).filter(|&index| self.living(index).is_some())
+    }
+
+    /// Where the id's actor is, dead or alive. It asks the actor nothing.
+    pub(super) fn place_of(&self, id: EntityId) -> Option<usize> {
+        self.indexes.get(&id).copied()
     }
 
     /// Begins a step. A panic only puts off packing the list, which the next step tries again.
@@ -101,7 +106,7 @@ impl<A: Actor + Clone> Draft<A> {
     /// Returns the id of an actor that it needed and did not find. After a panic nothing has
     /// changed.
     pub(super) fn apply(&mut self, edit: Edit<A>) -> Result<Option<EntityId>, Panic> {
-        let (Edit::Spawn(id, _) | Edit::Update(id, _) | Edit::Kill(id)) = edit;
+        let id = edit.id();
         let was_found = catch(format_args!("an edit of {id}"), || match edit {
             Edit::Spawn(_, actor) => {
                 self.spawn(id, self.guard(actor));

@@ -11,6 +11,14 @@ pub(super) enum Edit<A> {
     Kill(EntityId),
 }
 
+impl<A> Edit<A> {
+    /// The actor that it changes.
+    pub fn id(&self) -> EntityId {
+        let (Self::Spawn(id, _) | Self::Update(id, _) | Self::Kill(id)) = self;
+        *id
+    }
+}
+
 /// A closure that can also be turned back into its own type, for handing back.
 pub(super) trait Update<A>: Send {
     fn apply(self: Box<Self>, actor: &mut A);

@@ -2,7 +2,7 @@
 
 use super::actor::{Contact, Reach};
 
-/// What a sweep knows of a kind that some rule without a verb names.
+/// What a sweep, or the search for a press's target, knows of a kind that its rules name.
 #[derive(Clone, Copy)]
 pub(super) struct KindInfo {
     /// Counting from 0, in the order in which rules first named them.

@@ -96,7 +96,8 @@ impl<A> ActorList<A> {
         self.push(Request::Edit(Edit::Kill(id))).map_err(|(error, _)| error)
     }
 
-    /// Has `actor` perform `verb` on its nearest match. Finding that looks at every actor.
+    /// Has `actor` perform `verb` on its nearest match. The first such press of a step reads
+    /// every actor, and the others search only around their own.
     pub fn press(&self, actor: EntityId, verb: impl Into<Cow<'static, str>>) -> Result<Press> {
         self.push_press(PressRequest { actor, verb: verb.into(), target: None })
     }

@@ -9,8 +9,8 @@ use super::list::{ActorList, PressRequest, Request, Shared};
 use super::press::{Answer, PressOutcome};
 use super::report::{StepLog, StepReport};
 use super::snapshot::Snapshot;
-use super::store::ActorStore;
 use super::table::Interactions;
+use super::targets::Targets;
 use crate::contain::{PanicLog, catch};
 use crate::error::{Check, ErrorKind, Result};
 use crate::id::EntityId;
@@ -28,6 +28,7 @@ pub struct Sweeper<A: Actor + Clone> {
     list: ActorList<A>,
     queue: Receiver<Request<A>>,
     draft: Draft<A>,
+    targets: Targets,
 }
 
 impl<A: Actor + Clone> ActorList<A> {
@@ -45,7 +46,7 @@ impl<A: Actor + Clone> ActorList<A> {
         let published = ArcSwap::new(Arc::new(empty));
         let sender = RwLock::new(Some(sender));
         let list = Self(Arc::new(Shared { sender, capacity, published, panics }));
-        Ok((list.clone(), Sweeper { list, queue, draft }))
+        Ok((list.clone(), Sweeper { list, queue, draft, targets: Targets::default() }))
     }
 }
 
@@ -116,14 +117,17 @@ impl<A: Actor + Clone> Sweeper<A> {
                 Err(_) => break,
             }
         }
+        self.targets.forget();
         answers
     }
 
     fn apply(&mut self, edit: Edit<A>, log: &mut StepLog) {
+        let id = edit.id();
         match self.draft.apply(edit) {
             Ok(missed) => log.missed.extend(missed),
             Err(panic) => log.panics.push(panic),
         }
+        self.targets.note_write(&self.draft, id);
     }
 
     fn apply_meeting_edits(&mut self, log: &mut StepLog) {
@@ -176,7 +180,8 @@ impl<A: Actor + Clone> Sweeper<A> {
         let target = match request.target {
             Some(id) => draft.index_of(id).filter(|&target| target != actor)?,
             None => {
-                rules.nearest(|index| draft.living(index), draft.len(), actor, verb, context)?
+                self.targets.catch_up(rules, draft, &draft.chunks.panics);
+                self.targets.nearest(rules, draft, actor, verb, context)?
             }
         };
         let (_, from) = draft.chunks.get(actor)?;
@@ -193,6 +198,8 @@ impl<A: Actor + Clone> Sweeper<A> {
         let [(_, from), (_, to)] = draft.chunks.get_two_mut([actor, target]);
         std::mem::swap(from, &mut from_copy);
         std::mem::swap(to, &mut to_copy);
+        self.targets.note_write(draft, request.actor);
+        self.targets.note_write(draft, target_id);
         Some(target_id)
     }
 

@@ -56,6 +56,8 @@ pub struct Interactions<A: Actor, C = ()> {
     /// The kinds that any sweep involves.
     pub(super) kinds: HashMap<A::Kind, KindInfo>,
     pub(super) kind_pairs: Vec<KindPair>,
+    /// The kinds that any verb runs to.
+    pub(super) target_kinds: HashMap<A::Kind, KindInfo>,
     /// Taken for the length of a sweep. A second sweep at the same time makes its own.
     pub(super) scratch: Mutex<Option<Box<BroadPhase>>>,
     pub(super) level: VectorLevel,
@@ -70,6 +72,7 @@ impl<A: Actor, C> Interactions<A, C> {
             rules: Vec::new(),
             kinds: HashMap::default(),
             kind_pairs: Vec::new(),
+            target_kinds: HashMap::default(),
             scratch: Mutex::new(None),
             level: VectorLevel::best(),
             on_fault: None,
@@ -87,10 +90,12 @@ impl<A: Actor, C> Interactions<A, C> {
     ) -> Self {
         let rule = build(Interaction::new(from, to));
         if rule.verb.is_none() {
-            let from = self.note_kind(from, rule.contact.is_swept);
-            let to = self.note_kind(to, rule.contact.is_swept);
+            let from = Self::note_kind(&mut self.kinds, from, rule.contact.is_swept);
+            let to = Self::note_kind(&mut self.kinds, to, rule.contact.is_swept);
             let number = self.rules.len() as u32;
             self.kind_pair(from, to).add(RuleRef { number, contact: rule.contact });
+        } else {
+            Self::note_kind(&mut self.target_kinds, to, rule.contact.is_swept);
         }
         self.rules.push(rule);
         // It was fitted to the rules before this one.
@@ -141,7 +146,7 @@ impl<A: Actor, C> Interactions<A, C> {
     pub fn target(&self, actors: &[A], actor: usize, verb: &str, context: &C) -> Option<usize> {
         self.nearest(
             |index| actors.get(index).filter(|actor| actor.alive()),
-            actors.len(),
+            0..actors.len(),
             actor,
             verb,
             context,
@@ -172,9 +177,9 @@ impl<A: Actor, C> Interactions<A, C> {
     }
 
     /// Returns the kind's number.
-    fn note_kind(&mut self, kind: A::Kind, is_swept: bool) -> usize {
-        let next = KindInfo { number: self.kinds.len(), is_swept };
-        let info = self.kinds.entry(kind).or_insert(next);
+    fn note_kind(kinds: &mut HashMap<A::Kind, KindInfo>, kind: A::Kind, is_swept: bool) -> usize {
+        let next = KindInfo { number: kinds.len(), is_swept };
+        let info = kinds.entry(kind).or_insert(next);
         info.is_swept |= is_swept;
         info.number
     }
@@ -188,11 +193,11 @@ impl<A: Actor, C> Interactions<A, C> {
         &mut self.kind_pairs[at]
     }
 
-    /// See [`target`](Self::target). `living` gives the actors `0..len`.
+    /// See [`target`](Self::target). It looks at the actors `among`, which are in list order.
     pub(super) fn nearest<'a>(
         &self,
         living: impl Fn(usize) -> Option<&'a A>,
-        len: usize,
+        among: impl Iterator<Item = usize>,
         actor: usize,
         verb: &str,
         context: &C,
@@ -203,7 +208,7 @@ impl<A: Actor, C> Interactions<A, C> {
         let from = living(actor)?;
         let mut nearest = None;
         let mut least_distance = f32::INFINITY;
-        for index in (0..len).filter(|&index| index != actor) {
+        for index in among.filter(|&index| index != actor) {
             let Some(to) = living(index) else { continue };
             let distance = from.position().distance(to.position());
             if distance < least_distance && self.verb_rule(verb, from, to, context).is_some() {

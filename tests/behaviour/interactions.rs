@@ -3,6 +3,7 @@
 mod list;
 mod oracle;
 mod panics;
+mod presses;
 mod table;
 
 use purview::*;

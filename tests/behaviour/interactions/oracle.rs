@@ -51,7 +51,7 @@ impl Row {
         let is_within = |p: [f32; 3], q: [f32; 3]| {
             (0..3).map(|n| (p[n] - q[n]) * (p[n] - q[n])).sum::<f32>().sqrt() <= reach
         };
-        if !(a.alive && b.alive && a.kind == self.from && b.kind == self.to) || self.is_verb {
+        if !(a.alive && b.alive && a.kind == self.from && b.kind == self.to) {
             return None;
         } else if !self.swept {
             return is_within(a.at, b.at).then_some(f32::INFINITY);
@@ -81,6 +81,7 @@ fn double_loop(rows: &[Row], things: &mut [Thing], split: Option<usize>, game: &
         for j in (split.unwrap_or(0)..start.len()).filter(|&j| j != i) {
             candidates.extend(
                 rows.iter()
+                    .filter(|row| !row.is_verb)
                     .filter_map(|row| Some((row.impact(&start[i], &start[j])?, j, row.number))),
             );
         }
@@ -92,6 +93,18 @@ fn double_loop(rows: &[Row], things: &mut [Thing], split: Option<usize>, game: &
             }
         }
     }
+}
+
+fn table_of(rows: &[Row], level: VectorLevel) -> Interactions<Thing, Game> {
+    rows.iter().fold(Interactions::new().vector_level(level), |table, &row| {
+        table.on(row.from, row.to, |mut rule| {
+            rule = if let Some(reach) = row.reach { rule.reach(reach) } else { rule };
+            rule = if row.swept { rule.swept() } else { rule };
+            rule = if row.is_verb { rule.verb("use") } else { rule };
+            rule.when(move |a, b, game| row.holds(a, b, game))
+                .effect(move |a, b, game| row.fire(a, b, game))
+        })
+    })
 }
 
 fn random_world(
@@ -117,15 +130,7 @@ fn random_world(
         }
     };
     let rows: Vec<Row> = (0..1 + seed as usize % 7).map(row).collect();
-    let table = rows.iter().fold(Interactions::new().vector_level(level), |table, &row| {
-        table.on(row.from, row.to, |mut rule| {
-            rule = if let Some(reach) = row.reach { rule.reach(reach) } else { rule };
-            rule = if row.swept { rule.swept() } else { rule };
-            rule = if row.is_verb { rule.verb("use") } else { rule };
-            rule.when(move |a, b, game| row.holds(a, b, game))
-                .effect(move |a, b, game| row.fire(a, b, game))
-        })
-    });
+    let table = table_of(&rows, level);
 
     let count = [3, 40, 200, 1100][seed as usize % 4];
     let (side, flat, offset) =
@@ -240,4 +245,127 @@ fn a_list_steps_as_the_double_loop_does_and_its_reports_mirror_it() {
             assert!(things.iter().all(|thing| snapshot.get(EntityId(thing.name)) == Some(thing)));
         }
     }
+}
+
+/// A rule for each of some pairs of kinds, with one of `reaches`.
+fn random_rows(rng: &mut Rng, reaches: &[Option<f32>], rarity: u64) -> Vec<Row> {
+    let pairs = [(0, 0), (0, 1), (1, 0), (0, 1), (1, 1), (0, 2)];
+    let row = |(number, (from, to)): (usize, (usize, usize))| Row {
+        number,
+        from: KINDS[from],
+        to: KINDS[to],
+        reach: reaches[rng.usize(..reaches.len())],
+        swept: rng.u8(..3) > 0,
+        is_verb: false,
+        rarity,
+    };
+    pairs.into_iter().enumerate().map(row).collect()
+}
+
+/// It ends in a square of `side`, after a move of up to `speed` on each axis.
+fn random_thing(rng: &mut Rng, name: u64, kind: Kind, side: i32, speed: i32) -> Thing {
+    let at = [rng.i32(..).rem_euclid(side) as f32, rng.i32(..).rem_euclid(side) as f32, 0.0];
+    let mut from = at;
+    from[0] += rng.i32(-speed..=speed) as f32;
+    from[1] += rng.i32(-speed..=speed) as f32;
+    let radius = [0.13, 1.01, 1.01, 3.7][rng.usize(..4)];
+    Thing { name, kind, at, from, radius, alive: true }
+}
+
+/// A press that looks at every actor. A thing's name is its index.
+fn press_plainly(
+    rows: &[Row],
+    things: &mut [Thing],
+    actor: usize,
+    game: &mut Game,
+) -> PressOutcome {
+    let from = &things[actor];
+    if !from.alive {
+        return PressOutcome::NoActor;
+    }
+    let mut matches = Vec::new();
+    for (target, to) in things.iter().enumerate().filter(|&(target, _)| target != actor) {
+        for row in rows {
+            if row.impact(from, to).is_some() && row.holds(from, to, game) {
+                matches.push((Position::from(from.at).distance(to.at), target, row.number));
+            }
+        }
+    }
+    let nearest = matches.into_iter().min_by(|a, b| a.partial_cmp(b).unwrap());
+    let Some((_, target, row)) = nearest else { return PressOutcome::NoMatch };
+    let [from, to] = things.get_disjoint_mut([actor, target]).unwrap();
+    rows[row].fire(from, to, game);
+    PressOutcome::Performed(EntityId(target as u64))
+}
+
+/// Whole-number coordinates make many ties.
+#[test]
+fn presses_among_edits_find_what_a_look_at_every_actor_does() {
+    const SIDE: i32 = 200;
+    let mut performed = 0;
+    for seed in seeds(24) {
+        let mut rng = Rng::with_seed(seed);
+        let reaches = [None, None, Some(6.1), Some(60.1), Some(f32::INFINITY)];
+        let mut rows = random_rows(&mut rng, &reaches, [1, 7, 211][seed as usize % 3]);
+        for row in &mut rows {
+            row.is_verb = true;
+        }
+        let table = table_of(&rows, VectorLevel::best());
+        let new_thing = |rng: &mut Rng, name: usize| {
+            let kind = KINDS[rng.usize(..3)];
+            let speed = [0, 2, 40][rng.usize(..3)];
+            let mut thing = random_thing(rng, name as u64, kind, SIDE, speed);
+            if rng.u8(..200) == 0 {
+                thing.radius = 90.3;
+            }
+            thing
+        };
+        let (list, mut sweeper) = ActorList::new(4096).unwrap();
+        let mut things: Vec<Thing> = (0..1500).map(|name| new_thing(&mut rng, name)).collect();
+        for thing in &things {
+            list.spawn(EntityId(thing.name), thing.clone()).unwrap();
+        }
+        for _ in 0..3 {
+            let mut expected = Game::default();
+            let mut presses = Vec::new();
+            for _ in 0..500 {
+                let actor = rng.usize(..things.len());
+                let id = EntityId(actor as u64);
+                match rng.u8(..8) {
+                    0 => {
+                        let thing = new_thing(&mut rng, things.len());
+                        list.spawn(EntityId(thing.name), thing.clone()).unwrap();
+                        things.push(thing);
+                    }
+                    1 if things[actor].alive => {
+                        things[actor] = new_thing(&mut rng, actor);
+                        list.spawn(id, things[actor].clone()).unwrap();
+                    }
+                    2 | 3 if things[actor].alive => {
+                        let changed = new_thing(&mut rng, actor);
+                        things[actor] = changed.clone();
+                        list.update(id, move |thing| *thing = changed).unwrap();
+                    }
+                    4 => {
+                        things[actor].alive = false;
+                        list.kill(id).unwrap();
+                    }
+                    _ => {
+                        let outcome = press_plainly(&rows, &mut things, actor, &mut expected);
+                        presses.push((list.press(id, "use").unwrap(), outcome));
+                    }
+                }
+            }
+            let mut game = Game::default();
+            let report = sweeper.step(&table, &mut game);
+            for (press, outcome) in presses {
+                assert_eq!(press.outcome(), Some(outcome));
+            }
+            assert_eq!(game, expected);
+            let living = things.iter().filter(|thing| thing.alive);
+            assert!(report.snapshot().iter().map(|(_, thing)| thing).eq(living));
+            performed += report.fired();
+        }
+    }
+    assert!(performed > 3_000, "{performed}");
 }
