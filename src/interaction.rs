@@ -13,6 +13,7 @@
 //! Always true:
 //!
 //! - A sweep fires what a plain double loop would, in the same order.
+//! - A sweep's memory follows its actors, however many pairs they make.
 //! - A press finds the target that a look at every actor would.
 //! - A draft shares its chunks of actors with the snapshots, and copies a chunk before it writes to
 //!   it. So a snapshot never changes, and keeping the old chunks is enough to undo a phase.
@@ -27,6 +28,7 @@ mod draft;
 mod edit;
 mod guarded;
 mod kind_pair;
+mod layers;
 mod list;
 mod press;
 mod printing;

@@ -1,136 +1,106 @@
 //! Finds every (actor, actor, rule) that matches by kind and reach, without trying every pair.
 //!
-//! Each actor gets a *ball* that holds it and, if its kind is swept, its whole path. The balls are
-//! put in *layers* by kind and by size, and only layers whose kinds share a rule are joined. A huge
-//! actor so has a layer of its own, and widens no other search.
+//! Only layers whose kinds share a rule are joined. A pile of actors has far more candidates than
+//! could be held, so they are listed for a *batch* of turns at a time. A sweep's first try is one
+//! batch of all its turns, and a batch that proves too large is halved.
 
-use super::actor::{Contact, Shape, size_class};
+use std::ops::{ControlFlow, Range};
+
+use super::actor::Contact;
 use super::candidate::{Candidate, Sorter};
-use super::kind_pair::{KindInfo, KindPair};
-use crate::collections::{Trim, is_buffer_oversized};
-use crate::geometry::Position;
+use super::kind_pair::KindPair;
+use super::layers::{Layer, LayerIndex, Layers};
+use crate::collections::is_buffer_oversized;
 use crate::simd::VectorLevel;
 use crate::spatial::{Ball, Balls, Matches, Nearness};
+
+/// A batch may hold this many candidates for each actor of the sweep. It is generous, because a
+/// sweep of several batches finds a pair of one kind twice.
+const CANDIDATES_PER_ACTOR: usize = 32;
+
+/// A batch may hold this many, however few the actors are.
+const FEW_CANDIDATES: usize = 1 << 15;
 
 /// A sweep may keep room for one more candidate for each this many actors.
 const ACTORS_PER_SPARE_CANDIDATE: usize = 4;
 
-#[derive(Default)]
-struct Layer {
-    size_class: u32,
-    is_swept: bool,
-    members: Vec<u32>,
-    /// The largest among the members.
-    radius: f32,
-    /// The farthest that a member's path strays from its centre.
-    travel: f32,
-    balls: Balls,
-    /// Whether `balls` holds this sweep's members. It is built by the first join that needs it.
-    is_built: bool,
-}
-
-impl Layer {
-    #[cold]
-    fn add_to(layers: &mut Vec<Self>, size_class: u32, is_swept: bool) -> &mut Self {
-        layers.push(Self { size_class, is_swept, ..Self::default() });
-        layers.last_mut().expect("it was just added")
-    }
-}
-
-#[derive(Clone, Copy)]
-struct LayerIndex {
-    kind: usize,
-    layer: usize,
-}
-
 /// One sweep's working memory.
 #[derive(Default)]
 pub(super) struct BroadPhase {
-    level: VectorLevel,
-    /// Each actor's centre and size.
-    balls: Vec<(Position, f32)>,
-    /// By kind. If rules run from one list to another, the second list's kinds count as further
-    /// ones.
-    layers: Vec<Vec<Layer>>,
-    /// What is added to a kind's number for the actors that rules run to.
-    to_offset: usize,
+    pub layers: Layers,
+    /// The members of one layer that have their turns in this batch, when that is not all of them.
+    batch_balls: Balls,
     matches: Matches,
     sorter: Sorter,
-    /// Those of limited reach, in order after [`find`](Self::find).
+    /// How many turns the next batch tries to take.
+    batch_turns: usize,
+    /// The most candidates that a batch of this sweep has had.
+    largest_batch: usize,
+    /// Those of limited reach, in order after [`list_batch`](Self::list_batch).
     pub candidates: Vec<Candidate>,
+}
+
+struct Batch {
+    /// The actors whose candidates it lists.
+    turns: Range<u32>,
+    /// Listing breaks off once there are more candidates than this.
+    room: usize,
 }
 
 impl BroadPhase {
     pub fn begin(&mut self, level: VectorLevel, actors: usize, kinds: usize, has_two_lists: bool) {
         // The next sweep's candidates are not known yet, so allow for the last one's and more.
-        let likely_candidates = self.candidates.len() + actors / ACTORS_PER_SPARE_CANDIDATE;
-        if is_buffer_oversized(self.balls.capacity(), actors)
+        let likely_candidates = self.largest_batch + actors / ACTORS_PER_SPARE_CANDIDATE;
+        if self.layers.is_oversized_for(actors)
             || is_buffer_oversized(self.candidates.capacity(), likely_candidates)
         {
             *self = Self::default();
         }
-        self.level = level;
-        self.to_offset = if has_two_lists { kinds } else { 0 };
-        self.balls.resize(actors, Default::default());
-        self.layers.resize_with(kinds + self.to_offset, Vec::new);
-        for layer in self.layers.iter_mut().flatten() {
-            layer.members.clear();
-            layer.radius = 0.0;
-            layer.travel = 0.0;
-            layer.is_built = false;
+        self.layers.begin(level, actors, kinds, has_two_lists);
+        self.batch_turns = actors;
+        self.largest_batch = 0;
+    }
+
+    /// Lists the candidates of limited reach for as many turns from `first` on as there is room
+    /// for. Returns the first turn that it left out.
+    pub fn list_batch(&mut self, kind_pairs: &[KindPair], first: u32) -> u32 {
+        let actors = self.layers.balls.len();
+        let room = FEW_CANDIDATES.max(CANDIDATES_PER_ACTOR * actors);
+        loop {
+            let turns = self.batch_turns.min(actors - first as usize);
+            let batch = Batch {
+                turns: first..first + turns as u32,
+                // One actor's candidates must be sorted together, and they follow the actors too.
+                room: if turns == 1 { usize::MAX } else { room },
+            };
+            let listing = self.list(kind_pairs, &batch);
+            self.largest_batch = self.largest_batch.max(self.candidates.len());
+            if listing.is_break() {
+                self.batch_turns = turns / 2;
+                continue;
+            }
+            if self.candidates.len() < room / 4 {
+                self.batch_turns = turns * 2;
+            }
+            self.sorter.sort(&mut self.candidates, actors);
+            return batch.turns.end;
         }
+    }
+
+    fn list(&mut self, kind_pairs: &[KindPair], batch: &Batch) -> ControlFlow<()> {
         self.candidates.clear();
-    }
-
-    /// `shape` must be valid.
-    #[inline(always)]
-    pub fn add(&mut self, actor: usize, kind: KindInfo, is_in_second_list: bool, shape: Shape) {
-        let mut centre = shape.position;
-        let mut travel = 0.0;
-        if kind.is_swept {
-            centre = shape.position.midpoint(shape.previous);
-            travel = centre.distance(shape.position).max(centre.distance(shape.previous));
-        }
-        let size = shape.radius + travel;
-        self.balls[actor] = (centre, size);
-
-        let size_class = size_class(size);
-        let offset = if is_in_second_list { self.to_offset } else { 0 };
-        let layers = &mut self.layers[kind.number + offset];
-        let layer = match layers.iter_mut().find(|layer| layer.size_class == size_class) {
-            Some(layer) => layer,
-            None => Layer::add_to(layers, size_class, kind.is_swept),
-        };
-        layer.members.push(actor as u32);
-        if shape.radius > layer.radius {
-            layer.radius = shape.radius;
-        }
-        if travel > layer.travel {
-            layer.travel = travel;
-        }
-    }
-
-    /// Finds the candidates of limited reach.
-    pub fn find(&mut self, kind_pairs: &[KindPair], shape_of: impl Fn(u32) -> Shape) {
-        for layers in &mut self.layers {
-            layers.retain(|layer| !layer.members.is_empty());
-            // The smallest first, so that a grid is fitted to its narrowest search.
-            layers.sort_unstable_by_key(|layer| layer.size_class);
-        }
         for rules in kind_pairs.iter().filter(|rules| !rules.near.is_empty()) {
             let from_kind = rules.from;
-            let to_kind = rules.to + self.to_offset;
-            for from_layer in 0..self.layers[from_kind].len() {
-                // Within one kind a join serves both directions, so each two layers meet once.
-                let first = if from_kind == to_kind { from_layer } else { 0 };
-                for to_layer in first..self.layers[to_kind].len() {
+            let to_kind = rules.to + self.layers.to_offset;
+            for from_layer in 0..self.layers.of_kind(from_kind).len() {
+                for to_layer in 0..self.layers.of_kind(to_kind).len() {
                     let from = LayerIndex { kind: from_kind, layer: from_layer };
                     let to = LayerIndex { kind: to_kind, layer: to_layer };
-                    self.join(rules, from, to, &shape_of);
+                    self.join(rules, from, to, batch)?;
                 }
             }
         }
-        self.sorter.sort(&mut self.candidates, self.balls.len());
+        ControlFlow::Continue(())
     }
 
     fn join(
@@ -138,46 +108,61 @@ impl BroadPhase {
         rules: &KindPair,
         from: LayerIndex,
         to: LayerIndex,
-        shape_of: impl Fn(u32) -> Shape,
-    ) {
-        let near =
-            nearness(rules, &self.layers[from.kind][from.layer], &self.layers[to.kind][to.layer]);
-        self.build(from, near.limit);
-        self.build(to, near.limit);
+        batch: &Batch,
+    ) -> ControlFlow<()> {
+        let is_whole_layer = self.layers[from].is_among(&batch.turns);
+        // Between whole layers of one kind a join serves both directions, so each two meet once.
+        let is_mutual =
+            from.kind == to.kind && is_whole_layer && self.layers[to].is_among(&batch.turns);
+        if is_mutual && to.layer < from.layer {
+            return ControlFlow::Continue(());
+        }
+        let near = nearness(rules, &self.layers[from], &self.layers[to]);
+        if is_whole_layer {
+            self.layers.build(from, near.limit);
+        } else {
+            let members = self.layers[from].members_among(&batch.turns);
+            if members.is_empty() {
+                return ControlFlow::Continue(());
+            }
+            self.batch_balls.rebuild(self.layers.level, &self.layers.balls, members, near.limit);
+        }
+        self.layers.build(to, near.limit);
 
-        let from_layer = &self.layers[from.kind][from.layer];
-        let to_layer = &self.layers[to.kind][to.layer];
+        let layers = &self.layers;
+        let from_layer = &layers[from];
+        let to_layer = &layers[to];
+        let from_balls = if is_whole_layer { &from_layer.balls } else { &self.batch_balls };
         let is_swept = from_layer.is_swept || to_layer.is_swept;
-        let is_one_kind = from.kind == to.kind;
-        // A join goes through its first layer and searches its second, so the smaller goes first.
-        let is_reversed = to_layer.members.len() < from_layer.members.len();
-        let (few, many) = if is_reversed { (to_layer, from_layer) } else { (from_layer, to_layer) };
-        few.balls.join(&many.balls, self.level, near, &mut self.matches, |own, other| {
-            let (from, to) =
-                if is_reversed { (other.item, own.item) } else { (own.item, other.item) };
+        // A join goes through its first balls and searches its second, so the fewer go first.
+        let is_reversed = to_layer.members.len() < from_layer.members_among(&batch.turns).len();
+        let (few, many) =
+            if is_reversed { (&to_layer.balls, from_balls) } else { (from_balls, &to_layer.balls) };
+        let candidates = &mut self.candidates;
+        few.join(many, layers.level, near, &mut self.matches, |own, other| {
+            let (from, to) = if is_reversed { (other, own) } else { (own, other) };
+            // A part of a layer, joined with all of it, finds each of its actors near itself.
+            if from.item == to.item {
+                return ControlFlow::Continue(());
+            }
             for &rule in &rules.near {
                 // Both tests are symmetric.
                 let time = if is_swept {
-                    rule.contact.time(&shape_of(own.item), &shape_of(other.item))
+                    rule.contact.time(&layers.shape(from_layer, from), &layers.shape(to_layer, to))
                 } else {
-                    time_at_rest(rule.contact, own, other)
+                    time_at_rest(rule.contact, from, to)
                 };
                 let Some(time) = time else { continue };
-                self.candidates.push(Candidate::new(from, to, rule, time));
-                if is_one_kind {
-                    self.candidates.push(Candidate::new(to, from, rule, time));
+                candidates.push(Candidate::new(from.item, to.item, rule, time));
+                if is_mutual {
+                    candidates.push(Candidate::new(to.item, from.item, rule, time));
                 }
             }
-        });
-    }
-
-    fn build(&mut self, index: LayerIndex, limit: f32) {
-        let layer = &mut self.layers[index.kind][index.layer];
-        if !layer.is_built {
-            layer.is_built = true;
-            layer.members.trim();
-            layer.balls.rebuild(self.level, &self.balls, &layer.members, limit);
-        }
+            if candidates.len() > batch.room {
+                return ControlFlow::Break(());
+            }
+            ControlFlow::Continue(())
+        })
     }
 
     /// The actors that have a rule of any range, in order. One comes once for each kind that it has
@@ -185,7 +170,7 @@ impl BroadPhase {
     pub fn actors_of_any_range<'a>(&self, kind_pairs: &'a [KindPair]) -> Vec<(u32, &'a KindPair)> {
         let mut actors = Vec::new();
         for rules in kind_pairs.iter().filter(|rules| !rules.any_range.is_empty()) {
-            actors.extend(self.members(rules.from).map(|actor| (actor, rules)));
+            actors.extend(self.layers.members(rules.from).map(|actor| (actor, rules)));
         }
         actors.sort_by_key(|&(actor, _)| actor);
         actors
@@ -194,14 +179,10 @@ impl BroadPhase {
     /// Appends one actor's candidates of any range. They are listed at its turn, since all at once
     /// could be far too many to hold.
     pub fn list_any_range(&self, from: u32, rules: &KindPair, candidates: &mut Vec<Candidate>) {
-        for to in self.members(rules.to + self.to_offset).filter(|&to| to != from) {
+        for to in self.layers.members(rules.to + self.layers.to_offset).filter(|&to| to != from) {
             candidates
                 .extend(rules.any_range.iter().map(|&rule| Candidate::new(from, to, rule, 0.0)));
         }
-    }
-
-    fn members(&self, kind: usize) -> impl Iterator<Item = u32> {
-        self.layers[kind].iter().flat_map(|layer| &layer.members).copied()
     }
 }
 
@@ -211,8 +192,7 @@ fn nearness(rules: &KindPair, a: &Layer, b: &Layer) -> Nearness {
     Nearness { gap: rules.longest_reach(0.0), limit }
 }
 
-/// [`Contact::time`] for two actors that are not swept. A ball is then all of its actor's shape,
-/// and reading that again would be a cache miss.
+/// [`Contact::time`] for two actors that are not swept. A ball is then all of its actor's shape.
 #[inline]
 fn time_at_rest(contact: Contact, a: Ball, b: Ball) -> Option<f32> {
     match contact.reach(a.size + b.size) {

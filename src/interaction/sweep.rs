@@ -3,6 +3,7 @@
 use super::actor::{Actor, Shape};
 use super::broad::BroadPhase;
 use super::candidate::Candidate;
+use super::kind_pair::KindPair;
 use super::store::ActorStore;
 use super::table::Interactions;
 use crate::error::Error;
@@ -22,9 +23,7 @@ impl<A: Actor, C> Interactions<A, C> {
         let taken = lock(&self.scratch).take();
         let mut broad = taken.unwrap_or_default();
         self.read_actors(store, &mut broad, context, on_fault);
-        let shape_of = |index: u32| store.living(index as usize).map(Shape::of).unwrap_or_default();
-        with_stack(|| broad.find(&self.kind_pairs, shape_of));
-        let fired = self.fire_all(&broad, store, context);
+        let fired = self.fire_all(&mut broad, store, context);
         *lock(&self.scratch) = Some(broad);
         fired
     }
@@ -57,24 +56,45 @@ impl<A: Actor, C> Interactions<A, C> {
                     on_fault(fault);
                 }
             } else if let Some(kind) = kind_info {
-                broad.add(index, kind, index >= second_list, shape);
+                broad.layers.add(index, kind, index >= second_list, shape);
             }
         }
+        broad.layers.finish();
     }
 
-    /// Fires the candidates of limited reach, and merges in those of any range, one actor's at a
-    /// time.
+    /// Gives every actor its turn, a batch of them at a time.
     fn fire_all(
         &self,
+        broad: &mut BroadPhase,
+        store: &mut impl ActorStore<A>,
+        context: &mut C,
+    ) -> usize {
+        let of_any_range = broad.actors_of_any_range(&self.kind_pairs);
+        let mut waiting = &of_any_range[..];
+        let mut fired = 0;
+        let mut next_turn = 0;
+        while (next_turn as usize) < store.len() {
+            next_turn = with_stack(|| broad.list_batch(&self.kind_pairs, next_turn));
+            let in_batch = waiting.partition_point(|&(actor, _)| actor < next_turn);
+            fired += self.fire_batch(broad, &waiting[..in_batch], store, context);
+            waiting = &waiting[in_batch..];
+        }
+        fired
+    }
+
+    /// Fires a batch's candidates of limited reach, and merges in those of any range, one actor's
+    /// at a time.
+    fn fire_batch(
+        &self,
         broad: &BroadPhase,
+        of_any_range: &[(u32, &KindPair)],
         store: &mut impl ActorStore<A>,
         context: &mut C,
     ) -> usize {
         let mut fired = 0;
         let mut waiting = &broad.candidates[..];
         let mut turn = Vec::new();
-        let actors = broad.actors_of_any_range(&self.kind_pairs);
-        for of_one_actor in actors.chunk_by(|(a, _), (b, _)| a == b) {
+        for of_one_actor in of_any_range.chunk_by(|(a, _), (b, _)| a == b) {
             let (actor, _) = of_one_actor[0];
             let own_start = waiting.partition_point(|candidate| candidate.from < actor);
             let own_end = waiting.partition_point(|candidate| candidate.from <= actor);

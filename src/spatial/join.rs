@@ -3,6 +3,8 @@
 //! Balls that are next to each other in one grid's order are mostly close in space. So up to a
 //! vector of them form a *bundle*, which shares one search of the other grid.
 
+use std::ops::ControlFlow;
+
 use fearless_simd::prelude::*;
 
 use super::grid::{Grid, Point, padded};
@@ -80,7 +82,7 @@ impl Balls {
     }
 
     /// Visits each near pair of an own ball and one of `other`, and perhaps a few that are a hair
-    /// farther. Joined with itself, it gives each pair one way round.
+    /// farther. Joined with itself, it gives each pair one way round. `visit` may break it off.
     #[inline]
     pub fn join(
         &self,
@@ -88,16 +90,17 @@ impl Balls {
         level: VectorLevel,
         near: Nearness,
         matches: &mut Matches,
-        mut visit: impl FnMut(Ball, Ball),
-    ) {
+        mut visit: impl FnMut(Ball, Ball) -> ControlFlow<()>,
+    ) -> ControlFlow<()> {
         let mut at = 0;
         while at < self.grid.items().len() {
             for found in self.matches(other, level, near, &mut at, matches) {
                 for lane in set_bits(found.lanes.into()) {
-                    visit(self.ball(found.bundle + lane as u32), other.ball(found.other));
+                    visit(self.ball(found.bundle + lane as u32), other.ball(found.other))?;
                 }
             }
         }
+        ControlFlow::Continue(())
     }
 
     #[inline(always)]

@@ -247,6 +247,27 @@ fn a_list_steps_as_the_double_loop_does_and_its_reports_mirror_it() {
     }
 }
 
+/// Sweeps `things` as one list and as two, and returns how many rules fired.
+fn check_sweeps(rows: &[Row], things: &[Thing], seed: u64) -> usize {
+    let levels = VectorLevel::available();
+    let table = table_of(rows, levels[seed as usize % levels.len()]);
+    let mut total = 0;
+    for split in [None, Some(things.len() / 2)] {
+        let mut expected_things = things.to_vec();
+        let mut expected = Game::default();
+        double_loop(rows, &mut expected_things, split, &mut expected);
+
+        let mut swept = things.to_vec();
+        let mut game = Game::default();
+        total += match split.map(|split| swept.split_at_mut(split)) {
+            Some((from, to)) => table.pair(from, to, &mut game),
+            None => table.resolve(&mut swept, &mut game),
+        };
+        assert_eq!((game, swept), (expected, expected_things));
+    }
+    total
+}
+
 /// A rule for each of some pairs of kinds, with one of `reaches`.
 fn random_rows(rng: &mut Rng, reaches: &[Option<f32>], rarity: u64) -> Vec<Row> {
     let pairs = [(0, 0), (0, 1), (1, 0), (0, 1), (1, 1), (0, 2)];
@@ -270,6 +291,28 @@ fn random_thing(rng: &mut Rng, name: u64, kind: Kind, side: i32, speed: i32) -> 
     from[1] += rng.i32(-speed..=speed) as f32;
     let radius = [0.13, 1.01, 1.01, 3.7][rng.usize(..4)];
     Thing { name, kind, at, from, radius, alive: true }
+}
+
+/// A pile has too many candidates for one batch, so later ones are listed after effects have moved
+/// the actors.
+#[test]
+fn a_pile_fires_as_the_double_loop_does() {
+    for seed in seeds(12) {
+        let mut rng = Rng::with_seed(seed);
+        let rows = random_rows(&mut rng, &[None, None, Some(6.1), Some(f32::INFINITY)], 499);
+        let speed = [0, 2, 40][seed as usize % 3];
+        let mut things = Vec::new();
+        for name in 0..900 {
+            // The sparse stretch lets the batches grow again.
+            let side = if (300..600).contains(&name) { 300 } else { 3 };
+            let kind = KINDS[rng.usize(..5) / 2];
+            things.push(random_thing(&mut rng, name, kind, side, speed));
+        }
+        if seed % 2 == 0 {
+            things.sort_by_key(|thing| thing.kind as u8);
+        }
+        assert!(check_sweeps(&rows, &things, seed) > 50);
+    }
 }
 
 /// A press that looks at every actor. A thing's name is its index.
