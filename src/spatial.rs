@@ -17,5 +17,5 @@ mod kept;
 mod layout;
 
 pub(crate) use growing::GrowingGrid;
-pub(crate) use join::{Ball, Balls, Matches, Nearness};
+pub(crate) use join::{Ball, Balls, Limits, Matches, Nearness};
 pub(crate) use kept::{Hits, KeptGrids, Region};

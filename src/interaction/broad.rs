@@ -9,10 +9,12 @@ use std::ops::{ControlFlow, Range};
 use super::actor::Contact;
 use super::candidate::{Candidate, Sorter};
 use super::kind_pair::KindPair;
-use super::layers::{Layer, LayerIndex, Layers};
+use super::layers::{LayerIndex, Layers};
+use super::pairing::{Pairing, PairingBuffers, Side, limits};
+use super::span::Span;
 use crate::collections::is_buffer_oversized;
 use crate::simd::VectorLevel;
-use crate::spatial::{Ball, Balls, Matches, Nearness};
+use crate::spatial::{Ball, Balls};
 
 /// A batch may hold this many candidates for each actor of the sweep. It is generous, because a
 /// sweep of several batches finds a pair of one kind twice.
@@ -30,7 +32,7 @@ pub(super) struct BroadPhase {
     pub layers: Layers,
     /// The members of one layer that have their turns in this batch, when that is not all of them.
     batch_balls: Balls,
-    matches: Matches,
+    pairing: PairingBuffers,
     sorter: Sorter,
     /// How many turns the next batch tries to take.
     batch_turns: usize,
@@ -117,30 +119,28 @@ impl BroadPhase {
         if is_mutual && to.layer < from.layer {
             return ControlFlow::Continue(());
         }
-        let near = nearness(rules, &self.layers[from], &self.layers[to]);
+        let limits = limits(rules, &self.layers[from], &self.layers[to]);
         if is_whole_layer {
-            self.layers.build(from, near.limit);
+            self.layers.build(from, limits);
         } else {
             let members = self.layers[from].members_among(&batch.turns);
             if members.is_empty() {
                 return ControlFlow::Continue(());
             }
-            self.batch_balls.rebuild(self.layers.level, &self.layers.balls, members, near.limit);
+            self.batch_balls.rebuild(self.layers.level, &self.layers.balls, members, limits);
         }
-        self.layers.build(to, near.limit);
+        self.layers.build(to, limits);
 
         let layers = &self.layers;
-        let from_layer = &layers[from];
-        let to_layer = &layers[to];
-        let from_balls = if is_whole_layer { &from_layer.balls } else { &self.batch_balls };
-        let is_swept = from_layer.is_swept || to_layer.is_swept;
-        // A join goes through its first balls and searches its second, so the fewer go first.
-        let is_reversed = to_layer.members.len() < from_layer.members_among(&batch.turns).len();
-        let (few, many) =
-            if is_reversed { (&to_layer.balls, from_balls) } else { (from_balls, &to_layer.balls) };
+        let mut sides = [from, to].map(|index| Side::whole(&layers[index]));
+        if !is_whole_layer {
+            sides[0].members = layers[from].members_among(&batch.turns);
+            sides[0].balls = &self.batch_balls;
+        }
+        let pairing = Pairing::new(layers, rules, sides);
+        let is_swept = sides.iter().any(|side| side.layer.is_swept);
         let candidates = &mut self.candidates;
-        few.join(many, layers.level, near, &mut self.matches, |own, other| {
-            let (from, to) = if is_reversed { (other, own) } else { (own, other) };
+        pairing.run(Span::WHOLE, &mut self.pairing, &mut |from, to, span| {
             // A part of a layer, joined with all of it, finds each of its actors near itself.
             if from.item == to.item {
                 return ControlFlow::Continue(());
@@ -148,7 +148,7 @@ impl BroadPhase {
             for &rule in &rules.near {
                 // Both tests are symmetric.
                 let time = if is_swept {
-                    rule.contact.time(&layers.shape(from_layer, from), &layers.shape(to_layer, to))
+                    time_in_span(rule.contact, &pairing, from, to, span)
                 } else {
                     time_at_rest(rule.contact, from, to)
                 };
@@ -186,10 +186,21 @@ impl BroadPhase {
     }
 }
 
-/// How near the balls of two members must be, for any of the rules to match.
-fn nearness(rules: &KindPair, a: &Layer, b: &Layer) -> Nearness {
-    let limit = rules.longest_reach(a.radius + b.radius) + a.travel + b.travel;
-    Nearness { gap: rules.longest_reach(0.0), limit }
+/// [`Contact::time`], if the two match in `span`. A pair that is near in several spans so counts
+/// in only one.
+#[inline]
+fn time_in_span(
+    contact: Contact,
+    pairing: &Pairing<'_>,
+    from: Ball,
+    to: Ball,
+    span: Span,
+) -> Option<f32> {
+    let [from, to] = pairing.shapes(from, to);
+    let time = contact.time(&from, &to)?;
+    // A rule that is not swept looks only at where the paths end.
+    let moment = if contact.is_swept { time } else { 1.0 };
+    span.holds(moment).then_some(time)
 }
 
 /// [`Contact::time`] for two actors that are not swept. A ball is then all of its actor's shape.

@@ -10,7 +10,7 @@ use super::kind_pair::KindInfo;
 use crate::collections::{Trim, is_buffer_oversized};
 use crate::geometry::Position;
 use crate::simd::VectorLevel;
-use crate::spatial::{Ball, Balls};
+use crate::spatial::{Ball, Balls, Limits};
 
 #[derive(Default)]
 pub(super) struct Layer {
@@ -124,12 +124,12 @@ impl Layers {
     }
 
     /// Sorts a layer's balls into their grid, unless that has been done in this sweep.
-    pub fn build(&mut self, index: LayerIndex, limit: f32) {
+    pub fn build(&mut self, index: LayerIndex, limits: Limits) {
         let layer = &mut self.by_kind[index.kind][index.layer];
         if !layer.is_built {
             layer.is_built = true;
             layer.members.trim();
-            layer.balls.rebuild(self.level, &self.balls, &layer.members, limit);
+            layer.balls.rebuild(self.level, &self.balls, &layer.members, limits);
         }
     }
 
@@ -139,6 +139,20 @@ impl Layers {
 
     pub fn members(&self, kind: usize) -> impl Iterator<Item = u32> {
         self.by_kind[kind].iter().flat_map(|layer| &layer.members).copied()
+    }
+
+    /// The least and greatest corner of the box around the centres of these actors.
+    pub fn corners(&self, actors: &[u32]) -> [Position; 2] {
+        let mut low = [f32::INFINITY; 3];
+        let mut high = [f32::NEG_INFINITY; 3];
+        for &actor in actors {
+            let (centre, _) = self.balls[actor as usize];
+            for axis in 0..3 {
+                low[axis] = low[axis].min(centre.0[axis]);
+                high[axis] = high[axis].max(centre.0[axis]);
+            }
+        }
+        [Position(low), Position(high)]
     }
 
     /// The shape of the member of `layer` that has this ball.

@@ -42,6 +42,14 @@ pub(crate) struct Nearness {
     pub limit: f32,
 }
 
+/// The least and greatest [`limit`](Nearness::limit) that a grid is fitted to. They affect only
+/// speed.
+#[derive(Clone, Copy)]
+pub(crate) struct Limits {
+    pub narrowest: f32,
+    pub widest: f32,
+}
+
 /// A ball of the other grid that is near some balls of a bundle.
 #[derive(Clone, Copy, Default)]
 struct Match {
@@ -64,17 +72,18 @@ impl<V> Point for (Position, V) {
 }
 
 impl Balls {
-    /// `members` are indexes of `balls`. `limit` is that of the narrowest join that it will be in.
+    /// `members` are indexes of `balls`.
     pub fn rebuild(
         &mut self,
         level: VectorLevel,
         balls: &[(Position, f32)],
         members: &[u32],
-        limit: f32,
+        limits: Limits,
     ) {
         // A vector's worth of neighbours then fills a square, which keeps their shared search
         // small.
-        let height = RowHeight { points: 8.0, least: limit / 2.0, most: 8.0 * limit };
+        let height =
+            RowHeight { points: 8.0, least: limits.narrowest / 2.0, most: 8.0 * limits.widest };
         self.sizes.resize(members.len() + PADDING, 0.0);
         self.sizes.trim();
         let sizes = &mut self.sizes[..];

@@ -315,6 +315,27 @@ fn a_pile_fires_as_the_double_loop_does() {
     }
 }
 
+/// Long paths are joined in pieces, against others that are still, slow or as fast.
+#[test]
+fn long_paths_fire_as_the_double_loop_does() {
+    for seed in seeds(18) {
+        let mut rng = Rng::with_seed(seed);
+        let rows = random_rows(&mut rng, &[None, None, Some(2.1)], 3);
+        let others_speed = [0, 30, 600][seed as usize % 3];
+        let offset = [0.0, -900_000.0][seed as usize % 2];
+        let mut things = Vec::new();
+        for name in 0..1200 {
+            let kind = KINDS[[0, 1, 1, 1, 2][rng.usize(..5)]];
+            let speed = if kind == Kind::Shot { 600 } else { others_speed };
+            let mut thing = random_thing(&mut rng, name, kind, 400, speed);
+            thing.at[0] += offset;
+            thing.from[0] += offset;
+            things.push(thing);
+        }
+        assert!(check_sweeps(&rows, &things, seed) > 200);
+    }
+}
+
 /// A press that looks at every actor. A thing's name is its index.
 fn press_plainly(
     rows: &[Row],
