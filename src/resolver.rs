@@ -238,6 +238,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         let Resolved { blocks, changes, counts } =
             resolve::resolve(&job, &mut self.outputs, &self.workers, &mut self.buffers);
         report.counts += counts;
+        self.upkeep.count_tick(counts.resolved);
 
         let table = self.world.entities.table.clone();
         let replaced =

@@ -24,8 +24,10 @@
 
 mod entities;
 mod flags;
+mod free_slots;
 mod hot_attributes;
 mod layer;
+mod locality;
 mod overrides;
 #[cfg(feature = "inspector")]
 mod overview;
@@ -52,7 +54,6 @@ pub(crate) use table::{EntityTable, Generation, Placement, Revisions, TickStamp}
 use self::entities::Entities;
 use self::layer::Classifier;
 use self::players::Players;
-use self::renumbering::Locality;
 use self::search_index::SearchIndex;
 use self::zones::Zones;
 use crate::config::Config;
@@ -133,14 +134,15 @@ impl<T> World<T> {
         tick: u64,
         restrictions: FinalRestrictions,
     ) -> Self {
+        let classifier = Classifier::new(&config, restrictions);
         Self {
-            search_index: SearchIndex::new(Classifier::new(&config, restrictions)),
             config,
             level,
             tick,
-            entities: Entities::default(),
+            entities: Entities::new(classifier.view_distance()),
             players: Players::default(),
             zones: Zones::default(),
+            search_index: SearchIndex::new(classifier),
             touched: Touched::default(),
             latest_views: None,
         }
@@ -228,35 +230,15 @@ impl<T> World<T> {
         self.players.sort_by_position(self.search_index.typical_distance())
     }
 
-    /// Packs the slots, with neighbours in space next to each other and children after their roots.
+    /// Packs the slots, with neighbours in space next to each other.
     /// Call it before a tick's writes, and give it renumbered views afterwards. No watch is of any
     /// use after it.
     pub(crate) fn renumber(&mut self) -> Renumbering {
-        let entities = &self.entities;
-        let width = self.search_index.typical_distance();
-        let roots = entities.live_slots().filter(|&slot| !entities.has(slot, EntityFlags::CHILD));
-        let locality = |root| Locality::new(entities.scene(root), entities.position(root), width);
-        let mut roots: Vec<_> = roots.map(|root| (locality(root), root)).collect();
-        roots.sort_unstable();
-
-        let mut order = Vec::with_capacity(entities.len());
-        for (_, root) in roots {
-            // The end of `order` serves as the queue of a breadth-first walk.
-            let mut next = order.len();
-            order.push(root);
-            while let Some(&slot) = order.get(next) {
-                if entities.has(slot, EntityFlags::PARENT) {
-                    order.extend(entities.children(slot));
-                }
-                next += 1;
-            }
-        }
-        order.extend(entities.live_slots().filter(|&slot| entities.has(slot, EntityFlags::ORPHAN)));
         self.zones.forget_slots();
         for player in &mut self.players.states {
             player.overrides.forget_slots();
         }
-        let renumbering = self.entities.renumber(&order);
+        let renumbering = self.entities.renumber();
         self.search_index.rebuild(&self.entities, &mut self.touched);
         renumbering
     }

@@ -48,6 +48,33 @@ impl<I: Number> BitSet<I> {
         self.used_words.resize(words.div_ceil(BITS), 0);
     }
 
+    /// `index` must be a member.
+    pub fn remove(&mut self, index: I) {
+        let number = index.number() / BITS;
+        self.words[number] &= !bit(index.number());
+        if self.words[number] == 0 {
+            self.used_words[number / BITS] &= !bit(number);
+        }
+    }
+
+    /// The member that is nearest to `index`, which need not be one.
+    pub fn nearest(&self, index: I) -> Option<I> {
+        let at = index.number().min((self.words.len() * BITS).checked_sub(1)?);
+        let number = at / BITS;
+        let above = lowest_from(&self.words[..=number], at).or_else(|| {
+            let next = lowest_from(&self.used_words, number + 1)?;
+            lowest_from(&self.words, next * BITS)
+        });
+        let below = highest_below(&self.words[number..=number], at % BITS)
+            .map(|place| number * BITS + place)
+            .or_else(|| {
+                let previous = highest_below(&self.used_words, number)?;
+                highest_below(&self.words, (previous + 1) * BITS)
+            });
+        let nearest = [above, below].into_iter().flatten().min_by_key(|found| found.abs_diff(at));
+        nearest.map(I::from_number)
+    }
+
     pub fn clear(&mut self) {
         for (group, used) in self.used_words.iter_mut().enumerate() {
             for number in set_bits(std::mem::take(used)) {
@@ -91,6 +118,31 @@ impl<I: Number> BitSet<I> {
     }
 }
 
+/// The lowest bit of all `words` that is set, from `start` on.
+fn lowest_from(words: &[u64], start: usize) -> Option<usize> {
+    let mut mask = u64::MAX << (start % BITS);
+    for (number, word) in words.iter().enumerate().skip(start / BITS) {
+        if word & mask != 0 {
+            return Some(number * BITS + (word & mask).trailing_zeros() as usize);
+        }
+        mask = u64::MAX;
+    }
+    None
+}
+
+/// The highest bit of all `words` that is set, before `end`.
+fn highest_below(words: &[u64], end: usize) -> Option<usize> {
+    let last = end.checked_sub(1)?;
+    let mut mask = u64::MAX >> (BITS - 1 - last % BITS);
+    for (number, word) in words[..=last / BITS].iter().enumerate().rev() {
+        if word & mask != 0 {
+            return Some(number * BITS + (word & mask).ilog2() as usize);
+        }
+        mask = u64::MAX;
+    }
+    None
+}
+
 /// The bit that stands for `number` in its word.
 #[inline]
 fn bit(number: usize) -> u64 {
@@ -108,4 +160,37 @@ pub(crate) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
         bits &= bits - 1;
         Some(lowest as usize)
     })
+}
+
+#[cfg(all(test, not(loom)))]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use crate::index::{Slot, SlotSet};
+
+    #[test]
+    fn it_agrees_with_an_ordered_set() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for end in [1, 70, 5000, 300_000] {
+            let mut set = SlotSet::default();
+            let mut model = BTreeSet::new();
+            for _ in 0..3000 {
+                let slot = Slot(rng.u32(..end));
+                let gap = |member: Slot| member.0.abs_diff(slot.0);
+                let nearest = set.nearest(slot);
+                assert_eq!(nearest.map(gap), model.iter().copied().map(gap).min());
+                match nearest {
+                    Some(member) if rng.u8(..20) < 9 => {
+                        assert!(model.remove(&member));
+                        set.remove(member);
+                    }
+                    _ => {
+                        model.insert(slot);
+                        set.insert(slot);
+                    }
+                }
+                assert!(set.iter().eq(model.iter().copied()));
+            }
+        }
+    }
 }

@@ -12,7 +12,7 @@ const EPOCH: u32 = 1;
 const CHANGES: u32 = Changes::MOVED.0 | Changes::REWRITTEN.0 | Changes::REMOVED.0;
 const HAS_SAVED: u32 = 1 << 4;
 const SLOT_SHIFT: u32 = 5;
-/// Stands for no slot. It is more than twice the highest `max_entities`: a tick may need that many,
+/// Stands for no slot. It is well over twice the highest `max_entities`: a tick may need that many,
 /// since it reuses no slot that it has just freed.
 const NO_SLOT: u32 = u32::MAX >> SLOT_SHIFT;
 

@@ -83,16 +83,18 @@ impl<T> Intake<'_, T> {
                     removed.extend(slot);
                     return None;
                 };
+                if let Some(slot) = slot
+                    && changes.is_only_a_move()
+                {
+                    entities.move_to(slot, position);
+                    return Some(slot);
+                }
+                let entity = Entity { position, data: data.clone() };
                 let (slot, kind) = match slot {
-                    Some(slot) if changes.is_only_a_move() => {
-                        entities.move_to(slot, position);
-                        return Some(slot);
-                    }
                     Some(slot) if changes.has_removal() => (slot, WriteKind::Replaced),
                     Some(slot) => (slot, WriteKind::Updated),
-                    None => (entities.reserve_slot(), WriteKind::Added),
+                    None => (entities.reserve_slot(&entity), WriteKind::Added),
                 };
-                let entity = Entity { position, data: data.clone() };
                 written.push(WrittenEntity { id, slot, entity, kind });
                 Some(slot)
             },
@@ -109,7 +111,7 @@ impl<T> Intake<'_, T> {
                     entities.update(slot, entity);
                     continue;
                 }
-                WriteKind::Added => self.upkeep.count_added_entity(),
+                WriteKind::Added => {}
                 WriteKind::Replaced => {
                     self.events.queue(EventKind::EntityRemoved, || Event::EntityRemoved(id));
                 }

@@ -7,6 +7,7 @@ mod writing;
 pub(crate) use family::MAX_DEPTH;
 
 use super::flags::EntityFlags;
+use super::free_slots::FreeSlots;
 use super::hot_attributes::HotAttributes;
 use super::slot_lists::SlotLists;
 use super::spare_tables::SpareTables;
@@ -28,9 +29,9 @@ pub(crate) struct Entities<T> {
     hot_attributes: Vec<HotAttributes>,
 
     slots: HashMap<EntityId, Slot>,
-    free_slots: Vec<Slot>,
-    /// No slot from here on has been given out.
-    next_slot: usize,
+    free_slots: FreeSlots,
+    /// Of the order that slots are kept in.
+    strip_width: f32,
 
     /// By the id that they name as their parent, which may not exist.
     children: SlotLists<EntityId>,
@@ -74,16 +75,17 @@ impl SlotChanges {
     }
 }
 
-impl<T> Default for Entities<T> {
-    fn default() -> Self {
+impl<T> Entities<T> {
+    /// `typical_distance` affects only speed.
+    pub(super) fn new(typical_distance: f32) -> Self {
         Self {
             table: Arc::default(),
             spare_tables: SpareTables::default(),
             flags: Vec::new(),
             hot_attributes: Vec::new(),
             slots: HashMap::default(),
-            free_slots: Vec::new(),
-            next_slot: 0,
+            free_slots: FreeSlots::default(),
+            strip_width: typical_distance,
             children: SlotLists::default(),
             pinned_descendants: SlotLists::default(),
             owned: SlotLists::default(),
@@ -94,9 +96,7 @@ impl<T> Default for Entities<T> {
             changes: SlotChanges::default(),
         }
     }
-}
 
-impl<T> Entities<T> {
     /// How many are live.
     pub fn len(&self) -> usize {
         self.slots.len()

@@ -4,8 +4,8 @@ use smallvec::SmallVec;
 
 use super::entities::Entities;
 use super::flags::EntityFlags;
+use super::locality::Locality;
 use super::overrides::Overrides;
-use super::renumbering::Locality;
 use super::zones::{ZoneKey, Zones};
 use crate::collections::{HashMap, Trim, permute, sorted_set};
 use crate::geometry::Position;

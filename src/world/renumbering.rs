@@ -1,27 +1,7 @@
 //! Which slot each entity got when the slots were last packed.
 
-use crate::geometry::Position;
-use crate::id::SceneId;
+use super::free_slots::slot_for_place;
 use crate::index::Slot;
-
-/// An order of places in which neighbours are mostly close: by scene, by strip, and along the strip.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Locality {
-    scene: Option<SceneId>,
-    z: i32,
-    y: i32,
-    x: i32,
-}
-
-impl Locality {
-    /// Strips run along x, and are `width` across.
-    pub fn new(scene: Option<SceneId>, position: Position, width: f32) -> Self {
-        /// How many steps along a strip make its width.
-        const STEPS: f32 = 16.0;
-        let [x, y, z] = position.0.map(|value| value / width);
-        Self { scene, z: z as i32, y: y as i32, x: (STEPS * x) as i32 }
-    }
-}
 
 /// It lists only the entities that were live, so it is no larger than the world that it left.
 #[derive(Default)]
@@ -46,12 +26,12 @@ pub(crate) struct Renumbering {
 }
 
 impl Renumbering {
-    /// Gives the slots `0..` to the entities in `order`. Every old slot is below `slot_count`.
+    /// Gives slots, in turn, to the entities in `order`. Every old slot is below `slot_count`.
     pub(super) fn new(order: &[Slot], slot_count: usize) -> Self {
         let mut new_slots = vec![NO_SLOT; slot_count];
-        for (new, &old) in order.iter().enumerate() {
+        for (place, &old) in order.iter().enumerate() {
             debug_assert_eq!(new_slots[old], NO_SLOT, "an entity is listed twice");
-            new_slots[old] = Slot::new(new);
+            new_slots[old] = slot_for_place(place);
         }
         Self { new_slots }
     }

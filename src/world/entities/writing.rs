@@ -9,6 +9,7 @@ use crate::index::Slot;
 use crate::model::{Attributes, Entity};
 use crate::world::flags::EntityFlags;
 use crate::world::hot_attributes::{HotAttributes, only_group};
+use crate::world::locality::Locality;
 use crate::world::table::{Lineage, Placement, TickStamp};
 
 impl<T> Entities<T> {
@@ -38,21 +39,24 @@ impl<T> Entities<T> {
     }
 
     /// A slot for [`add`](Self::add). It too is safe under a shard lock.
-    pub fn reserve_slot(&mut self) -> Slot {
-        if let Some(slot) = self.free_slots.pop() {
-            return slot;
-        }
-        let slot = Slot::new(self.next_slot);
-        self.next_slot += 1;
-        slot
+    pub fn reserve_slot(&mut self, entity: &Entity<T>) -> Slot {
+        let home = entity.parent().and_then(|parent| self.slot_of(parent)).unwrap_or_else(|| {
+            self.free_slots.home_of(Locality::new(
+                entity.scene(),
+                entity.position,
+                self.strip_width,
+            ))
+        });
+        self.free_slots.take_near(home)
     }
 
     /// Starts a new generation in `slot`, which is reserved or holds an earlier generation of `id`.
     pub fn add(&mut self, slot: Slot, id: EntityId, entity: Entity<T>) {
         debug_assert!(self.slot_of(id).is_none_or(|own| own == slot));
-        unpublished(&mut self.table).resize(self.next_slot);
-        self.flags.resize(self.next_slot, EntityFlags::NONE);
-        self.hot_attributes.resize(self.next_slot, HotAttributes::default());
+        let slot_count = self.free_slots.end();
+        unpublished(&mut self.table).resize(slot_count);
+        self.flags.resize(slot_count, EntityFlags::NONE);
+        self.hot_attributes.resize(slot_count, HotAttributes::default());
         if self.has(slot, EntityFlags::LIVE) {
             self.unlist(slot);
         }
@@ -89,12 +93,11 @@ impl<T> Entities<T> {
             self.to_relink.extend(self.children.get(id));
         }
         self.slots.remove(&id);
-        self.slots.trim();
         let table = unpublished(&mut self.table);
         table.data[slot] = None;
         table.lineages_changed();
         self.flags[slot] = EntityFlags::NONE;
-        self.free_slots.push(slot);
+        self.free_slots.release(slot);
         self.changes.mark_rewritten(slot);
         self.changes.mark_reflagged(slot);
     }
