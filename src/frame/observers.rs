@@ -1,44 +1,42 @@
 //! A tick's views turned inside out: who sees each entity.
 
-use crate::id::PlayerId;
-use crate::index::{Slot, SlotList};
+use crate::collections::HashMap;
+use crate::id::{EntityId, PlayerId};
 
+/// A list of sightings for each entity that some view holds, so its size follows the views.
 pub(super) struct Observers {
-    /// Where each slot's observers begin in `players`, and then where the last one's end.
-    starts: Vec<usize>,
-    players: Vec<PlayerId>,
+    last_sightings: HashMap<EntityId, usize>,
+    sightings: Vec<Sighting>,
+}
+
+struct Sighting {
+    player: PlayerId,
+    /// The entity's sighting before this one. It is its own place if there is none.
+    earlier: usize,
 }
 
 impl Observers {
-    /// A counting sort of the entries of all `views` by slot. Every slot is below `slot_count`.
-    pub fn new<'a>(
-        slot_count: usize,
-        views: impl Iterator<Item = (PlayerId, SlotList<'a>)> + Clone,
-    ) -> Self {
-        let mut starts = vec![0; slot_count + 1];
-        for (_, view) in views.clone() {
-            for slot in view.iter() {
-                starts[slot] += 1;
-            }
+    pub fn new(pairs: impl Iterator<Item = (PlayerId, EntityId)>) -> Self {
+        let mut last_sightings = HashMap::default();
+        let mut sightings = Vec::new();
+        for (place, (player, entity)) in pairs.enumerate() {
+            let earlier = last_sightings.insert(entity, place).unwrap_or(place);
+            sightings.push(Sighting { player, earlier });
         }
-        // Each count becomes the end of its slot's observers. Filling from there leaves the start.
-        let mut total = 0;
-        for count in &mut starts {
-            total += *count;
-            *count = total;
-        }
-        let mut players = vec![PlayerId(0); total];
-        for (player, view) in views {
-            for slot in view.iter() {
-                starts[slot] -= 1;
-                players[starts[slot]] = player;
-            }
-        }
-        Self { starts, players }
+        Self { last_sightings, sightings }
     }
 
     /// In no particular order.
-    pub fn of(&self, slot: Slot) -> &[PlayerId] {
-        &self.players[self.starts[slot]..self.starts[slot.index() + 1]]
+    pub fn of(&self, entity: EntityId) -> Vec<PlayerId> {
+        let mut players = Vec::new();
+        let Some(mut place) = self.last_sightings.get(&entity).copied() else { return players };
+        loop {
+            let Sighting { player, earlier } = self.sightings[place];
+            players.push(player);
+            if earlier == place {
+                return players;
+            }
+            place = earlier;
+        }
     }
 }

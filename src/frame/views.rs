@@ -129,13 +129,15 @@ impl<T> Views<T> {
 
     /// In id order.
     pub fn observers(&self, entity: EntityId) -> Vec<PlayerId> {
-        let Some(slot) = self.table.slot_of(entity) else { return Vec::new() };
         let observers = self.observers.get_or_init(|| {
-            let players = self.player_indexes.iter();
-            let views = players.map(|(&player, &index)| (player, self.columns(index).slots));
-            Observers::new(self.table.slot_count(), views)
+            // In the order of their views, neighbouring players see much the same entities.
+            let mut players: Vec<_> = self.player_indexes.iter().collect();
+            players.sort_unstable_by_key(|&(_, index)| index);
+            Observers::new(players.into_iter().flat_map(|(&player, &index)| {
+                self.columns(index).slots.iter().map(move |slot| (player, self.table.ids[slot]))
+            }))
         });
-        let mut players = observers.of(slot).to_vec();
+        let mut players = observers.of(entity);
         players.sort_unstable();
         players
     }
