@@ -22,13 +22,13 @@ mod delivery;
 mod explain;
 mod explanation;
 mod intake;
+mod observer_counts;
 mod output;
 mod resolve;
 mod schedule;
 mod shared;
 mod thread;
 mod upkeep;
-mod view_events;
 mod workers;
 
 use std::fmt;
@@ -41,6 +41,7 @@ pub use thread::{Caller, ResolverHandle};
 use self::changes::ViewChange;
 use self::delivery::Delivery;
 use self::intake::Intake;
+use self::observer_counts::ObserverCounts;
 use self::output::PlayerOutput;
 use self::resolve::{Job, ResolveBuffers, Resolved};
 use self::upkeep::Upkeep;
@@ -74,6 +75,7 @@ pub struct Resolver<T = ()> {
     /// The views that the latest tick replaced, if it resolved any. Explanations read them too.
     /// Their buffers are the next tick's spares, so keeping them until then takes no more memory.
     replaced_views: Option<Arc<Views<T>>>,
+    observer_counts: ObserverCounts,
 
     workers: Workers,
     buffers: ResolveBuffers,
@@ -106,6 +108,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
             outputs: Vec::new(),
             views: Arc::default(),
             replaced_views: None,
+            observer_counts: ObserverCounts::default(),
             buffers: ResolveBuffers::default(),
             upkeep: Upkeep::default(),
             clock: Contained::new(clock),
@@ -189,6 +192,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
                 world: &mut self.world,
                 outputs: &mut self.outputs,
                 upkeep: &mut self.upkeep,
+                observer_counts: &mut self.observer_counts,
                 events,
             };
             intake.run(pending);
@@ -203,6 +207,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         let views = self.views.renumbered(self.world.entities.table.clone(), &renumbering);
         self.replace_views(views);
         self.buffers.forget_slots();
+        self.observer_counts.forget_slots();
         for output in &mut self.outputs {
             output.is_due = true;
         }
@@ -244,8 +249,8 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         let replaced =
             self.replace_views(Views::new(table, blocks, self.world.players.indexes.clone()));
         self.buffers.recycle(&replaced);
-        view_events::queue_visibility_changes(&changes, &self.world, events);
-        view_events::queue_observer_changes(&replaced, &self.views, events);
+        changes::queue_visibility_changes(&changes, &self.world, events);
+        self.observer_counts.queue_events(&replaced, &self.views, &changes, events);
         self.replaced_views = Some(replaced);
         changes
     }
@@ -291,6 +296,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         self.outputs = Vec::new();
         self.views = Arc::default();
         self.replaced_views = None;
+        self.observer_counts = ObserverCounts::default();
         self.buffers = ResolveBuffers::default();
         self.upkeep = Upkeep::default();
     }

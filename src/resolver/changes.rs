@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use crate::cache::{prefetch, prefetch_at};
+use crate::event::{Event, EventKind, Events};
 use crate::frame::{Exit, ViewBlock, ViewDiff, Views};
 use crate::index::{PlayerIndex, Slot, SlotList};
 use crate::view::{Delta, Entries};
@@ -120,4 +121,23 @@ fn exit_of<T>(slot: Slot, before: &EntityTable<T>, now: &EntityTable<T>) -> Exit
         exit.mark_removed();
     }
     exit
+}
+
+/// Queues `VisibilityChanged`. If that has a listener, every change must have its delta.
+pub(super) fn queue_visibility_changes<T>(
+    changes: &[Vec<ViewChange<T>>],
+    world: &World<T>,
+    events: &mut Events,
+) {
+    if !events.wants(EventKind::VisibilityChanged) {
+        return;
+    }
+    for change in changes.iter().flatten() {
+        let delta = change.delta.as_ref().expect("all deltas were asked for");
+        events.queue(EventKind::VisibilityChanged, || Event::VisibilityChanged {
+            player: world.player_at(change.player).id(),
+            exited: delta.exited().iter().map(Exit::id).collect(),
+            entered: delta.entered().map(|seen| seen.id()).collect(),
+        });
+    }
 }

@@ -6,6 +6,7 @@
 //! A drain runs under shard locks, so it only copies. Whatever can drop a user value comes after
 //! it.
 
+use super::observer_counts::ObserverCounts;
 use super::output::PlayerOutput;
 use super::upkeep::Upkeep;
 use crate::event::{Event, EventKind, Events};
@@ -27,6 +28,7 @@ pub(super) struct Intake<'a, T> {
     pub world: &'a mut World<T>,
     pub outputs: &'a mut Vec<PlayerOutput<T>>,
     pub upkeep: &'a mut Upkeep,
+    pub observer_counts: &'a mut ObserverCounts,
     pub events: &'a mut Events,
 }
 
@@ -183,6 +185,7 @@ impl<T> Intake<'_, T> {
             player: id,
             last_seen: ids_in_exit_order(self.views, view_index),
         });
+        self.observer_counts.note_departure(view_index);
         // An empty description ends its subscriptions.
         self.describe_player(id, index, Player::default());
         self.upkeep.count_displaced_player();
