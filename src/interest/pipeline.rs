@@ -14,6 +14,8 @@ use crate::index::{Slot, SlotList};
 use crate::watch::Watch;
 use crate::world::{PlayerRef, World};
 
+/// In a world this small, one complete search is quicker than the risk of a second.
+const FEW_ENTITIES: usize = 8;
 /// How many of a player's shown entities are asked for ahead of its turn.
 const SHOWN_PREFETCHED: usize = 4;
 
@@ -84,7 +86,7 @@ impl Pipeline {
         self.scratch.remember(previous_view);
         let world = player.world();
         let typical_distance = world.search_index.typical_distance();
-        let may_stop_early = player.cap() < world.entities.len();
+        let may_stop_early = world.entities.len() > player.cap().max(FEW_ENTITIES);
         let mut search = if may_stop_early {
             Search::first(memory.hint, typical_distance)
         } else {
