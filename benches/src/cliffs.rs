@@ -7,6 +7,7 @@ mod crowds;
 mod one_change;
 mod readers;
 mod stage;
+pub mod sweeps;
 mod turns;
 mod worst_tick;
 mod zones;
@@ -211,6 +212,20 @@ pub const CASES: &[Case] = &[
         unit: "ms",
         target: 0.05,
         measure: readers::dropped_view,
+    },
+    Case {
+        name: "long-shot",
+        description: "swept shots of length 1,000 among 100,000 actors, against length 100",
+        unit: "ms",
+        target: 10.0,
+        measure: sweeps::long_shot,
+    },
+    Case {
+        name: "presses",
+        description: "a step of 100,000 actors with 1,000 presses, against none",
+        unit: "ms",
+        target: 2.0,
+        measure: sweeps::presses,
     },
     Case {
         name: "worst-uniform",
