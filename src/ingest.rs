@@ -83,7 +83,7 @@ impl<T, C: Clone> Ingest<T, C> {
     }
 
     /// Returns false if the entity is not there, or the position is invalid.
-    #[inline]
+    #[inline(always)]
     pub fn try_move(&self, id: EntityId, to: Position) -> bool {
         if !to.is_valid() {
             return false;

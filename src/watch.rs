@@ -1,22 +1,23 @@
 //! How a tick knows whose views its writes could have changed.
 //!
-//! Resolving a player fills a [`Watch`] with all that the view depends on: the slots that were read
-//! by name, and *topics* for everything else, such as each cell that was searched. Whatever changes
-//! a topic *touches* it. A player whose slots and topics are all untouched keeps its view.
+//! Resolving a player lists its [`Reads`]: the slots that it read by name, the cells that it
+//! searched, and *topics* for everything else, such as a cell that it found missing. They are kept
+//! as its [`Watch`]. Whatever changes a cell or a topic *touches* it. A player whose slots are
+//! unchanged, and whose cells and topics are untouched, keeps its view.
 //!
 //! A topic is a hash. Two that collide only make a player be resolved for nothing.
 
+use fearless_simd::prelude::*;
+use fearless_simd::{mask32x8, u32x8};
 use smallvec::SmallVec;
 
 use crate::collections::Trim;
 use crate::id::{EntityId, GroupId, PlayerId, SceneId};
-use crate::index::{BitSet, Slot, SlotSet, Topic};
+use crate::index::{BitSet, CellIndex, GridIndex, Slot, SlotSet, Topic};
+use crate::simd::{grow, store};
 
-/// A tick's set of topics then takes 128 KiB, and 10,000 touched cells fill a hundredth of it.
+/// A tick's set of topics then takes 128 KiB, and 10,000 spawns fill a hundredth of it.
 const TOPIC_BITS: u32 = 20;
-
-/// The topics that a tick has touched.
-pub(crate) type Touched = BitSet<Topic>;
 
 /// What a topic stands for.
 #[derive(Clone, Copy)]
@@ -31,19 +32,17 @@ pub(crate) enum Subject {
     Group(GroupId),
     /// The zone with this key is registered again, or something that its predicate reveals changes.
     Zone(u64),
-    /// The grid with this number gains a top cell.
-    Grid(u32),
-    /// One top cell of a grid, which need not exist.
-    TopCell(u32, [i32; 3]),
-    /// The cell with this number.
-    Cell(u32),
+    /// The grid gains a top cell.
+    Grid(GridIndex),
+    /// It gains the one with these coordinates.
+    TopCell(GridIndex, [i32; 3]),
     /// No view depends on it.
     Nothing,
 }
 
 impl Subject {
     #[inline(always)]
-    pub fn topic(self) -> Topic {
+    fn topic(self) -> Topic {
         let (kind, first, second): (u64, u64, u64) = match self {
             Self::Player(player) => (1, player.0, 0),
             Self::NewEntity(entity) => (2, entity.0, 0),
@@ -51,10 +50,9 @@ impl Subject {
             Self::Scene(Some(scene)) => (4, scene.0, 0),
             Self::Group(group) => (5, group.0, 0),
             Self::Zone(key) => (6, key, 0),
-            Self::Grid(grid) => (7, grid.into(), 0),
-            Self::TopCell(grid, [x, y, z]) => (8, pair(x as u32, y as u32), pair(z as u32, grid)),
-            Self::Cell(cell) => (9, cell.into(), 0),
-            Self::Nothing => (10, 0, 0),
+            Self::Grid(grid) => (7, grid.0.into(), 0),
+            Self::TopCell(grid, [x, y, z]) => (8, pair(x as u32, y as u32), pair(z as u32, grid.0)),
+            Self::Nothing => (9, 0, 0),
         };
         // The hash has no seed, so that the same writes always resolve the same players.
         let hash = mix(mix(mix(kind) ^ first) ^ second);
@@ -72,44 +70,145 @@ fn mix(value: u64) -> u64 {
     (value ^ (value >> 32)).wrapping_mul(0x9E37_79B9_7F4A_7C15)
 }
 
-/// All that one view depends on.
+/// What a tick has changed, apart from slots.
 #[derive(Default)]
-pub(crate) struct Watch {
-    slots: SmallVec<[Slot; 4]>,
-    topics: SmallVec<[Topic; 12]>,
+pub(crate) struct Touched {
+    cells: BitSet<CellIndex>,
+    topics: BitSet<Topic>,
 }
 
-impl Watch {
+impl Touched {
+    #[inline]
+    pub fn add(&mut self, subject: Subject) {
+        self.topics.insert(subject.topic());
+    }
+
+    /// For a leaf, call it when any of its points changes. For any other cell, call it when it
+    /// gains an eighth or merges.
+    #[inline]
+    pub fn add_cell(&mut self, cell: CellIndex) {
+        self.cells.insert(cell);
+    }
+
+    pub fn clear(&mut self) {
+        self.cells.clear();
+        self.topics.clear();
+    }
+}
+
+/// One thing that was read, in one number: its kind is in the two highest bits.
+#[derive(Clone, Copy)]
+enum Read {
+    Cell(CellIndex),
+    Slot(Slot),
+    Topic(Topic),
+}
+
+const SLOT: u32 = 1 << 30;
+const TOPIC: u32 = 1 << 31;
+
+impl Read {
+    #[inline(always)]
+    fn decode(number: u32) -> Self {
+        match number {
+            ..SLOT => Self::Cell(CellIndex(number)),
+            SLOT..TOPIC => Self::Slot(Slot(number - SLOT)),
+            TOPIC.. => Self::Topic(Topic(number - TOPIC)),
+        }
+    }
+}
+
+/// What the player in hand has read so far.
+#[derive(Default)]
+pub(crate) struct Reads {
+    /// A padded column of [`Read`]s, of which the first `len` count.
+    numbers: Vec<u32>,
+    len: usize,
+}
+
+impl Reads {
     #[inline]
     pub fn clear(&mut self) {
-        self.slots.clear();
-        self.topics.clear();
+        self.len = 0;
+    }
+
+    #[inline(always)]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    #[inline(always)]
+    fn push(&mut self, number: u32) {
+        grow(&mut self.numbers, self.len);
+        self.numbers[self.len] = number;
+        self.len += 1;
     }
 
     #[inline]
     pub fn add_slot(&mut self, slot: Slot) {
-        self.slots.push(slot);
+        self.push(SLOT + slot.0);
     }
 
-    #[inline]
-    pub fn add_topic(&mut self, topic: Topic) {
-        self.topics.push(topic);
-    }
-
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, subject: Subject) {
-        self.add_topic(subject.topic());
+        self.push(TOPIC + subject.topic().0);
+    }
+
+    #[inline(always)]
+    pub fn add_cell(&mut self, cell: CellIndex) {
+        self.push(cell.0);
+    }
+
+    #[inline(always)]
+    pub fn add_cells<S: Simd>(&mut self, cells: u32x8<S>, is_read: mask32x8<S>) {
+        grow(&mut self.numbers, self.len);
+        store(cells.compress(is_read), &mut self.numbers, self.len);
+        self.len += is_read.to_bitmask().count_ones() as usize;
+    }
+
+    /// What was read at this place in the order, if it was a cell.
+    #[inline(always)]
+    pub fn cell(&self, place: usize) -> Option<CellIndex> {
+        match Read::decode(self.numbers[place]) {
+            Read::Cell(cell) => Some(cell),
+            Read::Slot(_) | Read::Topic(_) => None,
+        }
+    }
+}
+
+/// Most watches are no longer than this, and then take one cache line of their own.
+const SHORT_WATCH: usize = 14;
+
+/// All that one view depends on.
+#[derive(Default)]
+pub(crate) struct Watch(SmallVec<[u32; SHORT_WATCH]>);
+
+impl Watch {
+    #[inline]
+    pub fn replace(&mut self, Reads { numbers, len }: &Reads) {
+        // A copy of a fixed length is far quicker than a call.
+        if let Some(&short) = numbers.first_chunk()
+            && *len <= SHORT_WATCH
+        {
+            self.0 = SmallVec::from_buf_and_len(short, *len);
+            return;
+        }
+        self.0.clear();
+        self.0.extend_from_slice(&numbers[..*len]);
+        self.0.trim();
     }
 
     #[inline]
-    pub fn trim(&mut self) {
-        self.slots.trim();
-        self.topics.trim();
+    pub fn cells(&self) -> impl Iterator<Item = CellIndex> {
+        self.0.iter().filter(|&&number| number < SLOT).map(|&number| CellIndex(number))
     }
 
     #[inline]
     pub fn is_affected_by(&self, changed: &SlotSet, touched: &Touched) -> bool {
-        self.slots.iter().any(|&slot| changed.contains(slot))
-            || self.topics.iter().any(|&topic| touched.contains(topic))
+        self.0.iter().any(|&number| match Read::decode(number) {
+            Read::Cell(cell) => touched.cells.contains(cell),
+            Read::Slot(slot) => changed.contains(slot),
+            Read::Topic(topic) => touched.topics.contains(topic),
+        })
     }
 }

@@ -161,7 +161,7 @@ impl<T> World<T> {
     /// Call it for each player whose description is written in place.
     #[inline]
     pub(crate) fn touch_player(&mut self, player: PlayerId) {
-        self.touched.insert(Subject::Player(player).topic());
+        self.touched.add(Subject::Player(player));
     }
 
     /// With `None` it clears the override.
@@ -203,12 +203,12 @@ impl<T> World<T> {
         let entities = &self.entities;
         for slot in entities.changes.reflagged.iter() {
             if entities.has(slot, EntityFlags::FRESH) {
-                self.touched.insert(Subject::NewEntity(entities.id(slot)).topic());
+                self.touched.add(Subject::NewEntity(entities.id(slot)));
             }
             if entities.has(slot, EntityFlags::OWNED)
                 && let Some(owner) = entities.attributes(slot).owner
             {
-                self.touched.insert(Subject::Player(owner).topic());
+                self.touched.add(Subject::Player(owner));
             }
         }
     }

@@ -12,7 +12,7 @@
 //! | All | Every root |
 //! | Custom | The roots that a user's closure names |
 //!
-//! It also fills a [`Watch`] with all that the standard source read.
+//! It also lists in [`Reads`] all that the standard source's answer depends on.
 //!
 //! **May leave out** a root beyond one of the horizons that it lists. `select` finds out whether
 //! that mattered. It also leaves out what is indexed for other audiences, which the rules would
@@ -39,7 +39,7 @@ use super::source::{Offers, Source};
 use crate::contain::contain;
 use crate::index::Slot;
 use crate::model::Viewpoint;
-use crate::watch::{Subject, Watch};
+use crate::watch::{Reads, Subject};
 use crate::world::{EntityFlags, PlayerRef};
 
 /// One run of the stage.
@@ -50,14 +50,14 @@ pub(super) struct Gathering<'a, T> {
     pub scratch: &'a mut SlotScratch,
     pub buffers: &'a mut SearchBuffers,
     pub candidates: &'a mut Candidates,
-    pub watch: &'a mut Watch,
+    pub reads: &'a mut Reads,
 }
 
-/// Replaces the contents of the candidates and of the watch. It leaves the scratch as it found it.
+/// Replaces the contents of the candidates and of the reads. It leaves the scratch as it found it.
 #[inline]
 pub(super) fn gather<T>(source: &Source<T>, mut gathering: Gathering<'_, T>) {
     gathering.candidates.clear();
-    gathering.watch.clear();
+    gathering.reads.clear();
     gathering.offer_custom(source);
     if source.has_all {
         for slot in gathering.player.world().entities.live_slots() {
@@ -65,7 +65,7 @@ pub(super) fn gather<T>(source: &Source<T>, mut gathering: Gathering<'_, T>) {
         }
     }
     if source.searches() {
-        gathering.watch_player();
+        gathering.read_player();
         gathering.offer_pinned();
         gathering.offer_revealed_by_predicates();
         gathering.search_layers();
@@ -88,17 +88,17 @@ impl<T> Gathering<'_, T> {
         }
     }
 
-    /// Watches the player, its zones, and the entities that it names and cannot see yet.
+    /// Lists as read the player, its zones, and the entities that it names and cannot see yet.
     #[inline]
-    fn watch_player(&mut self) {
+    fn read_player(&mut self) {
         let state = self.player.state;
         let entities = &self.player.world().entities;
-        self.watch.add(Subject::Player(self.player.id()));
+        self.reads.add(Subject::Player(self.player.id()));
         for subscription in &state.zones {
-            self.watch.add(Subject::Zone(subscription.zone));
+            self.reads.add(Subject::Zone(subscription.zone));
         }
-        for &id in &state.overrides.awaited {
-            self.watch.add(Subject::NewEntity(id));
+        for &id in state.overrides.awaited() {
+            self.reads.add(Subject::NewEntity(id));
         }
         if state.viewpoints.len() == state.description.viewpoints.len() {
             return;
@@ -106,8 +106,8 @@ impl<T> Gathering<'_, T> {
         for viewpoint in &state.description.viewpoints {
             if let Viewpoint::Following(id) = *viewpoint {
                 match entities.slot_of(id) {
-                    Some(slot) => self.watch.add_slot(slot),
-                    None => self.watch.add(Subject::NewEntity(id)),
+                    Some(slot) => self.reads.add_slot(slot),
+                    None => self.reads.add(Subject::NewEntity(id)),
                 }
             }
         }
@@ -133,12 +133,12 @@ impl<T> Gathering<'_, T> {
     #[inline]
     fn offer_for_pin(&mut self, slot: Slot) {
         let entities = &self.player.world().entities;
-        self.watch.add_slot(slot);
+        self.reads.add_slot(slot);
         if !entities.has(slot, EntityFlags::CHILD) {
             self.offer_if_root(slot);
         } else if !entities.has(slot, EntityFlags::ORPHAN) {
             let root = entities.root(slot);
-            self.watch.add_slot(root);
+            self.reads.add_slot(root);
             if self.player.shares_scene_with(root) && is_revealed(self.player, root) {
                 self.offer_if_root(root);
             } else {

@@ -11,7 +11,7 @@ use super::select::{SelectResult, Selection, select};
 use super::slot_scratch::{SlotScratch, ViewAge};
 use crate::cache::{prefetch_all, prefetch_at};
 use crate::index::{Slot, SlotList};
-use crate::watch::Watch;
+use crate::watch::{Reads, Watch};
 use crate::world::{PlayerRef, World};
 
 /// In a world this small, one complete search is quicker than the risk of a second.
@@ -42,6 +42,7 @@ pub(crate) struct ViewCounts {
 pub(crate) struct Pipeline {
     scratch: SlotScratch,
     search_buffers: SearchBuffers,
+    reads: Reads,
     rule_inputs: Vec<RuleInputs>,
     pub(super) candidates: Candidates,
     pub(super) selection: Selection,
@@ -54,6 +55,7 @@ impl Pipeline {
         Self {
             scratch: SlotScratch::new(entities.all_flags(), &entities.changes.reflagged, age),
             search_buffers: SearchBuffers::default(),
+            reads: Reads::default(),
             rule_inputs: Vec::new(),
             candidates: Candidates::default(),
             selection: Selection::new(world),
@@ -68,6 +70,7 @@ impl Pipeline {
     /// Frees the memory that was sized for the largest view so far.
     pub fn shrink<T>(&mut self, world: &World<T>) {
         self.search_buffers = SearchBuffers::default();
+        self.reads = Reads::default();
         self.rule_inputs = Vec::new();
         self.candidates = Candidates::default();
         self.selection = Selection::new(world);
@@ -93,7 +96,7 @@ impl Pipeline {
             Search::COMPLETE
         };
         let cut = loop {
-            self.gather_and_filter(chain, player, &search, &mut memory.watch);
+            self.gather_and_filter(chain, player, &search);
             match select(player, &self.candidates, search.cut, &mut self.selection) {
                 SelectResult::Final { cut } => break cut,
                 SelectResult::TooFew { shortfall } => search.widen(shortfall, typical_distance),
@@ -101,7 +104,7 @@ impl Pipeline {
             }
         };
         memory.hint = cut.map_or(SearchHint::Unfilled, SearchHint::Cut);
-        memory.watch.trim();
+        memory.watch.replace(&self.reads);
 
         let len = self.selection.len;
         let stayed = emit(&self.candidates, &self.selection, make_room(len));
@@ -141,7 +144,7 @@ impl Pipeline {
     ) -> Self {
         let mut pipeline = Self::new(player.world(), age);
         pipeline.scratch.remember(view);
-        pipeline.gather_and_filter(chain, player, &Search::EXHAUSTIVE, &mut Watch::default());
+        pipeline.gather_and_filter(chain, player, &Search::EXHAUSTIVE);
         pipeline
     }
 
@@ -151,11 +154,11 @@ impl Pipeline {
         chain: &InterestChain<T>,
         player: &PlayerRef<'_, T>,
         search: &Search,
-        watch: &mut Watch,
     ) {
-        let Self { scratch, search_buffers: buffers, rule_inputs, candidates, selection } = self;
+        let Self { scratch, search_buffers: buffers, reads, rule_inputs, candidates, selection } =
+            self;
         let formula = &selection.formula;
-        let gathering = Gathering { player, search, formula, scratch, buffers, candidates, watch };
+        let gathering = Gathering { player, search, formula, scratch, buffers, candidates, reads };
         gather(chain.source(), gathering);
         filter(chain, player, |child| scratch.was_visible(child), rule_inputs, candidates);
     }

@@ -150,6 +150,13 @@ impl WorkerState {
         block.reset(job.world.level);
         for index in outputs.indexes() {
             let next = PlayerIndex::new(index.index() + 1);
+            let after_next = PlayerIndex::new(index.index() + 2);
+            if outputs.is_due(after_next) {
+                job.world.player_at(after_next).state.prefetch();
+                for cell in outputs.get_mut(after_next).memory.watch.cells() {
+                    job.world.search_index.grids.prefetch_cell(cell);
+                }
+            }
             if outputs.is_due(next) {
                 let next = job.world.player_at(next);
                 self.pipeline.prefetch(&next, job.previous.slots(next.state.view_index));

@@ -5,7 +5,7 @@
 //! empties. So a grid fits every density at once, and no change costs more than one cell's members.
 //!
 //! ```text
-//! Grid ── top cells ─► Cell ── a leaf:  blocks of eight points
+//! Grid ── top cells ─► Cell ── a leaf:  up to eight Blocks of eight points
 //!                           └─ split:   up to eight Cells
 //! ```
 //!
@@ -13,30 +13,35 @@
 //!
 //! - A cell holds exactly the points from its `low` corner up to, but not including, its `high`.
 //! - No cell is empty.
-//! - Every change touches the topic of a cell that any search which could notice it has watched.
+//! - Every change touches a cell or a topic that any search which could notice it has read.
 //!
 //! | File | Job |
 //! |---|---|
-//! | `cell`, `lattice` | One cell's points, and where the top cells lie |
+//! | `cell`, `blocks`, `lattice` | One cell, the points, and where the top cells lie |
 //! | `locations` | Where each slot is |
 //! | `edit` | Adding, moving and removing; splitting and merging |
-//! | `search` | Finding what is near a place |
+//! | `region`, `search` | Finding what is near a place |
 
+mod blocks;
 mod cell;
 mod edit;
 mod lattice;
 mod locations;
+mod region;
 mod search;
 #[cfg(all(test, not(loom)))]
 mod tests;
 
-pub(crate) use search::{Hits, Region};
+pub(crate) use region::Region;
+pub(crate) use search::Hits;
 
+use self::blocks::Blocks;
 use self::cell::{Cell, Link};
 use self::lattice::{Coordinates, Lattice};
 use self::locations::Locations;
 use crate::collections::HashMap;
-use crate::index::{CellIndex, GridIndex, Slot, Topic};
+use crate::index::{CellIndex, GridIndex, Slot};
+use crate::watch::Subject;
 
 /// Any number of grids. A slot may be in several, always at one position.
 #[derive(Default)]
@@ -48,6 +53,7 @@ pub(crate) struct KeptGrids {
     /// By cell. They are apart because no search reads them, and few moves do.
     links: Vec<Link>,
     free_cells: Vec<CellIndex>,
+    blocks: Blocks,
     locations: Locations,
 }
 
@@ -56,12 +62,12 @@ struct Grid {
     top_cells: HashMap<Coordinates, CellIndex>,
     len: usize,
     /// It is touched when the lattice's bounds grow. Whoever searches the grid must watch it.
-    growth: Topic,
+    growth: Subject,
 }
 
 impl KeptGrids {
     /// `cell_size` affects only speed. Whoever searches the grid must watch `growth`.
-    pub fn add_grid(&mut self, cell_size: f32, growth: Topic) -> GridIndex {
+    pub fn add_grid(&mut self, cell_size: f32, growth: Subject) -> GridIndex {
         let lattice = Lattice::new(cell_size);
         let grid = Grid { lattice, top_cells: HashMap::default(), len: 0, growth };
         if let Some(index) = self.free_grids.pop() {

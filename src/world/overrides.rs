@@ -8,18 +8,24 @@ use crate::id::EntityId;
 use crate::index::Slot;
 use crate::model::Interest;
 
-/// They go by id, since an override may be set before its entity exists.
 #[derive(Default)]
 pub(crate) struct Overrides {
-    /// The slots of the shown entities that exist, sorted.
+    /// The slots of the shown entities that exist, sorted. Removing an entity clears its overrides,
+    /// so none of these goes stale unnoticed.
     pub shown_slots: SmallVec<[Slot; 4]>,
-    /// The shown ids that do not.
-    pub awaited: Vec<EntityId>,
-    /// Whether those two must be made again. Removing an entity clears its overrides, so a slot
-    /// never goes stale unnoticed.
-    is_stale: bool,
+    /// Whether those are the slots of all that is shown.
+    has_all_slots: bool,
+    /// Most players have none, and are the smaller for it.
+    ids: Option<Box<Ids>>,
+}
+
+/// Overrides go by id, since one may be set before its entity exists.
+#[derive(Default)]
+struct Ids {
     shown: HashSet<EntityId>,
     hidden: HashSet<EntityId>,
+    /// The shown ones that did not exist when the slots were last found.
+    awaited: Vec<EntityId>,
 }
 
 impl Overrides {
@@ -30,7 +36,16 @@ impl Overrides {
 
     #[inline]
     pub fn hides(&self, entity: EntityId) -> bool {
-        self.hidden.contains(&entity)
+        self.ids.as_ref().is_some_and(|ids| ids.hidden.contains(&entity))
+    }
+
+    /// The shown ids that do not exist.
+    #[inline]
+    pub fn awaited(&self) -> &[EntityId] {
+        match &self.ids {
+            Some(ids) if !self.has_all_slots => &ids.awaited,
+            _ => &[],
+        }
     }
 
     /// With `None` it clears the override.
@@ -40,39 +55,44 @@ impl Overrides {
         to: Option<Interest>,
         entities: &mut Entities<T>,
     ) {
-        self.is_stale |= set_member(&mut self.shown, id, to == Some(Interest::Observed));
+        let ids = self.ids.get_or_insert_default();
+        if set_member(&mut ids.shown, id, to == Some(Interest::Observed)) {
+            self.has_all_slots = false;
+        }
         let is_hidden = to == Some(Interest::Hidden);
-        if set_member(&mut self.hidden, id, is_hidden) {
+        if set_member(&mut ids.hidden, id, is_hidden) {
             entities.count_hider(id, is_hidden);
         }
     }
 
     /// For a player who is removed.
     pub(super) fn end<T>(self, entities: &mut Entities<T>) {
-        for id in self.hidden {
+        for id in self.ids.into_iter().flat_map(|ids| ids.hidden) {
             entities.count_hider(id, false);
         }
     }
 
+    /// For slots that have been renumbered.
     pub(super) fn forget_slots(&mut self) {
-        self.is_stale = true;
+        self.has_all_slots = false;
     }
 
     #[inline]
     pub(super) fn find_slots<T>(&mut self, entities: &Entities<T>) {
-        if !self.is_stale && self.awaited.is_empty() {
+        let Some(ids) = &mut self.ids else { return };
+        if self.has_all_slots {
             return;
         }
-        self.is_stale = false;
         self.shown_slots = SmallVec::new();
-        self.awaited = Vec::new();
-        for &id in &self.shown {
+        ids.awaited = Vec::new();
+        for &id in &ids.shown {
             match entities.slot_of(id) {
                 Some(slot) => self.shown_slots.push(slot),
-                None => self.awaited.push(id),
+                None => ids.awaited.push(id),
             }
         }
         self.shown_slots.sort_unstable();
+        self.has_all_slots = ids.awaited.is_empty();
     }
 }
 

@@ -7,6 +7,7 @@ use super::flags::EntityFlags;
 use super::locality::Locality;
 use super::overrides::Overrides;
 use super::zones::{ZoneKey, Zones};
+use crate::cache::prefetch;
 use crate::collections::{HashMap, Trim, permute, sorted_set};
 use crate::geometry::Position;
 use crate::id::{EntityId, PlayerId, Registration, SceneId};
@@ -48,6 +49,7 @@ pub(crate) struct Subscription {
     pub zone: ZoneKey,
     /// Nothing in the zone is nearer than this to any of the player's viewpoints.
     pub gap: f32,
+    pub is_revealing: bool,
 }
 
 /// A player's description, and what follows from it in this tick.
@@ -60,7 +62,7 @@ pub(crate) struct PlayerState {
     pub scenes: SmallVec<[SceneId; 2]>,
     /// The nearest first.
     pub zones: SmallVec<[Subscription; 3]>,
-    pub revealing_zones: Vec<ZoneKey>,
+    pub has_revealing_zone: bool,
     pub overrides: Overrides,
     /// The index that it had when its latest view was published, if it has had one.
     pub view_index: Option<PlayerIndex>,
@@ -73,7 +75,7 @@ impl PlayerState {
         self.locate_viewpoints(entities);
         self.list_scenes();
         self.overrides.find_slots(entities);
-        self.revealing_zones.clear();
+        self.has_revealing_zone = false;
         if !self.zones.is_empty() {
             self.measure_zones(zones);
         }
@@ -97,9 +99,8 @@ impl PlayerState {
             let zone = &zones.get(subscription.zone).zone;
             let gaps = self.viewpoints.iter().map(|viewpoint| zone.gap_from(viewpoint.position));
             subscription.gap = gaps.fold(f32::INFINITY, f32::min);
-            if zone.is_revealing() {
-                self.revealing_zones.push(subscription.zone);
-            }
+            subscription.is_revealing = zone.is_revealing();
+            self.has_revealing_zone |= zone.is_revealing();
         }
         self.zones.sort_unstable_by(|a, b| a.gap.total_cmp(&b.gap));
     }
@@ -125,6 +126,18 @@ impl PlayerState {
             len += 1;
         }
         self.viewpoints.truncate(len);
+    }
+
+    /// Starts loading what resolving it reads.
+    #[inline]
+    pub fn prefetch(&self) {
+        prefetch(&self.description);
+        prefetch(&self.description.groups);
+        prefetch(&self.viewpoints);
+        prefetch(&self.scenes);
+        prefetch(&self.zones);
+        prefetch(&self.overrides);
+        prefetch(&self.registration);
     }
 
     /// The scene that most of its searching is in.
@@ -173,7 +186,7 @@ impl Players {
             viewpoints: SmallVec::new(),
             scenes: SmallVec::new(),
             zones: SmallVec::new(),
-            revealing_zones: Vec::new(),
+            has_revealing_zone: false,
             overrides: Overrides::default(),
             view_index: None,
         });
@@ -212,7 +225,7 @@ impl Players {
             state.zones.retain(|own| left.binary_search(&own.zone).is_err());
         }
         for zone in changes.joined.iter().filter_map(|id| zones.add_subscriber(id)) {
-            state.zones.push(Subscription { zone, gap: 0.0 });
+            state.zones.push(Subscription { zone, gap: 0.0, is_revealing: false });
         }
         state.description = description;
         changes

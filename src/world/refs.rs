@@ -179,7 +179,9 @@ impl<'a, T> PlayerRef<'a, T> {
     #[inline]
     pub(crate) fn revealing_zones(&self) -> impl Iterator<Item = &'a ZoneState> + use<'a, T> {
         let zones = &self.world.zones;
-        self.state.revealing_zones.iter().map(|&key| zones.get(key))
+        let subscriptions = if self.state.has_revealing_zone { &self.state.zones[..] } else { &[] };
+        let revealing = subscriptions.iter().filter(|subscription| subscription.is_revealing);
+        revealing.map(|subscription| zones.get(subscription.zone))
     }
 
     /// The slots in its latest published view.

@@ -111,10 +111,10 @@ impl SearchIndex {
     }
 
     fn move_all<T>(&mut self, slots: &[Slot], entities: &Entities<T>, touched: &mut Touched) {
-        for slot in slots {
+        for &slot in slots {
             prefetch_at(&entities.table.placements, slot.index());
+            self.grids.prefetch_move(slot);
         }
-        self.grids.prefetch_moves(slots);
         for &slot in slots {
             self.grids.move_to(slot, entities.position(slot), touched);
         }
@@ -130,7 +130,7 @@ impl SearchIndex {
             let grid = layer.grid;
             // A new layer's bounds always grow.
             if layer.include(slot, entities) {
-                touched.insert(section.subject().topic());
+                touched.add(section.subject());
             }
             self.grids.insert(grid, slot, entities.position(slot), touched);
         }
@@ -143,7 +143,7 @@ impl SearchIndex {
             return &mut layers[at];
         }
         let cell_size = self.classifier.cell_size(section.audience, class);
-        let grid = self.grids.add_grid(cell_size, section.subject().topic());
+        let grid = self.grids.add_grid(cell_size, section.subject());
         match self.section_of_grid.get_mut(grid.index()) {
             Some(reused) => *reused = section,
             None => self.section_of_grid.push(section),

@@ -83,7 +83,7 @@ impl Zones {
         let subscribers = self.states.get(&key).map_or(0, |old| old.subscribers);
         self.states.insert(key, ZoneState { id, zone, subscribers, members: HashSet::default() });
         self.restart_answers(key);
-        touched.insert(Subject::Zone(key).topic());
+        touched.add(Subject::Zone(key));
     }
 
     /// The zone must have no subscribers left.
@@ -152,7 +152,7 @@ impl Zones {
             state.members.trim();
             // Any other member is found by a search, which watches its cell.
             if has_member_changed && state.zone.is_revealing() {
-                touched.insert(Subject::Zone(key).topic());
+                touched.add(Subject::Zone(key));
             }
         }
     }

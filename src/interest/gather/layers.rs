@@ -34,7 +34,7 @@ impl<T> Gathering<'_, T> {
 
     #[inline]
     fn search_section(&mut self, section: Section) {
-        self.watch.add(section.subject());
+        self.reads.add(section.subject());
         for layer in self.player.world().search_index.layers(section) {
             self.search_layer(section, layer);
         }
@@ -63,15 +63,14 @@ impl<T> Gathering<'_, T> {
             Reach::OwnRange(_) => hysteresis.farthest(layer.longest_range),
             Reach::AlwaysVisible | Reach::Revealed => f32::INFINITY,
         };
-        let has_revealing_zones = !player.state.revealing_zones.is_empty();
-        let limit = if has_revealing_zones { f32::INFINITY } else { in_range };
+        let limit = if player.state.has_revealing_zone { f32::INFINITY } else { in_range };
         let horizons = &mut self.candidates.horizons;
         let radius = self.search.radius(self.formula, layer, &player.state.zones, limit, horizons);
         // A horizon covers what lies exactly on it.
         if radius == 0.0 && limit > 0.0 {
             return;
         }
-        if has_revealing_zones {
+        if player.state.has_revealing_zone {
             self.search_revealing_zones(section.scene, layer, radius);
         }
 
@@ -100,7 +99,7 @@ impl<T> Gathering<'_, T> {
     fn search_grid(&mut self, layer: &Layer, region: &Region) {
         let world = self.player.world();
         let grids = &world.search_index.grids;
-        grids.search(layer.grid, region, world.level, self.watch, &mut self.buffers.hits);
+        grids.search(layer.grid, region, world.level, self.reads, &mut self.buffers.hits);
     }
 
     #[inline]

@@ -3,7 +3,8 @@
 use smallvec::SmallVec;
 
 use super::KeptGrids;
-use super::cell::{Cell, LANES, Link, Split};
+use super::blocks::LANES;
+use super::cell::{Cell, Kind, Link, MOST_IN_LEAF, NO_CELL};
 use super::locations::Location;
 use crate::cache::prefetch_at;
 use crate::collections::Trim;
@@ -11,12 +12,9 @@ use crate::geometry::Position;
 use crate::index::{CellIndex, GridIndex, Slot};
 use crate::watch::{Subject, Touched};
 
-/// A leaf with more points than this is split.
-const MOST_IN_LEAF: u32 = 96;
-/// A split cell with only this many left merges. It is far fewer, so that no cell does both in turn.
-const MERGED_AT: u32 = 40;
-/// Points that are still together this far down are as good as on one spot, and share a leaf.
-const MOST_DEPTH: u32 = 24;
+/// A cell with only this many points left merges. That is far fewer than a leaf can have, so that
+/// no cell splits and merges in turn.
+const MERGED_AT: u32 = MOST_IN_LEAF * 5 / 8;
 
 impl KeptGrids {
     /// The slot must not be in that grid yet. `position` must be valid.
@@ -29,14 +27,20 @@ impl KeptGrids {
     ) {
         self.grids[grid].len += 1;
         let mut cell = self.top_cell_at(grid, position, touched);
-        while self.cells[cell].split.is_some() {
+        loop {
+            let Cell { kind, len, .. } = self.cells[cell];
+            if kind == Kind::Leaf && len < MOST_IN_LEAF {
+                break;
+            }
+            if kind == Kind::Leaf {
+                self.split(cell, touched);
+            }
             self.cells[cell].len += 1;
-            cell = self.eighth_at(cell, position, touched);
+            cell = self.eighth_for(cell, slot, position, touched);
         }
         let location = self.push(cell, slot, position);
         self.locations.add(slot, location);
-        touched.insert(self.cells[cell].topic);
-        self.split_if_crowded(cell, touched);
+        touched.add_cell(cell);
     }
 
     /// Takes the slot out of every grid that it is in.
@@ -46,21 +50,37 @@ impl KeptGrids {
         }
     }
 
+    /// Starts loading what moving the slot will need.
+    #[inline]
+    pub fn prefetch_move(&self, slot: Slot) {
+        if let Some(Location { cell, lane }) = self.locations.only(slot) {
+            prefetch_at(&self.cells, cell.index());
+            self.blocks.prefetch(lane);
+        }
+    }
+
     /// Moves the slot in every grid that it is in. That counts as a change even if it stays put.
     #[inline]
     pub fn move_to(&mut self, slot: Slot, position: Position, touched: &mut Touched) {
-        for &Location { cell, place } in self.locations.of(slot) {
-            let cell = &mut self.cells[cell];
-            if !cell.covers(position) {
-                return self.move_to_other_cells(slot, position, touched);
+        match self.locations.only(slot) {
+            Some(Location { cell, lane }) if self.cells[cell].covers(position) => {
+                self.blocks.set_position(lane, position);
+                touched.add_cell(cell);
             }
-            cell.set_position(place as usize, position);
-            touched.insert(cell.topic);
+            _ => self.move_anywhere(slot, position, touched),
         }
     }
 
     #[inline(never)]
-    fn move_to_other_cells(&mut self, slot: Slot, position: Position, touched: &mut Touched) {
+    fn move_anywhere(&mut self, slot: Slot, position: Position, touched: &mut Touched) {
+        let locations = self.locations.of(slot);
+        if locations.iter().all(|location| self.cells[location.cell].covers(position)) {
+            for location in locations {
+                self.blocks.set_position(location.lane, position);
+                touched.add_cell(location.cell);
+            }
+            return;
+        }
         let grids: SmallVec<[GridIndex; 2]> = self.grids_of(slot).collect();
         self.remove(slot, touched);
         for grid in grids {
@@ -68,26 +88,26 @@ impl KeptGrids {
         }
     }
 
-    /// Starts loading what moving these slots will write to. Each of the three loads needs the one
-    /// before, so they are started for all slots in turn.
-    pub fn prefetch_moves(&self, slots: &[Slot]) {
-        for &slot in slots {
-            self.locations.prefetch(slot);
+    /// The leaf must have room.
+    fn push(&mut self, leaf: CellIndex, slot: Slot, position: Position) -> Location {
+        let cell = &mut self.cells[leaf];
+        debug_assert!(cell.covers(position));
+        if (cell.len as usize).is_multiple_of(LANES) {
+            cell.parts[cell.len as usize / LANES] = self.blocks.allocate();
         }
-        let locations = || slots.iter().filter_map(|&slot| self.locations.of(slot).first());
-        for location in locations() {
-            prefetch_at(&self.cells, location.cell.index());
-        }
-        for location in locations() {
-            let block = &self.cells[location.cell].blocks[location.place as usize / LANES];
-            prefetch_at(&block.coordinates, 0);
-            prefetch_at(&block.coordinates, 2);
-        }
+        let lane = cell.lane_of(cell.len);
+        cell.len += 1;
+        self.blocks.set(lane, slot, position);
+        Location { cell: leaf, lane }
     }
 
-    fn push(&mut self, leaf: CellIndex, slot: Slot, position: Position) -> Location {
-        debug_assert!(self.cells[leaf].covers(position));
-        Location { cell: leaf, place: self.cells[leaf].push(slot, position) as u32 }
+    /// Takes a leaf's last point out, and returns it with the lane that it had.
+    fn pop(&mut self, leaf: CellIndex) -> (Slot, Position, u32) {
+        let cell = &mut self.cells[leaf];
+        cell.len -= 1;
+        let lane = cell.lane_of(cell.len);
+        let (slot, position) = self.blocks.take_last(lane);
+        (slot, position, lane)
     }
 
     /// Makes it if it is not there.
@@ -97,80 +117,67 @@ impl KeptGrids {
         if let Some(&cell) = grid.top_cells.get(&coordinates) {
             return cell;
         }
-        touched.insert(Subject::Grid(index.0).topic());
+        touched.add(Subject::Grid(index));
+        touched.add(Subject::TopCell(index, coordinates.0));
         if grid.lattice.include(coordinates) {
-            touched.insert(grid.growth);
+            touched.add(grid.growth);
         }
-        let corners = grid.lattice.corners(coordinates);
-        let cell = self.add_cell(corners, Link { grid: index, parent: None, depth: 0 });
-        self.cells[cell].topic = Subject::TopCell(index.0, coordinates.0).topic();
+        let cell = Cell::empty_leaf(grid.lattice.corners(coordinates));
+        let cell = self.add_cell(cell, Link { grid: index, parent: None, depth: 0 });
         self.grids[index].top_cells.insert(coordinates, cell);
         cell
     }
 
     /// Makes it if it is not there.
-    fn eighth_at(&mut self, parent: CellIndex, at: Position, touched: &mut Touched) -> CellIndex {
-        let split = self.split_of(parent);
-        let eighth = split.eighth_at(at);
-        if let Some(cell) = split.eighths[eighth] {
-            return cell;
-        }
-        let centre = split.centre;
-        touched.insert(self.cells[parent].topic);
+    fn eighth_for(
+        &mut self,
+        parent: CellIndex,
+        slot: Slot,
+        position: Position,
+        touched: &mut Touched,
+    ) -> CellIndex {
         let Link { grid, depth, .. } = self.links[parent];
-        let link = Link { grid, parent: Some(parent), depth: depth + 1 };
-        let cell = self.add_cell(self.cells[parent].corners_of(eighth, centre), link);
-        self.split_of(parent).eighths[eighth] = Some(cell);
-        cell
-    }
-
-    fn split_of(&mut self, cell: CellIndex) -> &mut Split {
-        self.cells[cell].split.as_mut().expect("the cell is split")
-    }
-
-    fn add_cell(&mut self, (low, high): ([f32; 3], [f32; 3]), link: Link) -> CellIndex {
-        let index = self.free_cells.pop().unwrap_or_else(|| {
-            self.cells.push(Cell::default());
-            self.links.push(link);
-            CellIndex::new(self.cells.len() - 1)
-        });
-        let topic = Subject::Cell(index.0).topic();
-        self.cells[index] = Cell { low, high, topic, ..Cell::default() };
-        self.links[index] = link;
-        index
-    }
-
-    fn free_cell(&mut self, cell: CellIndex) {
-        self.cells[cell] = Cell::default();
-        self.free_cells.push(cell);
-    }
-
-    fn split_if_crowded(&mut self, leaf: CellIndex, touched: &mut Touched) {
-        let cell = &mut self.cells[leaf];
-        if cell.len <= MOST_IN_LEAF || self.links[leaf].depth == MOST_DEPTH {
-            return;
+        let cell = &self.cells[parent];
+        let eighth = cell.eighth_for(slot, position, depth);
+        if cell.parts[eighth] == NO_CELL {
+            touched.add_cell(parent);
+            let link = Link { grid, parent: Some(parent), depth: depth + 1 };
+            let added = self.add_cell(Cell::empty_leaf(cell.corners_of(eighth)), link);
+            self.cells[parent].parts[eighth] = added.0;
         }
-        let points = cell.take_points();
-        let Position(centre) = Position(cell.low).midpoint(Position(cell.high));
-        cell.split = Some(Box::new(Split { centre, eighths: [None; 8] }));
-        cell.len = points.len() as u32;
-        for (slot, position) in points {
-            let eighth = self.eighth_at(leaf, position, touched);
+        CellIndex(self.cells[parent].parts[eighth])
+    }
+
+    fn add_cell(&mut self, cell: Cell, link: Link) -> CellIndex {
+        if let Some(index) = self.free_cells.pop() {
+            self.cells[index] = cell;
+            self.links[index] = link;
+            return index;
+        }
+        self.cells.push(cell);
+        self.links.push(link);
+        CellIndex::new(self.cells.len() - 1)
+    }
+
+    /// Shares a full leaf's points out among new eighths.
+    fn split(&mut self, leaf: CellIndex, touched: &mut Touched) {
+        let points = [(); MOST_IN_LEAF as usize].map(|()| self.pop(leaf));
+        self.cells[leaf].divide(self.links[leaf].depth);
+        self.cells[leaf].len = MOST_IN_LEAF;
+        for (slot, position, _) in points {
+            let eighth = self.eighth_for(leaf, slot, position, touched);
             let location = self.push(eighth, slot, position);
             self.locations.replace(slot, leaf, location);
-        }
-        for eighth in self.split_of(leaf).eighths.into_iter().flatten() {
-            self.split_if_crowded(eighth, touched);
         }
     }
 
     fn remove_at(&mut self, location: Location, touched: &mut Touched) {
         let leaf = location.cell;
-        let cell = &mut self.cells[leaf];
-        touched.insert(cell.topic);
-        let (_, position) = cell.point(location.place as usize);
-        if let Some(moved) = cell.swap_remove(location.place as usize) {
-            self.locations.replace(moved, leaf, location);
+        touched.add_cell(leaf);
+        let (last, position, last_lane) = self.pop(leaf);
+        if last_lane != location.lane {
+            self.blocks.set(location.lane, last, position);
+            self.locations.replace(last, leaf, location);
         }
 
         let Link { grid, mut parent, .. } = self.links[leaf];
@@ -187,13 +194,13 @@ impl KeptGrids {
         }
     }
 
-    /// `inside` is any position that it covers.
+    /// It must be empty. `inside` is any position that it covers.
     fn remove_leaf(&mut self, leaf: CellIndex, inside: Position) {
         let Link { grid, parent, .. } = self.links[leaf];
-        self.free_cell(leaf);
+        self.free_cells.push(leaf);
         if let Some(parent) = parent {
-            let split = self.split_of(parent);
-            split.eighths[split.eighth_at(inside)] = None;
+            let part = self.cells[parent].parts.iter_mut().find(|part| **part == leaf.0);
+            *part.expect("a cell is a part of its parent") = NO_CELL;
         } else {
             let grid = &mut self.grids[grid];
             grid.top_cells.remove(&grid.lattice.coordinates(inside));
@@ -203,16 +210,16 @@ impl KeptGrids {
 
     /// Its eighths have no more points than it has, so they are all leaves by now.
     fn merge(&mut self, parent: CellIndex, touched: &mut Touched) {
-        let cell = &mut self.cells[parent];
-        let split = cell.split.take().expect("the cell is split");
-        cell.len = 0;
-        touched.insert(cell.topic);
-        for eighth in split.eighths.into_iter().flatten() {
-            for (slot, position) in self.cells[eighth].take_points() {
+        let cell = self.cells[parent];
+        self.cells[parent] = Cell::empty_leaf((cell.low, cell.high));
+        touched.add_cell(parent);
+        for eighth in cell.eighths() {
+            while self.cells[eighth].len > 0 {
+                let (slot, position, _) = self.pop(eighth);
                 let location = self.push(parent, slot, position);
                 self.locations.replace(slot, eighth, location);
             }
-            self.free_cell(eighth);
+            self.free_cells.push(eighth);
         }
     }
 }

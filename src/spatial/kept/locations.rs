@@ -2,20 +2,19 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::cache::prefetch_at;
 use crate::collections::{HashMap, Trim};
 use crate::index::{CellIndex, Slot};
 
-/// A place in a leaf.
+/// A leaf, and a lane of one of its blocks.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) struct Location {
     pub cell: CellIndex,
-    pub place: u32,
+    pub lane: u32,
 }
 
-const NOWHERE: Location = Location { cell: CellIndex(u32::MAX), place: 0 };
+const NOWHERE: Location = Location { cell: CellIndex(u32::MAX), lane: 0 };
 /// Stands for the slot's list in `several`.
-const SEVERAL: Location = Location { cell: CellIndex(u32::MAX), place: 1 };
+const SEVERAL: Location = Location { cell: CellIndex(u32::MAX), lane: 1 };
 
 pub(super) type LocationList = SmallVec<[Location; 2]>;
 
@@ -36,9 +35,10 @@ impl Locations {
         }
     }
 
+    /// `None` unless it is in exactly one grid.
     #[inline]
-    pub fn prefetch(&self, slot: Slot) {
-        prefetch_at(&self.by_slot, slot.index());
+    pub fn only(&self, slot: Slot) -> Option<Location> {
+        self.by_slot.get(slot.index()).copied().filter(|location| location.cell != NOWHERE.cell)
     }
 
     pub fn add(&mut self, slot: Slot, location: Location) {
@@ -54,7 +54,7 @@ impl Locations {
         self.by_slot[slot] = SEVERAL;
     }
 
-    /// For a slot that has left the cell `from`, or its place there, for another in the same grid.
+    /// For a slot that has left the cell `from`, or its lane there, for another in the same grid.
     pub fn replace(&mut self, slot: Slot, from: CellIndex, to: Location) {
         if self.by_slot[slot] != SEVERAL {
             self.by_slot[slot] = to;

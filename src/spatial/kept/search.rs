@@ -1,67 +1,24 @@
 //! Finds the points of a kept grid that are near a place.
 //!
-//! A search first lists the leaves that it needs, and then scans them. So their points are all on
-//! their way into the cache before the first is read.
+//! A search first lists all the blocks that it needs, and then scans them in one loop. A loop for
+//! each leaf would end at a moment that the processor cannot predict.
+
+use std::hint::select_unpredictable;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, u32x8};
 
 use super::KeptGrids;
-use super::cell::{Block, Cell, LANES};
+use super::blocks::{Block, LANES};
+use super::cell::{Kind, NO_CELL, PARTS};
 use super::lattice::Coordinates;
-use crate::cache::prefetch_all;
-use crate::geometry::Position;
-use crate::index::{CellIndex, GridIndex, SlotList, set_bits};
+use super::region::Region;
+use crate::cache::prefetch_at;
+use crate::index::{CellIndex, GridIndex, SlotList};
 use crate::simd::{VectorLevel, grow, store, vectorized};
-use crate::spatial::grid::padded;
-use crate::watch::{Subject, Watch};
+use crate::watch::{Reads, Subject};
 
-/// Where to search: a ball, of which only the part in a box is of interest.
-#[derive(Clone, Copy)]
-pub(crate) struct Region {
-    centre: Position,
-    squared_radius: f32,
-    low: [f32; 3],
-    high: [f32; 3],
-}
-
-impl Region {
-    /// It takes in every point whose rounded distance from `centre` is at most `radius`, and
-    /// perhaps a few that are a hair farther.
-    #[inline]
-    pub fn ball(centre: Position, radius: f32) -> Self {
-        let radius = padded(radius);
-        let low = centre.0.map(|value| value - radius);
-        let high = centre.0.map(|value| value + radius);
-        Self { centre, squared_radius: radius * radius, low, high }
-    }
-
-    /// A search may then leave out what is not within `half_size` of `centre` on each axis.
-    pub fn cut_to_box(mut self, centre: Position, half_size: [f32; 3]) -> Self {
-        for (axis, half) in half_size.into_iter().enumerate() {
-            self.low[axis] = self.low[axis].max(centre.0[axis] - padded(half));
-            self.high[axis] = self.high[axis].min(centre.0[axis] + padded(half));
-        }
-        self
-    }
-
-    fn box_meets(&self, cell: &Cell) -> bool {
-        (0..3).all(|axis| self.low[axis] < cell.high[axis] && cell.low[axis] <= self.high[axis])
-    }
-
-    /// A bit for each eighth of a cell, split at `centre`, that the box meets.
-    #[inline]
-    fn eighths_met(&self, centre: [f32; 3]) -> u8 {
-        const LOWER_HALVES: [u8; 3] = [0b0101_0101, 0b0011_0011, 0b0000_1111];
-        let mut eighths = u8::MAX;
-        for (axis, lower) in LOWER_HALVES.into_iter().enumerate() {
-            let lower_met = if self.low[axis] < centre[axis] { lower } else { 0 };
-            let upper_met = if self.high[axis] >= centre[axis] { !lower } else { 0 };
-            eighths &= lower_met | upper_met;
-        }
-        eighths
-    }
-}
+const _: () = assert!(LANES == 8 && PARTS == 8, "each is read as one vector of eight");
 
 /// What searches found: two columns, of which the first `len` places are filled.
 #[derive(Default)]
@@ -69,8 +26,8 @@ pub(crate) struct Hits {
     pub slots: Vec<u32>,
     pub squared_distances: Vec<f32>,
     pub len: usize,
-    /// Working memory: the cells that the search in hand has come to.
-    cells: Vec<CellIndex>,
+    /// Working memory: a padded column of the blocks that the search in hand has come to.
+    blocks: Vec<u32>,
 }
 
 impl Hits {
@@ -86,108 +43,112 @@ impl Hits {
 }
 
 impl KeptGrids {
-    /// Appends the points in `region` to `hits`, and watches all that could change the answer.
+    /// Appends the points in `region` to `hits`, and all that could change that to `reads`.
     pub fn search(
         &self,
         grid: GridIndex,
         region: &Region,
         level: VectorLevel,
-        watch: &mut Watch,
+        reads: &mut Reads,
         hits: &mut Hits,
     ) {
-        self.list_top_cells(grid, region, watch, &mut hits.cells);
-        let points = self.descend_to_leaves(region, watch, &mut hits.cells);
-        if points == 0 {
-            return;
-        }
-        grow(&mut hits.slots, hits.len + points);
-        grow(&mut hits.squared_distances, hits.len + points);
-        vectorized!(level, simd => self.scan(simd, region, hits));
+        vectorized!(level, simd => {
+            let first_cell = reads.len();
+            self.list_top_cells(grid, region, reads);
+            let blocks = self.list_blocks(simd, region, first_cell, reads, &mut hits.blocks);
+            self.scan(simd, region, blocks, hits);
+        });
     }
 
+    /// Starts loading a cell, which need not exist any more.
     #[inline]
-    fn list_top_cells(
-        &self,
-        index: GridIndex,
-        region: &Region,
-        watch: &mut Watch,
-        cells: &mut Vec<CellIndex>,
-    ) {
-        cells.clear();
+    pub fn prefetch_cell(&self, cell: CellIndex) {
+        prefetch_at(&self.cells, cell.index());
+    }
+
+    #[inline(always)]
+    fn list_top_cells(&self, index: GridIndex, region: &Region, reads: &mut Reads) {
         let grid = &self.grids[index];
         let Some((first, last)) = grid.lattice.span(region.low, region.high) else { return };
         let along = |axis: usize| last[axis].abs_diff(first[axis]) as f32 + 1.0;
         if along(0) * along(1) * along(2) > grid.top_cells.len() as f32 {
-            watch.add(Subject::Grid(index.0));
-            let all = grid.top_cells.values();
-            cells.extend(all.filter(|&&cell| region.box_meets(&self.cells[cell])));
+            reads.add(Subject::Grid(index));
+            for &top in grid.top_cells.values() {
+                if region.box_meets(&self.cells[top]) {
+                    reads.add_cell(top);
+                }
+            }
             return;
         }
         for z in first[2]..last[2] + 1 {
             for y in first[1]..last[1] + 1 {
                 for x in first[0]..last[0] + 1 {
                     match grid.top_cells.get(&Coordinates([x, y, z])) {
-                        Some(&cell) => cells.push(cell),
-                        None => watch.add(Subject::TopCell(index.0, [x, y, z])),
+                        Some(&top) => reads.add_cell(top),
+                        None => reads.add(Subject::TopCell(index, [x, y, z])),
                     }
                 }
             }
         }
     }
 
-    /// Replaces `cells` with the leaves in them that the region meets, and counts their points.
-    #[inline]
-    fn descend_to_leaves(
+    /// Goes through the cells that were read from `first_cell` on, to which it adds their eighths.
+    /// Returns how many blocks their leaves have.
+    #[inline(always)]
+    fn list_blocks<S: Simd>(
         &self,
+        simd: S,
         region: &Region,
-        watch: &mut Watch,
-        cells: &mut Vec<CellIndex>,
+        first_cell: usize,
+        reads: &mut Reads,
+        blocks: &mut Vec<u32>,
     ) -> usize {
-        let mut points = 0;
-        let mut leaves = 0;
-        let mut next = 0;
-        // Eighths join the end of the list, and leaves are gathered at its start.
-        while let Some(&index) = cells.get(next) {
+        let mut len = 0;
+        let mut next = first_cell;
+        while next < reads.len() {
             next += 1;
+            let Some(index) = reads.cell(next - 1) else { continue };
             let cell = &self.cells[index];
-            if cell.squared_gap(region.centre) > region.squared_radius {
+            let parts = u32x8::from_slice(simd, &cell.parts);
+            if cell.kind == Kind::Leaf {
+                grow(blocks, len);
+                store(parts, blocks, len);
+                let count = (cell.len as usize).div_ceil(LANES);
+                len += select_unpredictable(region.ball_meets(cell), count, 0);
                 continue;
             }
-            watch.add_topic(cell.topic);
-            if let Some(split) = &cell.split {
-                for eighth in set_bits(region.eighths_met(split.centre).into()) {
-                    cells.extend(split.eighths[eighth]);
-                }
-            } else {
-                prefetch_all(&cell.blocks);
-                points += cell.len as usize;
-                cells[leaves] = index;
-                leaves += 1;
+            let mut is_wanted = !parts.simd_eq(NO_CELL);
+            if cell.kind == Kind::Split {
+                is_wanted &= region.eighths_met(simd, cell);
             }
+            reads.add_cells(parts, is_wanted);
         }
-        cells.truncate(leaves);
-        points
+        len
     }
 
     #[inline(always)]
-    fn scan<S: Simd>(&self, simd: S, region: &Region, hits: &mut Hits) {
-        const { assert!(LANES == 8, "a block is read as one vector of eight") };
-        let [x, y, z] = region.centre.0;
+    fn scan<S: Simd>(&self, simd: S, region: &Region, blocks: usize, hits: &mut Hits) {
+        grow(&mut hits.slots, hits.len + LANES * blocks);
+        grow(&mut hits.squared_distances, hits.len + LANES * blocks);
         let room = hits.slots.len().min(hits.squared_distances.len());
         let found = &mut hits.slots[..room];
         let squares = &mut hits.squared_distances[..room];
+        let Region { centre: [x, y, z], squared_radius, .. } = *region;
+        let all = &self.blocks.all[..];
+        for &block in &hits.blocks[..blocks] {
+            all[block as usize].prefetch();
+        }
         let mut len = hits.len;
-        for &leaf in &hits.cells {
-            for Block { coordinates: [xs, ys, zs], slots } in &self.cells[leaf].blocks {
-                let dx = f32x8::from_slice(simd, xs) - x;
-                let dy = f32x8::from_slice(simd, ys) - y;
-                let dz = f32x8::from_slice(simd, zs) - z;
-                let square = dx * dx + dy * dy + dz * dz;
-                let is_near = square.simd_le(region.squared_radius);
-                store(u32x8::from_slice(simd, slots).compress(is_near), found, len);
-                store(square.compress(is_near), squares, len);
-                len += is_near.to_bitmask().count_ones() as usize;
-            }
+        for &block in &hits.blocks[..blocks] {
+            let Block { coordinates: [xs, ys, zs], slots } = &all[block as usize];
+            let dx = f32x8::from_slice(simd, xs) - x;
+            let dy = f32x8::from_slice(simd, ys) - y;
+            let dz = f32x8::from_slice(simd, zs) - z;
+            let square = dx * dx + dy * dy + dz * dz;
+            let is_near = square.simd_le(squared_radius);
+            store(u32x8::from_slice(simd, slots).compress(is_near), found, len);
+            store(square.compress(is_near), squares, len);
+            len += is_near.to_bitmask().count_ones() as usize;
         }
         hits.len = len;
     }

@@ -8,7 +8,7 @@ use super::*;
 use crate::geometry::{MAX_COORDINATE, Position};
 use crate::index::SlotSet;
 use crate::simd::VectorLevel;
-use crate::watch::{Subject, Touched, Watch};
+use crate::watch::{Reads, Touched, Watch};
 
 const SLOTS: u32 = 600;
 
@@ -36,12 +36,14 @@ fn a_search_finds_what_is_near_and_watches_all_that_could_change_that() {
         let levels = VectorLevel::available();
         let level = levels[seed % levels.len()];
         let mut grids = KeptGrids::default();
-        let growth = Subject::Scene(None).topic();
+        let growth = Subject::Scene(None);
         let [grid, other] = [cell_size, 20.0].map(|size| grids.add_grid(size, growth));
         let mut points = BTreeMap::new();
         let mut searchers = [0.0, 0.5, 4.0, 30.0, 300.0, f32::INFINITY].map(|radius| {
+            let mut reads = Reads::default();
+            reads.add(growth);
             let mut watch = Watch::default();
-            watch.add_topic(growth);
+            watch.replace(&reads);
             Searcher { centre: near(rng, origin, radius.min(9.0)), radius, watch, found: [].into() }
         });
 
@@ -71,9 +73,16 @@ fn a_search_finds_what_is_near_and_watches_all_that_could_change_that() {
                 let expected = points.iter().filter(is_near).map(|(&slot, at)| (slot, at.bits()));
                 if watch.is_affected_by(&SlotSet::default(), &touched) {
                     let mut hits = Hits::default();
-                    watch.clear();
-                    watch.add_topic(growth);
-                    grids.search(grid, &Region::ball(*centre, *radius), level, watch, &mut hits);
+                    let mut reads = Reads::default();
+                    reads.add(growth);
+                    grids.search(
+                        grid,
+                        &Region::ball(*centre, *radius),
+                        level,
+                        &mut reads,
+                        &mut hits,
+                    );
+                    watch.replace(&reads);
                     found.clear();
                     for (slot, square) in hits.slot_list().iter().zip(&hits.squared_distances) {
                         if square.sqrt() <= *radius {
