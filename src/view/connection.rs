@@ -1,14 +1,20 @@
 //! One reader's channel of deltas, and what happens when it is full. Checked by loom.
 
 use super::delta::Delta;
+use crate::cache::prefetch;
 use crate::contain::PanicLog;
 use crate::frame::{KnownView, Waiter};
-use crate::sync::{Arc, Mutex, Receiver, Sender, TrySendError, bounded, has_model_failed, lock};
+use crate::sync::unordered::AtomicU64;
+use crate::sync::{
+    Arc, Mutex, Ordering, Receiver, Sender, TrySendError, bounded, has_model_failed, lock,
+};
 
 /// How the resolver and the manager reach one reader. Any thread can close it.
 pub(crate) struct Connection<T> {
     /// No read takes this lock: only a send and a disconnect meet here.
     sender: Mutex<Option<Sender<Delta<T>>>>,
+    /// How many deltas have been sent, counting one that is on its way.
+    sent: AtomicU64,
     pub waiter: Arc<Waiter>,
 }
 
@@ -26,10 +32,13 @@ impl<T> Connection<T> {
     }
 
     fn send(&self, delta: Delta<T>) -> Result<(), TrySendError<Delta<T>>> {
-        match &*lock(&self.sender) {
-            Some(sender) => sender.try_send(delta),
-            None => Err(TrySendError::Disconnected(delta)),
-        }
+        let sender = lock(&self.sender);
+        let Some(sender) = &*sender else { return Err(TrySendError::Disconnected(delta)) };
+        // Relaxed: the count comes first, so whatever tells a reader of the delta also shows it the
+        // count. The lock orders the writers.
+        let sent = self.sent.load(Ordering::Relaxed);
+        self.sent.store(sent + 1, Ordering::Relaxed);
+        sender.try_send(delta).inspect_err(|_| self.sent.store(sent, Ordering::Relaxed))
     }
 
     fn is_full(&self) -> bool {
@@ -41,6 +50,8 @@ impl<T> Connection<T> {
 pub(crate) struct DeltaReceiver<T> {
     pub connection: Arc<Connection<T>>,
     pub receiver: Receiver<Delta<T>>,
+    /// How many deltas [`take_merged`](Self::take_merged) has taken.
+    taken: AtomicU64,
 }
 
 impl<T> DeltaReceiver<T> {
@@ -48,8 +59,33 @@ impl<T> DeltaReceiver<T> {
     pub fn new(capacity: usize, panics: Arc<PanicLog>) -> Self {
         let (sender, receiver) = bounded(capacity);
         let waiter = Arc::new(Waiter::new(panics));
-        let connection = Arc::new(Connection { sender: Mutex::new(Some(sender)), waiter });
-        Self { connection, receiver }
+        let connection = Arc::new(Connection {
+            sender: Mutex::new(Some(sender)),
+            sent: AtomicU64::new(0),
+            waiter,
+        });
+        Self { connection, receiver, taken: AtomicU64::new(0) }
+    }
+
+    /// Starts loading what [`take_merged`](Self::take_merged) reads first.
+    #[inline]
+    pub fn prefetch(&self) {
+        prefetch(&self.connection.sent);
+    }
+
+    /// Takes the queued deltas as one.
+    #[inline]
+    pub fn take_merged(&self) -> Option<Delta<T>> {
+        // Asking an empty channel is two cache misses, which the counts usually spare. Relaxed: a
+        // channel keeps its order, so once n have been taken, the first n are gone.
+        if self.taken.load(Ordering::Relaxed) == self.connection.sent.load(Ordering::Relaxed) {
+            return None;
+        }
+        let mut taken = 0;
+        let queued = self.receiver.try_iter().take(self.receiver.len());
+        let merged = Delta::merge(queued.inspect(|_| taken += 1));
+        self.taken.fetch_add(taken, Ordering::Relaxed);
+        merged
     }
 }
 

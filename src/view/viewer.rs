@@ -66,6 +66,8 @@ impl<T> Viewer<T> {
     /// It is empty until a tick has seen the registration, and again once a tick has seen its end.
     #[inline]
     pub fn view(&self) -> View<T> {
+        // Whoever reads a view is about to ask for its deltas.
+        self.deltas.prefetch();
         self.reader.view()
     }
 
@@ -86,7 +88,7 @@ impl<T> Viewer<T> {
     /// in the tick in which it entered.
     #[must_use = "the deltas are taken, and will not come again"]
     pub fn visibility_changes(&self) -> Option<Delta<T>> {
-        Delta::merge(self.deltas().try_iter().take(self.deltas().len()))
+        self.deltas.take_merged()
     }
 
     /// Blocks until there is a tick newer than the last that this or [`changed`](Self::changed)
