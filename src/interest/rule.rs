@@ -5,7 +5,9 @@ use std::fmt;
 
 use super::built_in::BuiltIn;
 use super::candidates::{Candidates, Verdict};
+use crate::cache::prefetch;
 use crate::contain::{Contained, Panic, contain};
+use crate::index::SlotList;
 use crate::model::Interest;
 use crate::sync::Arc;
 use crate::world::{EntityRef, PlayerRef};
@@ -164,6 +166,11 @@ where
         candidates: &mut Candidates,
     ) {
         let decide = &**self;
+        // Nearly every rule reads the payload or the kind, which is a cache miss for each entity.
+        let table = &player.world().entities.table;
+        for slot in SlotList::new(&candidates.slots[*place..candidates.len]).iter() {
+            prefetch(&**table.data(slot));
+        }
         while *place < candidates.len {
             if !candidates.state(*place).is_decided() {
                 let entity = player.world().entity_at(candidates.slot(*place));
