@@ -15,6 +15,9 @@ pub(crate) struct Overrides {
     pub shown_slots: SmallVec<[Slot; 4]>,
     /// Whether those are the slots of all that is shown.
     has_all_slots: bool,
+    /// It has the bit of each id that has been hidden since none was. Most players hide only a few,
+    /// so this answers most questions without two cache misses.
+    hidden_bits: u64,
     /// Most players have none, and are the smaller for it.
     ids: Option<Box<Ids>>,
 }
@@ -36,7 +39,8 @@ impl Overrides {
 
     #[inline]
     pub fn hides(&self, entity: EntityId) -> bool {
-        self.ids.as_ref().is_some_and(|ids| ids.hidden.contains(&entity))
+        self.hidden_bits & bit_for(entity) != 0
+            && self.ids.as_ref().is_some_and(|ids| ids.hidden.contains(&entity))
     }
 
     /// The shown ids that do not exist.
@@ -62,6 +66,8 @@ impl Overrides {
         let is_hidden = to == Some(Interest::Hidden);
         if set_member(&mut ids.hidden, id, is_hidden) {
             entities.count_hider(id, is_hidden);
+            self.hidden_bits =
+                if ids.hidden.is_empty() { 0 } else { self.hidden_bits | bit_for(id) };
         }
     }
 
@@ -94,6 +100,11 @@ impl Overrides {
         self.shown_slots.sort_unstable();
         self.has_all_slots = ids.awaited.is_empty();
     }
+}
+
+#[inline]
+fn bit_for(entity: EntityId) -> u64 {
+    1 << (entity.0.wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (u64::BITS - u64::BITS.ilog2()))
 }
 
 /// Returns whether that changed the set.
