@@ -34,8 +34,8 @@ pub(crate) enum Subject {
     Zone(u64),
     /// The grid gains a top cell.
     Grid(GridIndex),
-    /// It gains the one with these coordinates.
-    TopCell(GridIndex, [i32; 3]),
+    /// It gains one in the row that starts at these coordinates.
+    Row(GridIndex, [i32; 3]),
     /// No view depends on it.
     Nothing,
 }
@@ -51,7 +51,7 @@ impl Subject {
             Self::Group(group) => (5, group.0, 0),
             Self::Zone(key) => (6, key, 0),
             Self::Grid(grid) => (7, grid.0.into(), 0),
-            Self::TopCell(grid, [x, y, z]) => (8, pair(x as u32, y as u32), pair(z as u32, grid.0)),
+            Self::Row(grid, [x, y, z]) => (8, pair(x as u32, y as u32), pair(z as u32, grid.0)),
             Self::Nothing => (9, 0, 0),
         };
         // The hash has no seed, so that the same writes always resolve the same players.
@@ -87,7 +87,10 @@ impl Touched {
     /// gains an eighth or merges.
     #[inline]
     pub fn add_cell(&mut self, cell: CellIndex) {
-        self.cells.insert(cell);
+        // Moves come a cell at a time, and a write would have to wait for the one before it.
+        if !self.cells.contains(cell) {
+            self.cells.insert(cell);
+        }
     }
 
     pub fn clear(&mut self) {
@@ -155,11 +158,6 @@ impl Reads {
     }
 
     #[inline(always)]
-    pub fn add_cell(&mut self, cell: CellIndex) {
-        self.push(cell.0);
-    }
-
-    #[inline(always)]
     pub fn add_cells<S: Simd>(&mut self, cells: u32x8<S>, is_read: mask32x8<S>) {
         grow(&mut self.numbers, self.len);
         store(cells.compress(is_read), &mut self.numbers, self.len);
@@ -196,11 +194,6 @@ impl Watch {
         self.0.clear();
         self.0.extend_from_slice(&numbers[..*len]);
         self.0.trim();
-    }
-
-    #[inline]
-    pub fn cells(&self) -> impl Iterator<Item = CellIndex> {
-        self.0.iter().filter(|&&number| number < SLOT).map(|&number| CellIndex(number))
     }
 
     #[inline]

@@ -124,6 +124,7 @@ impl Pipeline {
     pub fn prefetch<T>(&self, player: &PlayerRef<'_, T>, previous_view: SlotList<'_>) {
         let world = player.world();
         prefetch_all(previous_view.numbers());
+        prefetch_at(player.groups(), 0);
         for slot in player.followed_slots() {
             prefetch_at(world.entities.all_flags(), slot.index());
         }

@@ -75,7 +75,7 @@ impl<'a, T> BlockOutputs<'a, T> {
         &mut self.outputs[player.index() - self.first]
     }
 
-    /// False for a player of another block.
+    /// False for a player of a later block.
     #[inline]
     pub fn is_due(&self, player: PlayerIndex) -> bool {
         self.outputs.get(player.index() - self.first).is_some_and(|output| output.is_due)

@@ -149,18 +149,7 @@ impl WorkerState {
     ) -> Vec<ViewChange<T>> {
         block.reset(job.world.level);
         for index in outputs.indexes() {
-            let next = PlayerIndex::new(index.index() + 1);
-            let after_next = PlayerIndex::new(index.index() + 2);
-            if outputs.is_due(after_next) {
-                job.world.player_at(after_next).state.prefetch();
-                for cell in outputs.get_mut(after_next).memory.watch.cells() {
-                    job.world.search_index.grids.prefetch_cell(cell);
-                }
-            }
-            if outputs.is_due(next) {
-                let next = job.world.player_at(next);
-                self.pipeline.prefetch(&next, job.previous.slots(next.state.view_index));
-            }
+            self.prefetch_ahead(job, &outputs, index);
             if outputs.is_due(index) {
                 self.resolve_player(job, index, outputs.get_mut(index), block);
             } else {
@@ -169,6 +158,20 @@ impl WorkerState {
         }
         block.trim();
         self.changes.finish(job.world, job.previous, block)
+    }
+
+    /// Starts loading a player's state two turns early, and what that points to one turn early.
+    #[inline]
+    fn prefetch_ahead<T>(&self, job: &Job<'_, T>, outputs: &BlockOutputs<'_, T>, at: PlayerIndex) {
+        let next = PlayerIndex::new(at.index() + 1);
+        let after_next = PlayerIndex::new(at.index() + 2);
+        if outputs.is_due(after_next) {
+            job.world.player_at(after_next).state.prefetch();
+        }
+        if outputs.is_due(next) {
+            let next = job.world.player_at(next);
+            self.pipeline.prefetch(&next, job.previous.slots(next.state.view_index));
+        }
     }
 
     #[inline]

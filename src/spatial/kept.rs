@@ -17,7 +17,8 @@
 //!
 //! | File | Job |
 //! |---|---|
-//! | `cell`, `blocks`, `lattice` | One cell, the points, and where the top cells lie |
+//! | `cell`, `blocks` | One cell, and the points |
+//! | `lattice`, `top_cells` | Where the top cells lie, and which exist |
 //! | `locations` | Where each slot is |
 //! | `edit` | Adding, moving and removing; splitting and merging |
 //! | `region`, `search` | Finding what is near a place |
@@ -31,15 +32,16 @@ mod region;
 mod search;
 #[cfg(all(test, not(loom)))]
 mod tests;
+mod top_cells;
 
 pub(crate) use region::Region;
 pub(crate) use search::Hits;
 
 use self::blocks::Blocks;
 use self::cell::{Cell, Link};
-use self::lattice::{Coordinates, Lattice};
+use self::lattice::Lattice;
 use self::locations::Locations;
-use crate::collections::HashMap;
+use self::top_cells::TopCells;
 use crate::index::{CellIndex, GridIndex, Slot};
 use crate::watch::Subject;
 
@@ -59,7 +61,7 @@ pub(crate) struct KeptGrids {
 
 struct Grid {
     lattice: Lattice,
-    top_cells: HashMap<Coordinates, CellIndex>,
+    top_cells: TopCells,
     len: usize,
     /// It is touched when the lattice's bounds grow. Whoever searches the grid must watch it.
     growth: Subject,
@@ -69,7 +71,7 @@ impl KeptGrids {
     /// `cell_size` affects only speed. Whoever searches the grid must watch `growth`.
     pub fn add_grid(&mut self, cell_size: f32, growth: Subject) -> GridIndex {
         let lattice = Lattice::new(cell_size);
-        let grid = Grid { lattice, top_cells: HashMap::default(), len: 0, growth };
+        let grid = Grid { lattice, top_cells: TopCells::default(), len: 0, growth };
         if let Some(index) = self.free_grids.pop() {
             self.grids[index] = grid;
             return index;
@@ -81,7 +83,7 @@ impl KeptGrids {
     /// It must be empty.
     pub fn remove_grid(&mut self, grid: GridIndex) {
         debug_assert_eq!(self.len(grid), 0);
-        self.grids[grid].top_cells = HashMap::default();
+        self.grids[grid].top_cells = TopCells::default();
         self.free_grids.push(grid);
     }
 

@@ -6,8 +6,8 @@ use super::KeptGrids;
 use super::blocks::LANES;
 use super::cell::{Cell, Kind, Link, MOST_IN_LEAF, NO_CELL};
 use super::locations::Location;
+use super::top_cells::RowStart;
 use crate::cache::prefetch_at;
-use crate::collections::Trim;
 use crate::geometry::Position;
 use crate::index::{CellIndex, GridIndex, Slot};
 use crate::watch::{Subject, Touched};
@@ -114,17 +114,17 @@ impl KeptGrids {
     fn top_cell_at(&mut self, index: GridIndex, at: Position, touched: &mut Touched) -> CellIndex {
         let grid = &mut self.grids[index];
         let coordinates = grid.lattice.coordinates(at);
-        if let Some(&cell) = grid.top_cells.get(&coordinates) {
+        if let Some(cell) = grid.top_cells.get(coordinates) {
             return cell;
         }
         touched.add(Subject::Grid(index));
-        touched.add(Subject::TopCell(index, coordinates.0));
+        touched.add(Subject::Row(index, RowStart::of(coordinates).0));
         if grid.lattice.include(coordinates) {
             touched.add(grid.growth);
         }
         let cell = Cell::empty_leaf(grid.lattice.corners(coordinates));
         let cell = self.add_cell(cell, Link { grid: index, parent: None, depth: 0 });
-        self.grids[index].top_cells.insert(coordinates, cell);
+        self.grids[index].top_cells.set(coordinates, Some(cell));
         cell
     }
 
@@ -203,8 +203,7 @@ impl KeptGrids {
             *part.expect("a cell is a part of its parent") = NO_CELL;
         } else {
             let grid = &mut self.grids[grid];
-            grid.top_cells.remove(&grid.lattice.coordinates(inside));
-            grid.top_cells.trim();
+            grid.top_cells.set(grid.lattice.coordinates(inside), None);
         }
     }
 

@@ -1,26 +1,13 @@
 //! Where a grid's top cells lie.
 
-use std::hash::{Hash, Hasher};
-
 use crate::geometry::{MAX_COORDINATE, Position};
 
 /// Adding this, 1.5 × 2⁵², leaves the rounded value in the low bits, faster than `round` and a
 /// cast.
 const ROUND: f64 = 6_755_399_441_055_744.0;
 
-/// The number of a top cell along each axis. Cell 0 is centred on the origin, so a flat world lies
-/// in one layer of cells.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Coordinates(pub [i32; 3]);
-
-impl Hash for Coordinates {
-    #[inline]
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        let [x, y, z] = self.0.map(|number| u128::from(number as u32));
-        state.write_u128(z << 64 | y << 32 | x);
-    }
-}
-
+/// A top cell's *coordinates* are its number along each axis. Cell 0 is centred on the origin, so a
+/// flat world lies in one layer of cells.
 pub(super) struct Lattice {
     cells_per_unit: f64,
     /// The lowest and highest coordinates that any cell has had, or somewhat more. They spare a
@@ -42,12 +29,12 @@ impl Lattice {
 
     /// `position` must be valid.
     #[inline]
-    pub fn coordinates(&self, position: Position) -> Coordinates {
-        Coordinates(position.0.map(|value| self.number(value)))
+    pub fn coordinates(&self, position: Position) -> [i32; 3] {
+        position.0.map(|value| self.number(value))
     }
 
     /// The low and high corners of a top cell.
-    pub fn corners(&self, Coordinates(numbers): Coordinates) -> ([f32; 3], [f32; 3]) {
+    pub fn corners(&self, numbers: [i32; 3]) -> ([f32; 3], [f32; 3]) {
         (numbers.map(|number| self.start(number)), numbers.map(|number| self.start(number + 1)))
     }
 
@@ -58,7 +45,7 @@ impl Lattice {
     }
 
     /// Returns whether the bounds had to grow.
-    pub fn include(&mut self, Coordinates(numbers): Coordinates) -> bool {
+    pub fn include(&mut self, numbers: [i32; 3]) -> bool {
         let Some((lowest, highest)) = &mut self.bounds else {
             self.bounds = Some((numbers, numbers));
             return true;

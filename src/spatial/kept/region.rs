@@ -40,11 +40,6 @@ impl Region {
     }
 
     #[inline(always)]
-    pub(super) fn box_meets(&self, cell: &Cell) -> bool {
-        (0..3).all(|axis| self.low[axis] < cell.high[axis] && cell.low[axis] <= self.high[axis])
-    }
-
-    #[inline(always)]
     pub(super) fn ball_meets(&self, cell: &Cell) -> bool {
         // Nothing here is NaN, and comparing is quicker than `f32::max`, which allows for that.
         let larger = |a: f32, b: f32| if a > b { a } else { b };

@@ -11,14 +11,14 @@ use fearless_simd::{f32x8, u32x8};
 use super::KeptGrids;
 use super::blocks::{Block, LANES};
 use super::cell::{Kind, NO_CELL, PARTS};
-use super::lattice::Coordinates;
 use super::region::Region;
-use crate::cache::prefetch_at;
-use crate::index::{CellIndex, GridIndex, SlotList};
+use super::top_cells::{ROW_LEN, RowStart};
+use crate::index::{GridIndex, SlotList};
 use crate::simd::{VectorLevel, grow, store, vectorized};
 use crate::watch::{Reads, Subject};
 
-const _: () = assert!(LANES == 8 && PARTS == 8, "each is read as one vector of eight");
+const _: () =
+    assert!(LANES == 8 && PARTS == 8 && ROW_LEN == 8, "each is read as one vector of eight");
 
 /// What searches found: two columns, of which the first `len` places are filled.
 #[derive(Default)]
@@ -54,38 +54,52 @@ impl KeptGrids {
     ) {
         vectorized!(level, simd => {
             let first_cell = reads.len();
-            self.list_top_cells(grid, region, reads);
+            self.list_top_cells(simd, grid, region, reads);
             let blocks = self.list_blocks(simd, region, first_cell, reads, &mut hits.blocks);
             self.scan(simd, region, blocks, hits);
         });
     }
 
-    /// Starts loading a cell, which need not exist any more.
-    #[inline]
-    pub fn prefetch_cell(&self, cell: CellIndex) {
-        prefetch_at(&self.cells, cell.index());
-    }
-
     #[inline(always)]
-    fn list_top_cells(&self, index: GridIndex, region: &Region, reads: &mut Reads) {
+    fn list_top_cells<S: Simd>(
+        &self,
+        simd: S,
+        index: GridIndex,
+        region: &Region,
+        reads: &mut Reads,
+    ) {
         let grid = &self.grids[index];
         let Some((first, last)) = grid.lattice.span(region.low, region.high) else { return };
-        let along = |axis: usize| last[axis].abs_diff(first[axis]) as f32 + 1.0;
-        if along(0) * along(1) * along(2) > grid.top_cells.len() as f32 {
+        let RowStart([first_x, ..]) = RowStart::of(first);
+        let count = |from: i32, to: i32| u64::from(to.abs_diff(from));
+        let rows_along_x = count(first_x, last[0]) / ROW_LEN as u64 + 1;
+        let rows_across = (count(first[1], last[1]) + 1) * (count(first[2], last[2]) + 1);
+        let along_x = [first[0], last[0]];
+
+        // A wide search of a small grid goes through the rows that there are.
+        if rows_along_x.saturating_mul(rows_across) > grid.top_cells.rows.len() as u64 {
             reads.add(Subject::Grid(index));
-            for &top in grid.top_cells.values() {
-                if region.box_meets(&self.cells[top]) {
-                    reads.add_cell(top);
+            for (&start, row) in &grid.top_cells.rows {
+                if (1..3).all(|axis| (first[axis]..=last[axis]).contains(&start.0[axis])) {
+                    let cells = u32x8::from_slice(simd, row);
+                    reads.add_cells(
+                        cells,
+                        start.cells_between(simd, along_x) & !cells.simd_eq(NO_CELL),
+                    );
                 }
             }
             return;
         }
-        for z in first[2]..last[2] + 1 {
-            for y in first[1]..last[1] + 1 {
-                for x in first[0]..last[0] + 1 {
-                    match grid.top_cells.get(&Coordinates([x, y, z])) {
-                        Some(&top) => reads.add_cell(top),
-                        None => reads.add(Subject::TopCell(index, [x, y, z])),
+        for x in (first_x..last[0] + 1).step_by(ROW_LEN) {
+            for z in first[2]..last[2] + 1 {
+                for y in first[1]..last[1] + 1 {
+                    let start = RowStart([x, y, z]);
+                    let row = grid.top_cells.rows.get(&start).unwrap_or(&[NO_CELL; ROW_LEN]);
+                    let cells = u32x8::from_slice(simd, row);
+                    let is_missing = cells.simd_eq(NO_CELL);
+                    reads.add_cells(cells, start.cells_between(simd, along_x) & !is_missing);
+                    if (start.cells_between(simd, along_x) & is_missing).any_true() {
+                        reads.add(Subject::Row(index, start.0));
                     }
                 }
             }
@@ -135,9 +149,6 @@ impl KeptGrids {
         let squares = &mut hits.squared_distances[..room];
         let Region { centre: [x, y, z], squared_radius, .. } = *region;
         let all = &self.blocks.all[..];
-        for &block in &hits.blocks[..blocks] {
-            all[block as usize].prefetch();
-        }
         let mut len = hits.len;
         for &block in &hits.blocks[..blocks] {
             let Block { coordinates: [xs, ys, zs], slots } = &all[block as usize];
