@@ -5,7 +5,7 @@
 
 mod bit_set;
 
-use std::ops::{Index, IndexMut};
+use std::ops::{Index, IndexMut, Range};
 
 pub(crate) use bit_set::{BitSet, set_bits};
 
@@ -131,6 +131,31 @@ impl<'a> SlotList<'a> {
     #[inline]
     pub fn iter(self) -> impl ExactSizeIterator<Item = Slot> + use<'a> {
         self.0.iter().map(|&number| Slot(number))
+    }
+
+    #[inline]
+    pub fn part(self, places: Range<usize>) -> Self {
+        Self(&self.0[places])
+    }
+
+    /// How many slots the two have in common at their starts, and how many more at their ends.
+    #[inline]
+    pub fn common_ends(self, other: Self) -> (usize, usize) {
+        /// So many are compared at once.
+        const STEP: usize = 8;
+        let same_chunks = |(ours, theirs): &(&[u32; STEP], &[u32; STEP])| ours == theirs;
+        let same = |(ours, theirs): &(&u32, &u32)| ours == theirs;
+
+        let chunks = self.0.as_chunks().0.iter().zip(other.0.as_chunks().0);
+        let mut start = STEP * chunks.take_while(same_chunks).count();
+        start += self.0[start..].iter().zip(&other.0[start..]).take_while(same).count();
+
+        let (ours, theirs) = (&self.0[start..], &other.0[start..]);
+        let chunks = ours.as_rchunks().1.iter().rev().zip(theirs.as_rchunks().1.iter().rev());
+        let mut end = STEP * chunks.take_while(same_chunks).count();
+        let (ours, theirs) = (&ours[..ours.len() - end], &theirs[..theirs.len() - end]);
+        end += ours.iter().rev().zip(theirs.iter().rev()).take_while(same).count();
+        (start, end)
     }
 
     pub fn contains(self, slot: Slot) -> bool {

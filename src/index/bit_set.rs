@@ -27,6 +27,20 @@ impl<I: Number> BitSet<I> {
         self.insert_word(index.number() / BITS, bit(index.number()));
     }
 
+    /// Inserts indexes that are all below `end`.
+    #[inline]
+    pub fn extend(&mut self, end: usize, indexes: impl Iterator<Item = I>) {
+        self.grow(end.div_ceil(BITS).max(self.words.len()));
+        let words = &mut self.words[..];
+        for index in indexes {
+            let number = index.number() / BITS;
+            if words[number] == 0 {
+                self.used_words[number / BITS] |= bit(number);
+            }
+            words[number] |= bit(index.number());
+        }
+    }
+
     pub fn insert_all(&mut self, other: &Self) {
         for (number, word) in other.words() {
             self.insert_word(number, word);
@@ -89,6 +103,24 @@ impl<I: Number> BitSet<I> {
         self.words().flat_map(|(number, word)| {
             set_bits(word).map(move |place| I::from_number(number * BITS + place))
         })
+    }
+
+    /// Visits its members in order, a few dozen at a time.
+    #[inline]
+    pub fn for_each_batch(&self, mut visit: impl FnMut(&[I])) {
+        let mut batch = [I::from_number(0); 2 * BITS];
+        let mut len = 0;
+        for (number, word) in self.words() {
+            for place in set_bits(word) {
+                batch[len % (2 * BITS)] = I::from_number(number * BITS + place);
+                len += 1;
+            }
+            if len >= BITS / 2 {
+                visit(&batch[..len]);
+                len = 0;
+            }
+        }
+        visit(&batch[..len]);
     }
 
     /// Copies at least its members' rows from one column to another that is as long.

@@ -5,9 +5,6 @@
 //! **Fills** the [`ViewBuffers`] with each kept candidate's slot, true distance and priority. They
 //! stay in the candidates' order, which is not the order of rank.
 //!
-//! **Returns** how many of them were in the player's previous view. From that and the two lengths
-//! the caller knows whether anything entered or exited, and compares the views only if so.
-//!
 //! The priority is `max_priority` for a pinned candidate. For the others it comes from the true
 //! distance: hysteresis decides who is kept, but does not show in a view.
 
@@ -26,8 +23,8 @@ pub(crate) struct ViewBuffers<'a> {
     pub priorities: &'a mut [u32],
 }
 
-pub(super) fn emit(candidates: &Candidates, selection: &Selection, view: ViewBuffers<'_>) -> usize {
-    vectorized!(selection.vector_level, simd => emit_kernel(simd, candidates, selection, view))
+pub(super) fn emit(candidates: &Candidates, selection: &Selection, view: ViewBuffers<'_>) {
+    vectorized!(selection.vector_level, simd => emit_kernel(simd, candidates, selection, view));
 }
 
 #[inline(always)]
@@ -36,13 +33,12 @@ fn emit_kernel<S: Simd>(
     candidates: &Candidates,
     selection: &Selection,
     view: ViewBuffers<'_>,
-) -> usize {
+) {
     let max_priority = S::f32s::splat(simd, selection.formula.max_priority);
     // Packing the kept lanes together is slow, so it is skipped when there is nothing to leave out.
     // That saves about 1.5% of a tick on the workload `uniform`.
     let keeps_all = selection.len == candidates.len;
     let mut written = 0;
-    let mut stayed = 0;
     let mut place = 0;
     while place < candidates.len {
         let is_kept = selection.keeps(simd, candidates, place);
@@ -61,9 +57,7 @@ fn emit_kernel<S: Simd>(
         store(distances.to_bits(), view.distances, written);
         store(priorities.to_bits(), view.priorities, written);
         written += count::<S>(is_kept);
-        stayed += count::<S>(is_kept & states.was_visible());
         place += S::u32s::LEN;
     }
     debug_assert_eq!(written, selection.len);
-    stayed
 }

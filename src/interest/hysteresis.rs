@@ -17,6 +17,12 @@ impl Hysteresis {
         Self(config.hysteresis())
     }
 
+    /// If so, it does not matter what was in the previous view.
+    #[inline]
+    pub fn is_zero(self) -> bool {
+        self.0 == 0.0
+    }
+
     #[inline]
     pub fn effective(self, distance: f32, was_visible: bool) -> f32 {
         if was_visible { distance - self.0 } else { distance }

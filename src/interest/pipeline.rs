@@ -34,8 +34,6 @@ pub(crate) struct ViewCounts {
     pub hidden: usize,
     /// The entries of the view.
     pub len: usize,
-    /// Those of them that were in the previous view too.
-    pub stayed: usize,
 }
 
 /// One thread's working memory for the stages.
@@ -86,7 +84,8 @@ impl Pipeline {
         memory: &mut PlayerMemory,
         make_room: impl FnOnce(usize) -> ViewBuffers<'b>,
     ) -> ViewCounts {
-        self.scratch.remember(previous_view);
+        let matters = !self.selection.formula.hysteresis.is_zero();
+        self.scratch.remember(if matters { previous_view } else { SlotList::default() });
         let world = player.world();
         let typical_distance = world.search_index.typical_distance();
         let may_stop_early = world.entities.len() > player.cap().max(FEW_ENTITIES);
@@ -107,15 +106,16 @@ impl Pipeline {
         memory.watch.replace(&self.reads);
 
         let len = self.selection.len;
-        let stayed = emit(&self.candidates, &self.selection, make_room(len));
+        emit(&self.candidates, &self.selection, make_room(len));
         let Candidates { len: considered, hidden, .. } = self.candidates;
-        ViewCounts { considered, hidden, len, stayed }
+        ViewCounts { considered, hidden, len }
     }
 
-    /// Gives a function that tells where the entity in a slot stood in the previous view of the
-    /// player who was resolved last.
+    /// Gives a function that tells where the entity in a slot stood among these entries of a
+    /// previous view. Call it between two players.
     #[inline]
-    pub fn places_in_previous_view(&self) -> impl Fn(Slot) -> Option<usize> {
+    pub fn places_among(&mut self, previous: SlotList<'_>) -> impl Fn(Slot) -> Option<usize> {
+        self.scratch.remember(previous);
         self.scratch.places_in_view()
     }
 

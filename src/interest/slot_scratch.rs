@@ -132,17 +132,16 @@ impl SlotScratch {
         }
     }
 
-    /// Copies the words of `slots` to the start of `into`, for [`decode`](Self::decode).
-    #[inline]
-    pub fn read_notes(&self, slots: SlotList<'_>, into: &mut [i32]) {
-        let words = &self.words[..];
-        for (word, slot) in into[..slots.len()].iter_mut().zip(slots.iter()) {
-            *word = words[slot];
-        }
-    }
-
+    /// The notes on one vector of slots.
     #[inline(always)]
-    pub fn decode<S: Simd>(&self, words: S::i32s) -> NoteLanes<S> {
+    pub fn read_notes<S: Simd>(&self, simd: S, slots: &[u32]) -> NoteLanes<S> {
+        let all = &self.words[..];
+        let slots = &slots[..S::i32s::LEN];
+        let words = S::i32s::from_fn(
+            simd,
+            #[inline(always)]
+            |lane| all[slots[lane] as usize],
+        );
         NoteLanes {
             was_visible: words.simd_ge(self.first_ticket << TICKET_SHIFT),
             is_special: (words & SPECIAL).simd_eq(SPECIAL),

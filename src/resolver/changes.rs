@@ -39,7 +39,7 @@ pub(super) struct BlockChanges {
     exited: Vec<Slot>,
 }
 
-/// One view, with the table that its slots refer to.
+/// A stretch of one view, with the table that its slots refer to.
 pub(super) struct ViewSlots<'a, T> {
     pub table: &'a EntityTable<T>,
     pub slots: SlotList<'a>,
@@ -47,20 +47,21 @@ pub(super) struct ViewSlots<'a, T> {
 
 impl BlockChanges {
     /// Lists the enters and exits for the next call of [`end_view`](Self::end_view). Without it,
-    /// that view gets no delta.
+    /// that view gets no delta. `diff` compares a stretch of each view, from `first_place` on.
     #[inline]
     pub fn add_diff<T>(
         &mut self,
         diff: &ViewDiff,
         before: ViewSlots<'_, T>,
         now: ViewSlots<'_, T>,
+        first_place: usize,
     ) {
         for &place in diff.entered() {
             let slot = now.slots.get(place);
             now.table.prefetch_identity(slot);
             prefetch_at(&now.table.placements, slot.index());
             prefetch_at(&now.table.data, slot.index());
-            self.entered.push(place);
+            self.entered.push(first_place + place);
         }
         for &place in diff.exited() {
             let slot = before.slots.get(place);

@@ -196,24 +196,30 @@ impl WorkerState {
             is_capped: counts.len == player.cap(),
         };
 
-        let enters = counts.len - counts.stayed;
-        let exits = previous_view.len() - counts.stayed;
-        self.counts += TickCounts {
-            resolved: 1,
-            enters: enters as u64,
-            exits: exits as u64,
-            ..output.last_counts.into()
-        };
-        if enters == 0 && exits == 0 {
+        self.counts += TickCounts { resolved: 1, ..output.last_counts.into() };
+
+        // A search finds entities in much the same order each time. So two views mostly differ in a
+        // short stretch or in none, and only that stretch needs comparing.
+        let entities = &job.world.entities;
+        let view = block.columns_of(index).slots;
+        let (start, end) =
+            if entities.is_any_fresh(view) { (0, 0) } else { view.common_ends(previous_view) };
+        let before = previous_view.part(start..previous_view.len() - end);
+        let now = view.part(start..view.len() - end);
+        if before.len() == 0 && now.len() == 0 {
             return;
         }
+        self.diff.compare(before.len(), self.pipeline.places_among(before), now);
+        if self.diff.entered().is_empty() && self.diff.exited().is_empty() {
+            return;
+        }
+
+        self.counts.enters += self.diff.entered().len() as u64;
+        self.counts.exits += self.diff.exited().len() as u64;
         if output.sender.is_in_step() || job.wants_all_deltas {
-            let view = block.columns_of(index).slots;
-            let earlier_place = self.pipeline.places_in_previous_view();
-            self.diff.compare(previous_view.len(), earlier_place, view);
-            let before = ViewSlots { table: &job.previous.table, slots: previous_view };
-            let now = ViewSlots { table: &job.world.entities.table, slots: view };
-            self.changes.add_diff(&self.diff, before, now);
+            let before = ViewSlots { table: &job.previous.table, slots: before };
+            let now = ViewSlots { table: &entities.table, slots: now };
+            self.changes.add_diff(&self.diff, before, now, start);
         }
         self.changes.end_view(index, player.state.view_index);
     }

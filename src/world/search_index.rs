@@ -9,7 +9,6 @@ use smallvec::SmallVec;
 use super::entities::Entities;
 use super::flags::EntityFlags;
 use super::layer::{Audience, Class, Classifier, Layer};
-use crate::cache::prefetch_at;
 use crate::collections::{HashMap, Trim};
 use crate::id::SceneId;
 use crate::index::{GridIndex, Slot};
@@ -20,9 +19,6 @@ const _: () = assert!(
     EntityFlags::PARTITIONS.without(EntityFlags::IN_SCENE).is_empty(),
     "the index is divided only by scene, so any other flag that hides must have the role Restriction"
 );
-
-/// So many moves wait for memory together.
-const MOVES_AT_ONCE: usize = 32;
 
 /// The roots of one scene, or of none, that one audience searches.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -97,27 +93,10 @@ impl SearchIndex {
             self.remove_if_empty(self.section_of_grid[grid]);
         }
 
-        let mut moved = [Slot::default(); MOVES_AT_ONCE];
-        let mut len = 0;
-        entities.changes.any.iter().for_each(|slot| {
-            moved[len] = slot;
-            len += 1;
-            if len == MOVES_AT_ONCE {
-                self.move_all(&moved, entities, touched);
-                len = 0;
-            }
+        let placements = &entities.table.placements[..];
+        entities.changes.any.for_each_batch(|slots| {
+            self.grids.move_all(slots, |slot| placements[slot].position, touched);
         });
-        self.move_all(&moved[..len], entities, touched);
-    }
-
-    fn move_all<T>(&mut self, slots: &[Slot], entities: &Entities<T>, touched: &mut Touched) {
-        for &slot in slots {
-            prefetch_at(&entities.table.placements, slot.index());
-            self.grids.prefetch_move(slot);
-        }
-        for &slot in slots {
-            self.grids.move_to(slot, entities.position(slot), touched);
-        }
     }
 
     fn insert_if_root<T>(&mut self, slot: Slot, entities: &Entities<T>, touched: &mut Touched) {

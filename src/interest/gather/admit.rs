@@ -6,7 +6,7 @@ use crate::index::set_bits;
 use crate::interest::candidates::{Candidates, Special, StateLanes, Tier};
 use crate::interest::hysteresis::Hysteresis;
 use crate::interest::slot_scratch::SlotScratch;
-use crate::simd::{VectorLevel, count, grow, is_before, load, store, vectorized};
+use crate::simd::{VectorLevel, count, is_before, load, store, vectorized};
 use crate::spatial::Hits;
 
 /// Working memory that means nothing between two searches.
@@ -15,8 +15,6 @@ pub(in crate::interest) struct SearchBuffers {
     pub hits: Hits,
     /// The range of each hit, for a layer whose roots have their own.
     pub ranges: Vec<f32>,
-    /// The slot scratch's notes on each hit.
-    notes: Vec<i32>,
 }
 
 /// Which hits are admitted, and as what.
@@ -34,13 +32,10 @@ pub(super) fn admit(
     level: VectorLevel,
     admission: Admission,
     scratch: &SlotScratch,
-    buffers: &mut SearchBuffers,
+    buffers: &SearchBuffers,
     candidates: &mut Candidates,
 ) {
-    let SearchBuffers { hits, notes, .. } = buffers;
-    grow(notes, hits.len);
-    scratch.read_notes(hits.slot_list(), notes);
-    candidates.reserve(hits.len);
+    candidates.reserve(buffers.hits.len);
     vectorized!(level, simd => admit_kernel(simd, admission, scratch, buffers, candidates));
 }
 
@@ -49,14 +44,13 @@ fn admit_kernel<S: Simd>(
     simd: S,
     admission: Admission,
     scratch: &SlotScratch,
-    SearchBuffers { hits, ranges, notes }: &SearchBuffers,
+    SearchBuffers { hits, ranges }: &SearchBuffers,
     candidates: &mut Candidates,
 ) {
     // Columns of one length share their bounds checks, which saves 5% of this kernel.
     let end = hits.len.next_multiple_of(S::u32s::LEN);
     let hit_slots = &hits.slots[..end];
     let squared_distances = &hits.squared_distances[..end];
-    let hit_notes = &notes[..end];
     let room = candidates.len + end;
     let slot_column = &mut candidates.slots[..room];
     let distance_column = &mut candidates.distances[..room];
@@ -65,7 +59,8 @@ fn admit_kernel<S: Simd>(
     let mut len = candidates.len;
     let mut at = 0;
     while at < end {
-        let notes = scratch.decode::<S>(load(simd, hit_notes, at));
+        // Past the last hit there are zeros, or slots that earlier searches found.
+        let notes = scratch.read_notes(simd, &hit_slots[at..]);
         let slots: S::u32s = load(simd, hit_slots, at);
         let distances = load::<S, S::f32s>(simd, squared_distances, at).sqrt();
         let effective = admission.hysteresis.effective_lanes::<S>(distances, notes.was_visible);

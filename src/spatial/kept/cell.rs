@@ -51,8 +51,7 @@ impl Cell {
 
     #[inline]
     pub fn covers(&self, Position(at): Position) -> bool {
-        let is_inside = |axis: usize| (self.low[axis] <= at[axis]) & (at[axis] < self.high[axis]);
-        is_inside(0) & is_inside(1) & is_inside(2)
+        (0..3).all(|axis| self.low[axis] <= at[axis] && at[axis] < self.high[axis])
     }
 
     #[inline(always)]

@@ -50,25 +50,59 @@ impl KeptGrids {
         }
     }
 
-    /// Starts loading what moving the slot will need.
+    /// Moves each slot in every grid that it is in. That counts as a change even if it stays put.
+    /// The slots must be in order.
     #[inline]
-    pub fn prefetch_move(&self, slot: Slot) {
-        if let Some(Location { cell, lane }) = self.locations.only(slot) {
+    pub fn move_all(
+        &mut self,
+        slots: &[Slot],
+        position_of: impl Fn(Slot) -> Position,
+        touched: &mut Touched,
+    ) {
+        self.prefetch_if_scattered(slots);
+        let mut rest = slots;
+        loop {
+            let moved = self.move_within_cells(rest, &position_of, touched);
+            let Some((&slot, later)) = rest[moved..].split_first() else { return };
+            self.move_anywhere(slot, position_of(slot), touched);
+            rest = later;
+        }
+    }
+
+    /// Slots that are close together share their cells, and then asking early only costs time.
+    fn prefetch_if_scattered(&self, slots: &[Slot]) {
+        const CLOSE: usize = 4;
+        let (Some(first), Some(last)) = (slots.first(), slots.last()) else { return };
+        if last.index() - first.index() < CLOSE * slots.len() {
+            return;
+        }
+        for &slot in slots {
+            self.locations.prefetch(slot);
+        }
+        for Location { cell, lane } in slots.iter().filter_map(|&slot| self.locations.only(slot)) {
             prefetch_at(&self.cells, cell.index());
             self.blocks.prefetch(lane);
         }
     }
 
-    /// Moves the slot in every grid that it is in. That counts as a change even if it stays put.
+    /// Stops at the first slot that is not in just one cell or has left it, and returns its place.
     #[inline]
-    pub fn move_to(&mut self, slot: Slot, position: Position, touched: &mut Touched) {
-        match self.locations.only(slot) {
-            Some(Location { cell, lane }) if self.cells[cell].covers(position) => {
-                self.blocks.set_position(lane, position);
-                touched.add_cell(cell);
+    fn move_within_cells(
+        &mut self,
+        slots: &[Slot],
+        position_of: impl Fn(Slot) -> Position,
+        touched: &mut Touched,
+    ) -> usize {
+        for (place, &slot) in slots.iter().enumerate() {
+            let Some(Location { cell, lane }) = self.locations.only(slot) else { return place };
+            let position = position_of(slot);
+            if !self.cells[cell].covers(position) {
+                return place;
             }
-            _ => self.move_anywhere(slot, position, touched),
+            self.blocks.set_position(lane, position);
+            touched.add_cell(cell);
         }
+        slots.len()
     }
 
     #[inline(never)]

@@ -2,6 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
+use crate::cache::prefetch_at;
 use crate::collections::{HashMap, Trim};
 use crate::index::{CellIndex, Slot};
 
@@ -39,6 +40,11 @@ impl Locations {
     #[inline]
     pub fn only(&self, slot: Slot) -> Option<Location> {
         self.by_slot.get(slot.index()).copied().filter(|location| location.cell != NOWHERE.cell)
+    }
+
+    #[inline]
+    pub fn prefetch(&self, slot: Slot) {
+        prefetch_at(&self.by_slot, slot.index());
     }
 
     pub fn add(&mut self, slot: Slot, location: Location) {

@@ -57,7 +57,7 @@ fn a_search_finds_what_is_near_and_watches_all_that_could_change_that() {
                     points.remove(&slot.0);
                     grids.remove(slot, &mut touched);
                 } else if points.insert(slot.0, position).is_some() {
-                    grids.move_to(slot, position, &mut touched);
+                    grids.move_all(&[slot], |_| position, &mut touched);
                 } else {
                     grids.insert(grid, slot, position, &mut touched);
                     if rng.bool() {

@@ -22,6 +22,7 @@ impl<T> Entities<T> {
         self.changes.any.clear();
         self.changes.rewritten.clear();
         self.changes.reflagged.clear();
+        self.changes.has_fresh = false;
         self.spare_tables.exchange(&mut self.table);
     }
 
@@ -151,6 +152,7 @@ impl<T> Entities<T> {
         lineage.generation.relinked = self.now;
         *lineage = Lineage::of_root(lineage.generation, slot);
         self.set_flag(slot, EntityFlags::FRESH, true);
+        self.changes.has_fresh = true;
     }
 
     fn store(&mut self, slot: Slot, entity: Entity<T>) {
@@ -196,10 +198,11 @@ impl<T> Entities<T> {
 
     fn make_moves(&mut self) {
         self.moves.trim();
-        let placements = &mut unpublished(&mut self.table).placements;
-        for (slot, position) in self.moves.drain(..) {
-            placements[slot] = Placement { position, version: self.now };
-            self.changes.any.insert(slot);
+        let placements = &mut unpublished(&mut self.table).placements[..];
+        let version = self.now;
+        for &(slot, position) in &self.moves {
+            placements[slot] = Placement { position, version };
         }
+        self.changes.any.extend(placements.len(), self.moves.drain(..).map(|(slot, _)| slot));
     }
 }
