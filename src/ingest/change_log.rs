@@ -1,17 +1,18 @@
 //! Lists the keys that changed in each epoch, so that a drain need not scan its map. Checked by
 //! loom.
 //!
-//! Logging a key makes its write dearer, and finding it again costs as much as scanning a dozen
+//! Logging a key makes its write dearer, and finding it again costs as much as scanning twenty
 //! entries. So a log takes only a share of the map. Past that it is *full*: writers leave it alone,
 //! and the drain scans. That also bounds its memory, however many ids come and go.
 
 use std::hash::Hash;
 
 use super::epoch::Epoch;
+use crate::collections::Trim;
 use crate::sync::{AtomicBool, LOG_PARTS, Mutex, Ordering, lock, log_part_of, unordered};
 
 /// A log takes about one key for each this many entries of its map.
-const ENTRIES_PER_KEY: usize = 16;
+const ENTRIES_PER_KEY: usize = 32;
 
 pub(super) struct ChangeLog<K> {
     by_epoch: [EpochLog<K>; 2],
@@ -73,7 +74,9 @@ impl<K: Hash + Clone> ChangeLog<K> {
         let log = &self.by_epoch[closed as usize];
         let mut keys = Vec::new();
         for part in &log.parts {
-            keys.extend(std::mem::take(&mut *lock(&part.0)));
+            let mut own = lock(&part.0);
+            own.trim();
+            keys.append(&mut own);
         }
         // Relaxed: see `add`.
         let was_full = log.is_full.swap(false, Ordering::Relaxed);

@@ -118,6 +118,7 @@ impl KeptGrids {
         blocks: &mut Vec<u32>,
     ) -> usize {
         let mut len = 0;
+        let first_eighth = reads.len();
         let mut next = first_cell;
         while next < reads.len() {
             next += 1;
@@ -128,7 +129,9 @@ impl KeptGrids {
                 grow(blocks, len);
                 store(parts, blocks, len);
                 let count = (cell.len as usize).div_ceil(LANES);
-                len += select_unpredictable(region.ball_meets(cell), count, 0);
+                // An eighth was tested along with its siblings.
+                let is_near = next > first_eighth || region.ball_meets(cell);
+                len += select_unpredictable(is_near, count, 0);
                 continue;
             }
             let mut is_wanted = !parts.simd_eq(NO_CELL);
