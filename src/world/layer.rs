@@ -21,7 +21,7 @@ const LEAST_BOOST_SHARE: f32 = 1.0 / 16.0;
 const BOOST_CLASSES: i8 = 6;
 
 /// Top cells of plain roots are this many view distances wide.
-const PLAIN_CELL: f32 = 1.1;
+const PLAIN_CELL: f32 = 1.6;
 /// Other layers are mostly sparse, so that wider cells are cheaper. Crowded ones split anyway.
 const SPARSE_CELL: f32 = 4.0;
 /// Stands in for a view distance or a range that has no limit.
