@@ -48,6 +48,7 @@ pub use diagnosis::Resolution;
 pub(crate) use emit::ViewBuffers;
 pub(crate) use hysteresis::Hysteresis;
 pub(crate) use pipeline::{Pipeline, PlayerMemory};
+pub(crate) use priority::PriorityFormula;
 pub use rule::{Rule, rule_fn};
 pub(crate) use slot_scratch::ViewAge;
 pub use source::{Offers, Source, source_fn};

@@ -1,20 +1,21 @@
 //! The views of consecutive players, as they are stored.
 //!
 //! ```text
-//! words:  | slots ·· | distances ·· | priorities ·· | slots ·· | distances ·· | ..
-//!         └────────── one player's view ───────────┘└── the next player's ──
+//! words:  | slots ·· | distances ·· | priorities ·· | slots ·· | distances ·· | slots ·· | ..
+//!         └────────── one player's view ───────────┘└─── the next player's ───┘
 //! ```
 //!
-//! A view's three columns lie side by side, so that a reader mostly touches one page of memory.
-//! Each is followed by one vector of padding (`··`).
+//! A view's columns lie side by side, so that a reader mostly touches one page of memory.
+//! Each is followed by one vector of padding (`··`). Where priorities follow from distances alone,
+//! they are not stored.
 
 use smallvec::SmallVec;
 
 use crate::collections::is_buffer_oversized;
 use crate::index::{PlayerIndex, Slot, SlotList};
-use crate::interest::ViewBuffers;
+use crate::interest::{PriorityFormula, ViewBuffers};
 use crate::simd::{VectorLevel, grow};
-use crate::world::Renumbering;
+use crate::world::{Renumbering, World};
 
 /// How many players' views share one allocation, and so how many a held view pins.
 pub(crate) const BLOCK_PLAYERS: usize = 128;
@@ -24,16 +25,17 @@ pub(crate) const BLOCK_PLAYERS: usize = 128;
 pub(crate) struct ViewSpan {
     start: usize,
     pub len: u32,
-    /// The length of each column, padding included.
-    stride: u32,
+    has_priorities: bool,
 }
 
-/// One view, unranked. The last two hold the bits of floats, and are padded for the block's level.
+/// One view, unranked. Its columns of floats hold their bits, and are padded for the block's level.
 #[derive(Clone, Copy)]
 pub(crate) struct ViewColumns<'a> {
     pub slots: SlotList<'a>,
     pub distances: &'a [u32],
-    pub priorities: &'a [u32],
+    /// With `None`, each is what `formula` makes of the distance.
+    pub priorities: Option<&'a [u32]>,
+    pub formula: &'a PriorityFormula,
 }
 
 #[derive(Clone, Copy)]
@@ -50,31 +52,33 @@ pub(crate) struct ViewBlock {
     used: usize,
     level: VectorLevel,
     padding: usize,
+    formula: PriorityFormula,
     views: SmallVec<[StoredView; BLOCK_PLAYERS]>,
 }
 
 impl ViewBlock {
-    /// Empties it, for views that will be written and ranked at this level.
-    pub fn reset(&mut self, level: VectorLevel) {
+    /// Empties it, for views of this world.
+    pub fn reset<T>(&mut self, world: &World<T>) {
         self.views.clear();
         self.used = 0;
-        self.level = level;
-        self.padding = level.lanes();
+        self.level = world.level;
+        self.padding = world.level.lanes();
+        self.formula = PriorityFormula::new(&world.config);
     }
 
     /// Appends the next player's view, and lends its columns to be filled in.
     #[inline(always)]
-    pub fn push(&mut self, serial: u64, len: usize) -> ViewBuffers<'_> {
+    pub fn push(&mut self, serial: u64, len: usize, has_priorities: bool) -> ViewBuffers<'_> {
         debug_assert!(self.views.len() < BLOCK_PLAYERS);
         let start = self.used;
-        let stride = len + self.padding;
-        let span = ViewSpan { start, len: len as u32, stride: stride as u32 };
+        let span = ViewSpan { start, len: len as u32, has_priorities };
         self.views.push(StoredView { serial, span });
-        self.used += 3 * stride;
+        let stride = len + self.padding;
+        self.used += if has_priorities { 3 * stride } else { 2 * stride };
         grow(&mut self.words, self.used);
         let (slots, rest) = self.words[start..self.used].split_at_mut(stride);
         let (distances, priorities) = rest.split_at_mut(stride);
-        ViewBuffers { slots, distances, priorities }
+        ViewBuffers { slots, distances, priorities: has_priorities.then_some(priorities) }
     }
 
     /// Appends the next player's view, as a copy of one that another block has.
@@ -82,7 +86,7 @@ impl ViewBlock {
     pub fn push_copy(&mut self, from: &Self, player: PlayerIndex) {
         let StoredView { serial, span } = from.views[player.index() % BLOCK_PLAYERS];
         let start = self.used;
-        self.push(serial, span.len as usize);
+        self.push(serial, span.len as usize, span.has_priorities);
         let words = &mut self.words[start..self.used];
         words.copy_from_slice(&from.words[span.start..][..words.len()]);
     }
@@ -117,9 +121,16 @@ impl ViewBlock {
 
     #[inline]
     pub fn columns(&self, span: ViewSpan) -> ViewColumns<'_> {
-        let (slots, rest) = self.words[span.start..].split_at(span.stride as usize);
-        let (distances, priorities) = rest.split_at(span.stride as usize);
-        ViewColumns { slots: SlotList::new(&slots[..span.len as usize]), distances, priorities }
+        let len = span.len as usize;
+        let stride = len + self.padding;
+        let (slots, rest) = self.words[span.start..].split_at(stride);
+        let (distances, priorities) = rest.split_at(stride);
+        ViewColumns {
+            slots: SlotList::new(&slots[..len]),
+            distances,
+            priorities: span.has_priorities.then_some(priorities),
+            formula: &self.formula,
+        }
     }
 
     /// The slots of each of its views.

@@ -17,6 +17,11 @@ pub(super) struct Bonuses {
 }
 
 impl Bonuses {
+    #[inline]
+    pub fn are_all_zero(&self) -> bool {
+        self.used == 0
+    }
+
     /// Fills in both columns. A child has what its root has.
     #[inline]
     pub fn find<T>(&mut self, player: &PlayerRef<'_, T>, candidates: &Candidates) {

@@ -33,6 +33,8 @@ pub(super) struct Candidates {
     pub special: Vec<Special>,
     /// The places of the plain candidates that have a boost, and perhaps of some special ones.
     pub boosted: Vec<Range<usize>>,
+    /// Whether any plain candidate may be pinned.
+    pub has_plain_pins: bool,
     /// Where the search for them stopped short. It is empty after a complete search.
     pub horizons: Vec<Horizon>,
 }
@@ -54,6 +56,7 @@ impl Candidates {
         self.hidden = 0;
         self.special.clear();
         self.boosted.clear();
+        self.has_plain_pins = false;
         self.horizons.clear();
     }
 

@@ -3,14 +3,15 @@
 //! **Reads** the filtered [`Candidates`] and their final [`Selection`].
 //!
 //! **Fills** the [`ViewBuffers`] with each kept candidate's slot, true distance and priority. They
-//! stay in the candidates' order, which is not the order of rank.
+//! stay in the candidates' order, which is not the order of rank. Priorities are left out of a view
+//! in which they follow from the distances alone, as they do in most.
 //!
 //! The priority is `max_priority` for a pinned candidate. For the others it comes from the true
 //! distance: hysteresis decides who is kept, but does not show in a view.
 
 use fearless_simd::prelude::*;
 
-use super::candidates::Candidates;
+use super::candidates::{Candidates, Special, Tier};
 use super::select::Selection;
 use crate::simd::{count, load, store, vectorized};
 
@@ -20,7 +21,17 @@ use crate::simd::{count, load, store, vectorized};
 pub(crate) struct ViewBuffers<'a> {
     pub slots: &'a mut [u32],
     pub distances: &'a mut [u32],
-    pub priorities: &'a mut [u32],
+    pub priorities: Option<&'a mut [u32]>,
+}
+
+/// Whether any priority may differ from what its distance gives.
+#[inline]
+pub(super) fn needs_priorities(candidates: &Candidates, selection: &Selection) -> bool {
+    // At distance 0, a pin adds nothing.
+    let is_lifted = |&Special { place, .. }: &Special| {
+        candidates.state(place).tier() != Tier::UNPINNED && candidates.distances[place] > 0.0
+    };
+    selection.has_bonuses() || candidates.has_plain_pins || candidates.special.iter().any(is_lifted)
 }
 
 pub(super) fn emit(candidates: &Candidates, selection: &Selection, view: ViewBuffers<'_>) {
@@ -32,7 +43,7 @@ fn emit_kernel<S: Simd>(
     simd: S,
     candidates: &Candidates,
     selection: &Selection,
-    view: ViewBuffers<'_>,
+    mut view: ViewBuffers<'_>,
 ) {
     let max_priority = S::f32s::splat(simd, selection.formula.max_priority);
     // Packing the kept lanes together is slow, so it is skipped when there is nothing to leave out.
@@ -42,20 +53,20 @@ fn emit_kernel<S: Simd>(
     let mut place = 0;
     while place < candidates.len {
         let is_kept = selection.keeps(simd, candidates, place);
-        let states = candidates.state_lanes(simd, place);
         let mut slots: S::u32s = load(simd, &candidates.slots, place);
         let mut distances: S::f32s = load(simd, &candidates.distances, place);
-        let unpinned_priorities = selection.priorities(simd, place, distances);
-        let mut priorities = states.is_unpinned().select(unpinned_priorities, max_priority);
-
+        if let Some(column) = &mut view.priorities {
+            let is_unpinned = candidates.state_lanes(simd, place).is_unpinned();
+            let unpinned_priorities = selection.priorities(simd, place, distances);
+            let priorities = is_unpinned.select(unpinned_priorities, max_priority);
+            store(priorities.compress(is_kept).to_bits(), column, written);
+        }
         if !keeps_all {
             slots = slots.compress(is_kept);
             distances = distances.compress(is_kept);
-            priorities = priorities.compress(is_kept);
         }
         store(slots, view.slots, written);
         store(distances.to_bits(), view.distances, written);
-        store(priorities.to_bits(), view.priorities, written);
         written += count::<S>(is_kept);
         place += S::u32s::LEN;
     }

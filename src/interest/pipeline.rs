@@ -3,7 +3,7 @@
 use super::built_in::RuleInputs;
 use super::candidates::Candidates;
 use super::chain::InterestChain;
-use super::emit::{ViewBuffers, emit};
+use super::emit::{ViewBuffers, emit, needs_priorities};
 use super::filter::filter;
 use super::gather::{Gathering, SearchBuffers, gather};
 use super::search::{Search, SearchHint};
@@ -74,7 +74,8 @@ impl Pipeline {
         self.selection = Selection::new(world);
     }
 
-    /// Writes the player's view to the buffers that `make_room` gives for so many entries.
+    /// Writes the player's view to the buffers that `make_room` gives for so many entries, with
+    /// priorities or without.
     #[inline]
     pub fn resolve<'b, T>(
         &mut self,
@@ -82,7 +83,7 @@ impl Pipeline {
         player: &PlayerRef<'_, T>,
         previous_view: SlotList<'_>,
         memory: &mut PlayerMemory,
-        make_room: impl FnOnce(usize) -> ViewBuffers<'b>,
+        make_room: impl FnOnce(usize, bool) -> ViewBuffers<'b>,
     ) -> ViewCounts {
         let matters = !self.selection.formula.hysteresis.is_zero();
         self.scratch.remember(if matters { previous_view } else { SlotList::default() });
@@ -106,7 +107,8 @@ impl Pipeline {
         memory.watch.replace(&self.reads);
 
         let len = self.selection.len;
-        emit(&self.candidates, &self.selection, make_room(len));
+        let view = make_room(len, needs_priorities(&self.candidates, &self.selection));
+        emit(&self.candidates, &self.selection, view);
         let Candidates { len: considered, hidden, .. } = self.candidates;
         ViewCounts { considered, hidden, len }
     }

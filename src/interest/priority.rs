@@ -21,7 +21,7 @@ pub(super) struct Favour {
 
 /// `clamp(max_priority - distance * decay + zone_bonus + boost, 0, max_priority)`
 #[derive(Clone, Copy, Default)]
-pub(super) struct PriorityFormula {
+pub(crate) struct PriorityFormula {
     pub max_priority: f32,
     decay: f32,
     pub hysteresis: Hysteresis,
@@ -51,6 +51,13 @@ impl PriorityFormula {
         is_positive.select(sum.min(max), S::f32s::splat(simd, 0.0))
     }
 
+    /// What [`priorities`](Self::priorities) gives for one candidate with no bonus or boost.
+    #[inline]
+    pub fn plain_priority(&self, distance: f32) -> f32 {
+        let priority = self.max_priority - distance * self.decay;
+        if priority > 0.0 && distance < f32::INFINITY { priority } else { 0.0 }
+    }
+
     /// The coarse keys of a vector of unpinned candidates, from their effective distances and the
     /// priorities at those.
     #[inline(always)]
@@ -74,7 +81,7 @@ impl PriorityFormula {
     ///
     /// Every step of the formula is monotonic, so the nearest and most favoured case bounds all.
     #[inline(always)]
-    pub fn lowest_key_beyond<S: Simd>(&self, simd: S, radius: f32, favour: Favour) -> i32 {
+    pub(super) fn lowest_key_beyond<S: Simd>(&self, simd: S, radius: f32, favour: Favour) -> i32 {
         let nearest = S::f32s::splat(simd, self.hysteresis.effective(radius, true));
         if favour.may_be_pinned {
             let tier = S::u32s::splat(simd, Tier::ALWAYS_VISIBLE.0);
@@ -89,7 +96,7 @@ impl PriorityFormula {
     /// About the radius beyond which every such root has a higher key than `key`. It may be
     /// negative, or NaN.
     #[inline]
-    pub fn radius_for_key(&self, key: i32, favour: Favour) -> f32 {
+    pub(super) fn radius_for_key(&self, key: i32, favour: Favour) -> f32 {
         // A priority has not fallen until it has done so by more than rounding hides.
         let head_start = favour.zone_bonus + favour.boost + 4.0 * f32::EPSILON * self.max_priority;
         let radius_to_lose =

@@ -110,6 +110,12 @@ pub(super) fn select<T>(
 
 /// What `emit` reads.
 impl Selection {
+    /// Whether any candidate may have a zone bonus or a boost.
+    #[inline]
+    pub fn has_bonuses(&self) -> bool {
+        !self.bonuses.are_all_zero()
+    }
+
     /// Which of the vector of candidates at `place` are kept.
     #[inline(always)]
     pub fn keeps<S: Simd>(&self, simd: S, candidates: &Candidates, place: usize) -> S::mask32s {

@@ -77,7 +77,8 @@ pub(crate) trait Compare {
 /// floats, none of them negative.
 #[derive(Clone, Copy)]
 pub(crate) struct RankInput<'a> {
-    pub priorities: &'a [u32],
+    /// `None` if no farther entry has a higher priority, so that distance alone gives the order.
+    pub priorities: Option<&'a [u32]>,
     pub distances: &'a [u32],
     pub len: usize,
 }
@@ -101,7 +102,10 @@ impl RankInput<'_> {
     fn rank_by_counting<S: Simd>(self, simd: S, order: &mut Order, exact: &dyn Compare) -> bool {
         let mut keys = [0; _];
         let mut ranks = [0; _];
-        self.write_rough_keys(simd, &mut keys);
+        match self.priorities {
+            Some(priorities) => self.write_rough_keys(simd, priorities, &mut keys),
+            None => self.write_distance_keys(simd, &mut keys),
+        }
         let mut at = 0;
         let mut sum = S::i16s::splat(simd, 0);
         while at < self.len {
@@ -128,17 +132,39 @@ impl RankInput<'_> {
         true
     }
 
+    /// Spreads the places over 16 bits by their distances.
+    #[inline(always)]
+    fn write_distance_keys<S: Simd>(self, simd: S, keys: &mut Shorts) {
+        const SPREAD: f32 = 65_000.0;
+        let lanes = S::f32s::LEN;
+        let vectors = self.distances[..self.len.next_multiple_of(lanes)].chunks_exact(lanes);
+        let vectors = vectors.zip((0..).step_by(lanes));
+        // The bits of distances are in their order, and integers are quicker to compare.
+        let mut farthest = S::u32s::splat(simd, 0);
+        for (distances, at) in vectors.clone() {
+            let distances = S::u32s::from_slice(simd, distances);
+            farthest = farthest.max(is_before(simd, at, self.len).select(distances, farthest));
+        }
+        let farthest = f32::from_bits(farthest.reduce_max()).clamp(1e-30, f32::MAX);
+        let per_distance = SPREAD / farthest;
+        for (distances, at) in vectors {
+            let key = floats(simd, distances).min(farthest) * per_distance - SPREAD / 2.0;
+            let key: S::i32s = key.to_int();
+            store(key.saturating_narrow(key), keys, at);
+        }
+    }
+
     /// Spreads the places over 16 bits, never against their true order. Many may share the highest
     /// priority or the lowest, so at each of those a band is spread by distance.
     #[inline(always)]
-    fn write_rough_keys<S: Simd>(self, simd: S, keys: &mut Shorts) {
+    fn write_rough_keys<S: Simd>(self, simd: S, priorities: &[u32], keys: &mut Shorts) {
         // Two bands and the middle add up to just under the 65,536 values of a key.
         const BAND: f32 = 12_000.0;
         const MIDDLE: f32 = 41_000.0;
         let zero = S::f32s::splat(simd, 0.0);
         let lanes = S::f32s::LEN;
         let whole = self.len.next_multiple_of(lanes);
-        let vectors = self.priorities[..whole]
+        let vectors = priorities[..whole]
             .chunks_exact(lanes)
             .zip(self.distances[..whole].chunks_exact(lanes));
         let vectors = vectors.zip((0..).step_by(lanes));

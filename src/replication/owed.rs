@@ -69,10 +69,11 @@ impl Owed {
 
     /// Orders the list by urgency, and then as the view does.
     pub fn rank<T>(&mut self, records: &[Record], view: &View<T>) {
-        let input =
-            RankInput { priorities: &self.urgencies, distances: &self.distances, len: self.len };
-        let order =
-            UrgencyOrder { input, indexes: &self.records, records, entries: view.entries() };
+        let urgencies = &self.urgencies[..];
+        let distances = &self.distances[..];
+        let input = RankInput { priorities: Some(urgencies), distances, len: self.len };
+        let entries = view.entries();
+        let order = UrgencyOrder { urgencies, distances, indexes: &self.records, records, entries };
         input.rank(view.level(), &mut self.ranking, &order);
     }
 
@@ -87,7 +88,8 @@ impl Owed {
 }
 
 struct UrgencyOrder<'a, T> {
-    input: RankInput<'a>,
+    urgencies: &'a [u32],
+    distances: &'a [u32],
     indexes: &'a [u32],
     records: &'a [Record],
     entries: Entries<'a, T>,
@@ -95,7 +97,7 @@ struct UrgencyOrder<'a, T> {
 
 impl<T> Compare for UrgencyOrder<'_, T> {
     fn compare(&self, a: usize, b: usize) -> Ordering {
-        let RankInput { priorities: urgencies, distances, .. } = self.input;
+        let Self { urgencies, distances, .. } = self;
         let place_in_view = |owed: usize| self.records[self.indexes[owed] as usize].place as usize;
         let more_urgent_first = urgencies[b].cmp(&urgencies[a]);
         more_urgent_first

@@ -147,7 +147,7 @@ impl WorkerState {
         mut outputs: BlockOutputs<'_, T>,
         block: &mut ViewBlock,
     ) -> Vec<ViewChange<T>> {
-        block.reset(job.world.level);
+        block.reset(job.world);
         for index in outputs.indexes() {
             self.prefetch_ahead(job, &outputs, index);
             if outputs.is_due(index) {
@@ -186,9 +186,13 @@ impl WorkerState {
         let serial = player.state.registration.serial;
         let previous_view = job.previous.slots(player.state.view_index);
         let memory = &mut output.memory;
-        let counts = self
-            .pipeline
-            .resolve(job.chain, &player, previous_view, memory, |len| block.push(serial, len));
+        let counts = self.pipeline.resolve(
+            job.chain,
+            &player,
+            previous_view,
+            memory,
+            |len, has_priorities| block.push(serial, len, has_priorities),
+        );
         output.is_due = false;
         output.last_counts = LastCounts {
             considered: counts.considered as u32,

@@ -19,22 +19,22 @@ impl<'a, T> Entries<'a, T> {
     /// With columns of one length, each entry needs one bounds check.
     #[inline]
     pub fn trimmed(self) -> Self {
-        let ViewColumns { slots, distances, priorities } = self.columns;
-        let len = slots.len();
-        Self {
-            columns: ViewColumns {
-                slots,
-                distances: &distances[..len],
-                priorities: &priorities[..len],
-            },
-            ..self
-        }
+        let len = self.columns.slots.len();
+        let distances = &self.columns.distances[..len];
+        let priorities = self.columns.priorities.map(|priorities| &priorities[..len]);
+        Self { columns: ViewColumns { distances, priorities, ..self.columns }, ..self }
     }
 
     #[inline]
     fn entry(&self, place: usize) -> (Slot, f32, f32) {
-        let ViewColumns { slots, distances, priorities } = self.columns;
-        (slots.get(place), f32::from_bits(distances[place]), f32::from_bits(priorities[place]))
+        let ViewColumns { slots, distances, priorities, formula } = self.columns;
+        let distance = f32::from_bits(distances[place]);
+        // With `get`, the compiler drops all this for a reader who does not ask for the priority.
+        let priority = match priorities.and_then(|priorities| priorities.get(place)) {
+            Some(&bits) => f32::from_bits(bits),
+            None => formula.plain_priority(distance),
+        };
+        (slots.get(place), distance, priority)
     }
 
     #[inline]
@@ -54,8 +54,9 @@ impl<'a, T> Entries<'a, T> {
 impl<T> Compare for Entries<'_, T> {
     #[inline]
     fn compare(&self, a: usize, b: usize) -> Ordering {
-        let ViewColumns { slots, distances, priorities } = self.columns;
-        let key = |place: usize| exact_key(priorities[place], distances[place]);
+        let ViewColumns { slots, distances, priorities, .. } = self.columns;
+        let priority = |place: usize| priorities.map_or(0, |priorities| priorities[place]);
+        let key = |place: usize| exact_key(priority(place), distances[place]);
         let tie_break = |place: usize| self.table.tie_break(slots.get(place));
         key(a).cmp(&key(b)).then_with(|| tie_break(a).cmp(&tie_break(b)))
     }

@@ -114,10 +114,12 @@ impl<T> View<T> {
     #[inline]
     fn prefetch(&self) {
         let entries = self.entries().trimmed();
-        let ViewColumns { slots, distances, priorities } = entries.columns;
+        let ViewColumns { slots, distances, priorities, .. } = entries.columns;
         prefetch_all(slots.numbers());
         prefetch_all(distances);
-        prefetch_all(priorities);
+        if let Some(priorities) = priorities {
+            prefetch_all(priorities);
+        }
         for slot in slots.iter() {
             prefetch_at(&entries.table.ids, slot.index());
         }

@@ -128,6 +128,7 @@ impl<T> Gathering<'_, T> {
                 self.scratch.note_offered(root);
             }
         }
+        self.candidates.has_plain_pins |= tier != Tier::UNPINNED;
         if layer.class.has_boosts() {
             self.candidates.boosted.push(admitted);
         }
