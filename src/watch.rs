@@ -9,12 +9,11 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::{mask32x8, u32x8};
-use smallvec::SmallVec;
 
 use crate::collections::Trim;
 use crate::id::{EntityId, GroupId, PlayerId, SceneId};
 use crate::index::{BitSet, CellIndex, GridIndex, Slot, SlotSet, Topic};
-use crate::simd::{grow, store};
+use crate::simd::{PADDING, grow, store};
 
 /// A tick's set of topics then takes 128 KiB, and 10,000 spawns fill a hundredth of it.
 const TOPIC_BITS: u32 = 20;
@@ -174,34 +173,44 @@ impl Reads {
     }
 }
 
-/// Most watches are no longer than this, and then take one cache line of their own.
-const SHORT_WATCH: usize = 14;
+/// Most watches are no longer than this.
+const SHORT_WATCH: usize = 15;
 
 /// All that one view depends on.
+///
+/// Its first reads are kept in place even if there are more. They include what the player follows,
+/// and in a busy world that alone decides.
 #[derive(Default)]
-pub(crate) struct Watch(SmallVec<[u32; SHORT_WATCH]>);
+pub(crate) struct Watch {
+    first: [u32; SHORT_WATCH],
+    /// How many of `first` count.
+    first_len: u32,
+    rest: Vec<u32>,
+}
 
 impl Watch {
     #[inline]
     pub fn replace(&mut self, Reads { numbers, len }: &Reads) {
-        // A copy of a fixed length is far quicker than a call.
-        if let Some(&short) = numbers.first_chunk()
-            && *len <= SHORT_WATCH
-        {
-            self.0 = SmallVec::from_buf_and_len(short, *len);
-            return;
+        // The column is padded, unless nothing was ever read.
+        self.first = numbers.first_chunk().copied().unwrap_or_default();
+        self.first_len = SHORT_WATCH.min(*len) as u32;
+        self.rest.clear();
+        if *len > SHORT_WATCH {
+            self.rest.extend_from_slice(&numbers[SHORT_WATCH..*len]);
         }
-        self.0.clear();
-        self.0.extend_from_slice(&numbers[..*len]);
-        self.0.trim();
+        self.rest.trim();
     }
 
     #[inline]
     pub fn is_affected_by(&self, changed: &SlotSet, touched: &Touched) -> bool {
-        self.0.iter().any(|&number| match Read::decode(number) {
+        let is_affected = |&number: &u32| match Read::decode(number) {
             Read::Cell(cell) => touched.cells.contains(cell),
             Read::Slot(slot) => changed.contains(slot),
             Read::Topic(topic) => touched.topics.contains(topic),
-        })
+        };
+        self.first[..self.first_len as usize].iter().any(is_affected)
+            || self.rest.iter().any(is_affected)
     }
 }
+
+const _: () = assert!(SHORT_WATCH <= PADDING, "the first reads are copied whole");
