@@ -155,7 +155,7 @@ PUBLISHING = [
     Bug(
         "a buffer is reused while a view holds it",
         "a_held_view_never_changes_though_buffers_are_reused",
-        "buffer_pool.rs",
+        "reuse.rs",
         always("Arc::get_mut(buffer).is_some()")
         | before("Arc::get_mut(buffer).expect(", "return unsafe { &mut *Arc::as_ptr(buffer).cast_mut() };"),
     ),

@@ -31,7 +31,6 @@
 #![warn(missing_docs)]
 
 // `docs/architecture.md` gives the order in which these may import each other, and a test keeps it.
-mod buffer_pool;
 mod cache;
 mod clock;
 mod collections;
@@ -52,6 +51,7 @@ mod model;
 mod ranking;
 mod replication;
 mod resolver;
+mod reuse;
 mod signal;
 mod simd;
 mod spatial;

@@ -248,7 +248,6 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         let table = self.world.entities.table.clone();
         let replaced =
             self.replace_views(Views::new(table, blocks, self.world.players.indexes.clone()));
-        self.buffers.recycle(&replaced);
         changes::queue_visibility_changes(&changes, &self.world, events);
         self.observer_counts.queue_events(&replaced, &self.views, &changes, events);
         self.replaced_views = Some(replaced);

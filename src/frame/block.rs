@@ -8,9 +8,13 @@
 //! A view's columns lie side by side, so that a reader mostly touches one page of memory.
 //! Each is followed by one vector of padding (`··`). Where priorities follow from distances alone,
 //! they are not stored.
+//!
+//! A block is written again two ticks later. Views that have not changed since stay where they are,
+//! and the others are appended, until half of it is waste.
 
 use smallvec::SmallVec;
 
+use crate::cache::prefetch_at;
 use crate::collections::is_buffer_oversized;
 use crate::index::{PlayerIndex, Slot, SlotList};
 use crate::interest::{PriorityFormula, ViewBuffers};
@@ -38,10 +42,12 @@ pub(crate) struct ViewColumns<'a> {
     pub formula: &'a PriorityFormula,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct StoredView {
     /// The serial of the registration that it was made for.
     pub serial: u64,
+    /// The tick that resolved it. Ticks count from 1, so the default is no view.
+    tick: u64,
     pub span: ViewSpan,
 }
 
@@ -50,6 +56,8 @@ pub(crate) struct ViewBlock {
     /// Only the first `used` count. The rest are left from earlier ticks.
     words: Vec<u32>,
     used: usize,
+    /// The tick that last wrote to it.
+    tick: u64,
     level: VectorLevel,
     padding: usize,
     formula: PriorityFormula,
@@ -57,38 +65,79 @@ pub(crate) struct ViewBlock {
 }
 
 impl ViewBlock {
-    /// Empties it, for views of this world.
-    pub fn reset<T>(&mut self, world: &World<T>) {
-        self.views.clear();
-        self.used = 0;
+    /// Starts writing it again, for so many players. Each must then be given its view, and
+    /// `resolved` of them a new one.
+    pub fn begin<T>(&mut self, world: &World<T>, players: usize, resolved: usize) {
+        let live_words = || self.views.iter().map(|view| self.words_of(view.span)).sum::<usize>();
+        if 2 * resolved >= players || self.used > 2 * live_words() {
+            self.views.clear();
+            self.used = 0;
+        }
+        self.views.resize(players, StoredView::default());
+        self.tick = world.tick;
         self.level = world.level;
         self.padding = world.level.lanes();
         self.formula = PriorityFormula::new(&world.config);
     }
 
-    /// Appends the next player's view, and lends its columns to be filled in.
+    /// Gives a player a new view, and lends its columns to be filled in.
     #[inline(always)]
-    pub fn push(&mut self, serial: u64, len: usize, has_priorities: bool) -> ViewBuffers<'_> {
-        debug_assert!(self.views.len() < BLOCK_PLAYERS);
-        let start = self.used;
-        let span = ViewSpan { start, len: len as u32, has_priorities };
-        self.views.push(StoredView { serial, span });
+    pub fn write(
+        &mut self,
+        player: PlayerIndex,
+        serial: u64,
+        len: usize,
+        has_priorities: bool,
+    ) -> ViewBuffers<'_> {
+        let span = ViewSpan { start: 0, len: len as u32, has_priorities };
         let stride = len + self.padding;
-        self.used += if has_priorities { 3 * stride } else { 2 * stride };
-        grow(&mut self.words, self.used);
-        let (slots, rest) = self.words[start..self.used].split_at_mut(stride);
+        let words = self.append(player, StoredView { serial, tick: self.tick, span });
+        let (slots, rest) = words.split_at_mut(stride);
         let (distances, priorities) = rest.split_at_mut(stride);
         ViewBuffers { slots, distances, priorities: has_priorities.then_some(priorities) }
     }
 
-    /// Appends the next player's view, as a copy of one that another block has.
+    /// Gives a player the view that it had in another block, at the index that it had then.
     #[inline]
-    pub fn push_copy(&mut self, from: &Self, player: PlayerIndex) {
-        let StoredView { serial, span } = from.views[player.index() % BLOCK_PLAYERS];
-        let start = self.used;
-        self.push(serial, span.len as usize, span.has_priorities);
-        let words = &mut self.words[start..self.used];
-        words.copy_from_slice(&from.words[span.start..][..words.len()]);
+    pub fn keep(&mut self, player: PlayerIndex, from: &Self, index_then: PlayerIndex) {
+        let view = from.views[index_then.index() % BLOCK_PLAYERS];
+        let own = &self.views[player.index() % BLOCK_PLAYERS];
+        if (own.serial, own.tick) != (view.serial, view.tick) {
+            let words = self.append(player, view);
+            words.copy_from_slice(&from.words[view.span.start..][..words.len()]);
+        }
+    }
+
+    /// Stores `view` with a new start, and returns the room for its columns.
+    #[inline(always)]
+    fn append(&mut self, player: PlayerIndex, mut view: StoredView) -> &mut [u32] {
+        view.span.start = self.used;
+        self.views[player.index() % BLOCK_PLAYERS] = view;
+        self.used += self.words_of(view.span);
+        grow(&mut self.words, self.used);
+        &mut self.words[view.span.start..self.used]
+    }
+
+    #[inline(always)]
+    fn words_of(&self, span: ViewSpan) -> usize {
+        let columns = if span.has_priorities { 3 } else { 2 };
+        columns * (span.len as usize + self.padding)
+    }
+
+    /// Starts loading where this player's view is.
+    #[inline]
+    pub fn prefetch_span(&self, player: PlayerIndex) {
+        prefetch_at(&self.views, player.index() % BLOCK_PLAYERS);
+    }
+
+    /// Starts loading the room that the next view or so will take.
+    #[inline]
+    pub fn prefetch_room(&self) {
+        const LINES: usize = 8;
+        const WORDS_PER_LINE: usize = 16;
+        for line in 0..LINES {
+            prefetch_at(&self.words, self.used + line * WORDS_PER_LINE);
+        }
     }
 
     /// How many views it has.

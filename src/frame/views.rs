@@ -118,7 +118,7 @@ impl<T> Views<T> {
         Some(ViewLocation { block, span: view.span, serial: view.serial })
     }
 
-    pub fn blocks(&self) -> impl DoubleEndedIterator<Item = &Arc<ViewBlock>> {
+    fn blocks(&self) -> impl Iterator<Item = &Arc<ViewBlock>> {
         self.blocks.iter().map(|block| &block.views)
     }
 

@@ -65,6 +65,10 @@ impl<'a, T> BlockOutputs<'a, T> {
         &mut self.get_mut(player).sender
     }
 
+    pub fn first(&self) -> PlayerIndex {
+        PlayerIndex::new(self.first)
+    }
+
     pub fn indexes(&self) -> impl ExactSizeIterator<Item = PlayerIndex> + use<T> {
         (self.first..self.first + self.outputs.len()).map(PlayerIndex::new)
     }

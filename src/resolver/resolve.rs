@@ -2,16 +2,16 @@
 //!
 //! It reads the world and the previous views, and gives the blocks of new views with what changed
 //! in them. The other players keep their views: a block of only such players is shared with the
-//! previous tick, and otherwise theirs are copied. Nothing is published or sent yet.
+//! previous tick, and otherwise theirs are carried over. Nothing is published or sent yet.
 
 use super::changes::{BlockChanges, ViewChange, ViewSlots};
 use super::output::{BlockOutputs, LastCounts, PlayerOutput};
 use super::workers::Workers;
-use crate::buffer_pool::{BufferPool, unpublished};
 use crate::frame::{ViewBlock, ViewDiff, Views};
 use crate::index::PlayerIndex;
 use crate::interest::{InterestChain, Pipeline, ViewAge};
 use crate::metrics::TickCounts;
+use crate::reuse::{is_unshared, unpublished};
 use crate::sync::Arc;
 use crate::world::World;
 
@@ -35,18 +35,25 @@ pub(super) struct Resolved<T> {
 #[derive(Default)]
 pub(super) struct ResolveBuffers {
     workers: Vec<WorkerState>,
-    spare_blocks: BufferPool<ViewBlock>,
+    /// By the number of the block, the one that was last replaced there.
+    spare_blocks: Vec<Option<Arc<ViewBlock>>>,
 }
 
 impl ResolveBuffers {
-    /// Offers the blocks of views that have been replaced for the next tick to write to.
-    pub fn recycle<T>(&mut self, replaced: &Views<T>) {
-        // Reversed, so that each is taken for the same players and is about the right size.
-        self.spare_blocks.replace(replaced.blocks().rev().cloned());
+    pub fn free_spare_blocks(&mut self) {
+        self.spare_blocks = Vec::new();
     }
 
-    pub fn free_spare_blocks(&mut self) {
-        self.spare_blocks.replace([]);
+    /// Gives a block that nobody else holds, and keeps the one that it will replace.
+    fn exchange_block(&mut self, number: usize, old: Option<&Arc<ViewBlock>>) -> Arc<ViewBlock> {
+        let spare = std::mem::replace(&mut self.spare_blocks[number], old.cloned());
+        // One that a reader still holds is left to that reader.
+        if let Some(mut spare) = spare
+            && is_unshared(&mut spare)
+        {
+            return spare;
+        }
+        Arc::default()
     }
 
     /// Frees working memory that was sized for the largest view so far.
@@ -73,13 +80,18 @@ pub(super) fn resolve<T: Send + Sync>(
 ) -> Resolved<T> {
     let mut blocks = Vec::new();
     let mut to_write = Vec::new();
-    for outputs in BlockOutputs::split(outputs) {
-        if let Some(kept) = unchanged_block(job, &outputs) {
-            blocks.push(kept.clone());
-            to_write.push(None);
-        } else {
-            blocks.push(buffers.spare_blocks.take());
-            to_write.push(Some(outputs));
+    let by_block = BlockOutputs::split(outputs);
+    buffers.spare_blocks.resize(by_block.len(), None);
+    for (number, outputs) in by_block.enumerate() {
+        match job.previous.block_of(outputs.first()) {
+            Some(old) if is_unchanged(old, job.world, &outputs) => {
+                blocks.push(old.clone());
+                to_write.push(None);
+            }
+            old => {
+                blocks.push(buffers.exchange_block(number, old));
+                to_write.push(Some(outputs));
+            }
         }
     }
     let mut changes: Vec<_> = blocks.iter().map(|_| Vec::new()).collect();
@@ -106,20 +118,11 @@ pub(super) fn resolve<T: Send + Sync>(
     Resolved { blocks, changes, counts }
 }
 
-/// The previous tick's block, if it has the views of just these players and none of them is due.
-fn unchanged_block<'a, T>(
-    job: &Job<'a, T>,
-    outputs: &BlockOutputs<'_, T>,
-) -> Option<&'a Arc<ViewBlock>> {
-    let players = &job.world.players;
-    let has_moved = |index: PlayerIndex| {
-        players.is_rearranged && players.states[index].view_index != Some(index)
-    };
-    if outputs.indexes().any(|index| outputs.is_due(index) || has_moved(index)) {
-        return None;
-    }
-    let block = job.previous.block_of(outputs.indexes().next()?)?;
-    if block.len() == outputs.indexes().len() { Some(block) } else { None }
+/// Whether a block of the previous tick has the views of just these players, and none is due.
+fn is_unchanged<T>(block: &ViewBlock, world: &World<T>, outputs: &BlockOutputs<'_, T>) -> bool {
+    let keeps_view =
+        |index| !outputs.is_due(index) && world.players.view_index(index) == Some(index);
+    block.len() == outputs.indexes().len() && outputs.indexes().all(keeps_view)
 }
 
 /// Aligned so that two workers never write to one cache line.
@@ -147,13 +150,14 @@ impl WorkerState {
         mut outputs: BlockOutputs<'_, T>,
         block: &mut ViewBlock,
     ) -> Vec<ViewChange<T>> {
-        block.reset(job.world);
+        let due = outputs.indexes().filter(|&index| outputs.is_due(index)).count();
+        block.begin(job.world, outputs.indexes().len(), due);
         for index in outputs.indexes() {
             self.prefetch_ahead(job, &outputs, index);
             if outputs.is_due(index) {
                 self.resolve_player(job, index, outputs.get_mut(index), block);
             } else {
-                copy_view(job, index, block);
+                keep_view(job, index, block);
             }
         }
         block.trim();
@@ -167,6 +171,9 @@ impl WorkerState {
         let after_next = PlayerIndex::new(at.index() + 2);
         if outputs.is_due(after_next) {
             job.world.player_at(after_next).state.prefetch();
+            if let Some(block) = job.previous.block_of(after_next) {
+                block.prefetch_span(after_next);
+            }
         }
         if outputs.is_due(next) {
             let next = job.world.player_at(next);
@@ -185,13 +192,14 @@ impl WorkerState {
         let player = job.world.player_at(index);
         let serial = player.state.registration.serial;
         let previous_view = job.previous.slots(player.state.view_index);
+        block.prefetch_room();
         let memory = &mut output.memory;
         let counts = self.pipeline.resolve(
             job.chain,
             &player,
             previous_view,
             memory,
-            |len, has_priorities| block.push(serial, len, has_priorities),
+            |len, has_priorities| block.write(index, serial, len, has_priorities),
         );
         output.is_due = false;
         output.last_counts = LastCounts {
@@ -231,12 +239,9 @@ impl WorkerState {
 
 /// For a player who keeps its view.
 #[inline]
-fn copy_view<T>(job: &Job<'_, T>, index: PlayerIndex, block: &mut ViewBlock) {
-    let players = &job.world.players;
-    // The test nearly always spares a cache miss.
-    let view_index =
-        if players.is_rearranged { players.states[index].view_index } else { Some(index) };
+fn keep_view<T>(job: &Job<'_, T>, index: PlayerIndex, block: &mut ViewBlock) {
+    let view_index = job.world.players.view_index(index);
     let view_index = view_index.expect("a player who is not due has had a view");
     let previous = job.previous.block_of(view_index).expect("that view is in a block");
-    block.push_copy(previous, view_index);
+    block.keep(index, previous, view_index);
 }

@@ -162,7 +162,7 @@ pub(crate) struct Players {
     /// Frames share it, so it is copied only in a tick that changes it.
     pub indexes: Arc<PlayerIndexes>,
     /// Whether any player's index may differ from its `view_index`.
-    pub is_rearranged: bool,
+    pub(super) is_rearranged: bool,
 }
 
 impl Players {
@@ -172,6 +172,13 @@ impl Players {
 
     pub fn index_of(&self, id: PlayerId) -> Option<PlayerIndex> {
         self.indexes.get(&id).copied()
+    }
+
+    /// The index that the player had when its latest view was published, if it has had one.
+    #[inline]
+    pub fn view_index(&self, index: PlayerIndex) -> Option<PlayerIndex> {
+        // The test nearly always spares a cache miss.
+        if self.is_rearranged { self.states[index].view_index } else { Some(index) }
     }
 
     /// Appends a player with an empty description.

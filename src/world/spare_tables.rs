@@ -5,8 +5,8 @@
 //! last owner of a table, and has to pay for freeing it.
 
 use super::table::EntityTable;
-use crate::buffer_pool::{is_unshared, unpublished};
 use crate::index::SlotSet;
+use crate::reuse::{is_unshared, unpublished};
 use crate::sync::Arc;
 
 /// Readers who hold a view for a tick or two make a need for this many. More are freed.

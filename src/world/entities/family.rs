@@ -1,10 +1,10 @@
 //! Parents and children: what a child takes from its ancestors, kept up to date as they change.
 
 use super::Entities;
-use crate::buffer_pool::unpublished;
 use crate::collections::HashSet;
 use crate::id::EntityId;
 use crate::index::Slot;
+use crate::reuse::unpublished;
 use crate::world::flags::EntityFlags;
 use crate::world::table::Lineage;
 

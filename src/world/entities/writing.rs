@@ -1,12 +1,12 @@
 //! How a tick changes the entities: `begin_tick`, then the writes, and then `derive`.
 
 use super::Entities;
-use crate::buffer_pool::unpublished;
 use crate::collections::Trim;
 use crate::geometry::Position;
 use crate::id::EntityId;
 use crate::index::Slot;
 use crate::model::{Attributes, Entity};
+use crate::reuse::unpublished;
 use crate::world::flags::EntityFlags;
 use crate::world::hot_attributes::{HotAttributes, only_group};
 use crate::world::locality::Locality;
