@@ -46,8 +46,6 @@ pub(crate) struct ViewColumns<'a> {
 pub(super) struct StoredView {
     /// The serial of the registration that it was made for.
     pub serial: u64,
-    /// The tick that resolved it. Ticks count from 1, so the default is no view.
-    tick: u64,
     pub span: ViewSpan,
 }
 
@@ -62,6 +60,8 @@ pub(crate) struct ViewBlock {
     padding: usize,
     formula: PriorityFormula,
     views: SmallVec<[StoredView; BLOCK_PLAYERS]>,
+    /// For each view, the tick that resolved it, or 0 for no view. No reader needs it.
+    resolved_at: Vec<u64>,
 }
 
 impl ViewBlock {
@@ -70,10 +70,11 @@ impl ViewBlock {
     pub fn begin<T>(&mut self, world: &World<T>, players: usize, resolved: usize) {
         let live_words = || self.views.iter().map(|view| self.words_of(view.span)).sum::<usize>();
         if 2 * resolved >= players || self.used > 2 * live_words() {
-            self.views.clear();
+            self.resolved_at.clear();
             self.used = 0;
         }
         self.views.resize(players, StoredView::default());
+        self.resolved_at.resize(players, 0);
         self.tick = world.tick;
         self.level = world.level;
         self.padding = world.level.lanes();
@@ -91,7 +92,7 @@ impl ViewBlock {
     ) -> ViewBuffers<'_> {
         let span = ViewSpan { start: 0, len: len as u32, has_priorities };
         let stride = len + self.padding;
-        let words = self.append(player, StoredView { serial, tick: self.tick, span });
+        let words = self.append(player, StoredView { serial, span }, self.tick);
         let (slots, rest) = words.split_at_mut(stride);
         let (distances, priorities) = rest.split_at_mut(stride);
         ViewBuffers { slots, distances, priorities: has_priorities.then_some(priorities) }
@@ -100,19 +101,22 @@ impl ViewBlock {
     /// Gives a player the view that it had in another block, at the index that it had then.
     #[inline]
     pub fn keep(&mut self, player: PlayerIndex, from: &Self, index_then: PlayerIndex) {
-        let view = from.views[index_then.index() % BLOCK_PLAYERS];
-        let own = &self.views[player.index() % BLOCK_PLAYERS];
-        if (own.serial, own.tick) != (view.serial, view.tick) {
-            let words = self.append(player, view);
+        let place = player.index() % BLOCK_PLAYERS;
+        let place_then = index_then.index() % BLOCK_PLAYERS;
+        let view = from.views[place_then];
+        let resolved_at = from.resolved_at[place_then];
+        if self.views[place].serial != view.serial || self.resolved_at[place] != resolved_at {
+            let words = self.append(player, view, resolved_at);
             words.copy_from_slice(&from.words[view.span.start..][..words.len()]);
         }
     }
 
     /// Stores `view` with a new start, and returns the room for its columns.
     #[inline(always)]
-    fn append(&mut self, player: PlayerIndex, mut view: StoredView) -> &mut [u32] {
+    fn append(&mut self, player: PlayerIndex, mut view: StoredView, resolved_at: u64) -> &mut [u32] {
         view.span.start = self.used;
         self.views[player.index() % BLOCK_PLAYERS] = view;
+        self.resolved_at[player.index() % BLOCK_PLAYERS] = resolved_at;
         self.used += self.words_of(view.span);
         grow(&mut self.words, self.used);
         &mut self.words[view.span.start..self.used]
