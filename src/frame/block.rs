@@ -113,7 +113,12 @@ impl ViewBlock {
 
     /// Stores `view` with a new start, and returns the room for its columns.
     #[inline(always)]
-    fn append(&mut self, player: PlayerIndex, mut view: StoredView, resolved_at: u64) -> &mut [u32] {
+    fn append(
+        &mut self,
+        player: PlayerIndex,
+        mut view: StoredView,
+        resolved_at: u64,
+    ) -> &mut [u32] {
         view.span.start = self.used;
         self.views[player.index() % BLOCK_PLAYERS] = view;
         self.resolved_at[player.index() % BLOCK_PLAYERS] = resolved_at;

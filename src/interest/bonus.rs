@@ -22,7 +22,8 @@ impl Bonuses {
         self.used == 0
     }
 
-    /// Fills in both columns. A child has what its root has.
+    /// Fills in both columns. A child has what its root has. A pinned candidate may be left without
+    /// its zone bonus, which it has no use for.
     #[inline]
     pub fn find<T>(&mut self, player: &PlayerRef<'_, T>, candidates: &Candidates) {
         grow(&mut self.zone_bonuses, candidates.len);
@@ -57,10 +58,7 @@ impl Bonuses {
 
     fn add_zone_bonuses<T>(&mut self, player: &PlayerRef<'_, T>, candidates: &Candidates) {
         let world = player.world();
-        let distances = &candidates.distances[..candidates.len];
-        // No distance is negative, so their bits are in their order, and compare more quickly.
-        let farthest = distances.iter().map(|distance| distance.to_bits() as i32).max();
-        let farthest = f32::from_bits(farthest.unwrap_or_default() as u32);
+        let farthest = candidates.farthest_unpinned();
         let zones = &player.state.zones;
         let near = &zones[..zones.partition_point(|zone| zone.gap <= farthest)];
         if near.is_empty() {
@@ -73,8 +71,9 @@ impl Bonuses {
             grow(column, slots.len());
             &mut column[..slots.len()]
         });
-        for (place, slot) in slots.iter().enumerate() {
-            [xs[place], ys[place], zs[place]] = world.entities.position(slot).0;
+        let placements = &world.entities.table.placements[..];
+        for (((x, y), z), slot) in xs.iter_mut().zip(&mut *ys).zip(&mut *zs).zip(slots.iter()) {
+            [*x, *y, *z] = placements[slot].position.0;
         }
         let bonuses = &mut self.zone_bonuses[..slots.len()];
         for subscription in near {

@@ -132,6 +132,17 @@ impl Candidates {
         StateLanes(load(simd, &self.states, place))
     }
 
+    /// The greatest distance of any that is not pinned, or 0.
+    pub fn farthest_unpinned(&self) -> f32 {
+        // No distance is negative, so their bits are in their order, and compare more quickly.
+        let mut farthest = 0;
+        for (distance, &state) in self.distances[..self.len].iter().zip(&self.states) {
+            let is_unpinned = CandidateState(state).tier() == Tier::UNPINNED;
+            farthest = farthest.max(if is_unpinned { distance.to_bits() as i32 } else { 0 });
+        }
+        f32::from_bits(farthest as u32)
+    }
+
     /// The places of those that `filter` did not hide.
     pub fn observed(&self) -> impl Iterator<Item = usize> {
         (0..self.len).filter(|&place| !self.state(place).is_hidden())

@@ -167,9 +167,11 @@ where
     ) {
         let decide = &**self;
         // Nearly every rule reads the payload or the kind, which is a cache miss for each entity.
-        let table = &player.world().entities.table;
+        let all_data = &player.world().entities.table.data[..];
         for slot in SlotList::new(&candidates.slots[*place..candidates.len]).iter() {
-            prefetch(&**table.data(slot));
+            if let Some(data) = &all_data[slot] {
+                prefetch(&**data);
+            }
         }
         while *place < candidates.len {
             if !candidates.state(*place).is_decided() {

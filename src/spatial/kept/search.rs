@@ -53,11 +53,13 @@ impl KeptGrids {
         hits: &mut Hits,
     ) {
         vectorized!(level, simd => {
-            let first_cell = reads.len();
-            self.list_top_cells(simd, grid, region, reads);
-            let blocks = self.list_blocks(simd, region, first_cell, reads, &mut hits.blocks);
-            self.scan(simd, region, blocks, hits);
-        });
+                    let first_cell = reads.len();
+                    self.list_top_cells(simd, grid, region, reads);
+                    let blocks = self.list_blocks(simd, region, first_cell, reads, &mut hits.blocks);
+                    if blocks > 0 {
+         self.scan(simd, region, blocks, hits);
+        }
+                });
     }
 
     #[inline(always)]
