@@ -245,11 +245,7 @@ impl<T> World<T> {
 
     /// `views` must have a view for each player, by today's indexes and slots.
     pub(crate) fn set_latest_views(&mut self, views: Arc<dyn LatestViews>) {
-        if std::mem::take(&mut self.players.is_rearranged) {
-            for (index, player) in self.players.states.iter_mut().enumerate() {
-                player.view_index = Some(PlayerIndex::new(index));
-            }
-        }
+        self.players.note_published();
         self.latest_views = Some(views);
     }
 }

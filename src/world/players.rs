@@ -11,7 +11,7 @@ use crate::cache::prefetch;
 use crate::collections::{HashMap, Trim, permute, sorted_set};
 use crate::geometry::Position;
 use crate::id::{EntityId, PlayerId, Registration, SceneId};
-use crate::index::{PlayerIndex, Slot};
+use crate::index::{BitSet, PlayerIndex, Slot};
 use crate::model::{Player, Viewpoint};
 use crate::sync::Arc;
 
@@ -161,8 +161,8 @@ pub(crate) struct Players {
     pub states: Vec<PlayerState>,
     /// Frames share it, so it is copied only in a tick that changes it.
     pub indexes: Arc<PlayerIndexes>,
-    /// Whether any player's index may differ from its `view_index`.
-    pub(super) is_rearranged: bool,
+    /// The indexes whose players may have another `view_index`.
+    displaced: BitSet<PlayerIndex>,
 }
 
 impl Players {
@@ -178,14 +178,23 @@ impl Players {
     #[inline]
     pub fn view_index(&self, index: PlayerIndex) -> Option<PlayerIndex> {
         // The test nearly always spares a cache miss.
-        if self.is_rearranged { self.states[index].view_index } else { Some(index) }
+        if self.displaced.contains(index) { self.states[index].view_index } else { Some(index) }
+    }
+
+    /// Call it when every player has a view at the index that it has now.
+    pub(super) fn note_published(&mut self) {
+        for index in std::mem::take(&mut self.displaced).iter() {
+            if let Some(state) = self.states.get_mut(index.index()) {
+                state.view_index = Some(index);
+            }
+        }
     }
 
     /// Appends a player with an empty description.
     pub fn add(&mut self, registration: Registration) -> PlayerIndex {
         debug_assert!(self.index_of(registration.player).is_none());
-        self.is_rearranged = true;
         let index = PlayerIndex::new(self.len());
+        self.displaced.insert(index);
         Arc::make_mut(&mut self.indexes).insert(registration.player, index);
         self.states.push(PlayerState {
             registration,
@@ -202,7 +211,7 @@ impl Players {
 
     /// Moves the last player into its place. It must have no subscriptions left.
     pub(super) fn swap_remove<T>(&mut self, index: PlayerIndex, entities: &mut Entities<T>) {
-        self.is_rearranged = true;
+        self.displaced.insert(index);
         let removed = self.states.swap_remove(index.index());
         debug_assert!(removed.zones.is_empty());
         removed.overrides.end(entities);
@@ -247,7 +256,7 @@ impl Players {
         };
         let mut order: Vec<_> = (0..self.len()).map(PlayerIndex::new).collect();
         order.sort_by_cached_key(|&at| locality(&self.states[at]));
-        self.is_rearranged = true;
+        self.displaced.extend(order.len(), order.iter().copied());
         permute(&mut self.states, &order);
         let indexes = Arc::make_mut(&mut self.indexes);
         for (index, state) in self.states.iter().enumerate() {
