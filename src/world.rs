@@ -240,6 +240,8 @@ impl<T> World<T> {
         }
         let renumbering = self.entities.renumber();
         self.search_index.rebuild(&self.entities, &mut self.touched);
+        // It was sized for the old cells.
+        self.touched = Touched::default();
         renumbering
     }
 

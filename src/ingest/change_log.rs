@@ -8,7 +8,6 @@
 use std::hash::Hash;
 
 use super::epoch::Epoch;
-use crate::collections::Trim;
 use crate::sync::{AtomicBool, LOG_PARTS, Mutex, Ordering, lock, log_part_of, unordered};
 
 /// A log takes about one key for each this many entries of its map.
@@ -74,20 +73,29 @@ impl<K: Hash + Clone> ChangeLog<K> {
         let log = &self.by_epoch[closed as usize];
         let mut keys = Vec::new();
         for part in &log.parts {
-            let mut own = lock(&part.0);
-            own.trim();
-            keys.append(&mut own);
+            keys.append(&mut lock(&part.0));
         }
         // Relaxed: see `add`.
         let was_full = log.is_full.swap(false, Ordering::Relaxed);
         if was_full { None } else { Some(keys) }
     }
 
-    /// Frees its memory, for a map that has been emptied for good.
+    /// Gives back the room that a larger map needed.
+    pub fn shrink_to_fit(&self) {
+        for part in self.parts() {
+            lock(&part.0).shrink_to_fit();
+        }
+    }
+
+    /// For a map that has been emptied for good.
     pub fn clear(&self) {
-        for part in self.by_epoch.iter().flat_map(|log| &log.parts) {
+        for part in self.parts() {
             *lock(&part.0) = Vec::new();
         }
+    }
+
+    fn parts(&self) -> impl Iterator<Item = &Part<K>> {
+        self.by_epoch.iter().flat_map(|log| &log.parts)
     }
 
     /// Suits its limit to a map of so many entries.

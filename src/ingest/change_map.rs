@@ -212,6 +212,7 @@ impl<K: Eq + Hash + Clone, V: Clone, P: Copy> ChangeMap<K, V, P> {
         let is_oversized = is_buffer_oversized(self.entries.capacity(), live);
         if is_oversized {
             self.entries.shrink_to_fit();
+            self.log.shrink_to_fit();
         }
         // Asking for a capacity locks every shard, so `saved` is asked only if it may have a cause.
         let may_be_oversized = is_oversized || !used_saved.is_empty();
