@@ -5,6 +5,7 @@ mod events;
 mod explanations;
 pub mod model;
 pub mod scenario;
+mod skipping;
 pub mod writes;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -189,4 +190,16 @@ fn views_match_through_every_timed_upkeep() {
 fn views_match_at_extreme_settings() {
     check_runs(Kind::Extreme, Chains::Usual, 120);
     check_runs(Kind::Extreme, Chains::Random, 40);
+}
+
+#[test]
+fn views_match_when_rules_are_local() {
+    let runs = [(Kind::Still, 30), (Kind::Busy, 40), (Kind::Crowded, 16), (Kind::Long, 1)];
+    for (kind, count) in runs {
+        for seed in seeds(count) {
+            let chains = if seed % 2 == 0 { Chains::Usual } else { Chains::Random };
+            let scenario = Scenario::new(seed, kind, chains);
+            check_views_and_deltas(Scenario { is_local: true, ..scenario });
+        }
+    }
 }

@@ -33,6 +33,8 @@ pub enum Logic {
     Beyond(f32, Interest),
     /// Hides by the payload of the entity with this id, so one write can change every view.
     ByOtherEntity(u64),
+    /// Hides by the payloads of the entities that the player follows.
+    ByFollowed,
     /// Panics for one payload in so many.
     Panics(u64),
 }
@@ -124,7 +126,7 @@ impl Chain {
         offers.iter().copied().filter(move |&id| is_picked(player, id, 3))
     }
 
-    pub fn build(&self) -> InterestChain<u32> {
+    pub fn build(&self, is_local: bool) -> InterestChain<u32> {
         let mut sources = Vec::new();
         if self.has_all_source {
             sources.push(Source::all());
@@ -140,13 +142,13 @@ impl Chain {
         }
         InterestChain::new()
             .with_source(sources.into_iter().reduce(Source::and).unwrap())
-            .with_rules(self.links.iter().map(Link::build))
+            .with_rules(self.links.iter().map(|link| link.build(is_local)))
             .with_fallback(self.fallback)
     }
 }
 
 impl Link {
-    fn build(&self) -> Rule<u32> {
+    fn build(&self, is_local: bool) -> Rule<u32> {
         let name = self.name.clone();
         let rule = match self.logic {
             Logic::Scene | Logic::Override | Logic::Owner | Logic::Audience | Logic::Range => {
@@ -163,6 +165,10 @@ impl Link {
                 let other = *player.world().entity(EntityId(id))?.data();
                 is_picked(other.into(), u64::from(*entity.data()), 3).then_some(Interest::Hidden)
             }),
+            Logic::ByFollowed => rule_fn::<u32>(name, |player, entity| {
+                let followed = player.following().map(|followed| u64::from(*followed.data())).sum();
+                is_picked(followed, u64::from(*entity.data()), 4).then_some(Interest::Hidden)
+            }),
             Logic::Panics(one_in) => rule_fn::<u32>(name, move |_, entity| {
                 if is_picked(0, u64::from(*entity.data()), one_in) {
                     // This skips the panic hook, which would print each one.
@@ -171,6 +177,8 @@ impl Link {
                 None
             }),
         };
+        let reads_the_world = matches!(self.logic, Logic::ByOtherEntity(_));
+        let rule = if is_local && !reads_the_world { rule.local() } else { rule };
         match self.players {
             Players::All => rule,
             Players::WithEvenId => rule.for_players(|player| player.id().0 % 2 == 0),

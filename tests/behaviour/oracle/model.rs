@@ -229,6 +229,13 @@ impl Model {
             Logic::ByOtherEntity(other) => {
                 hides_if(is_picked(self.things.get(&other)?.data.into(), data, 3))
             }
+            Logic::ByFollowed => {
+                let payload = |eye: &Eye| match *eye {
+                    Eye::At(_) => None,
+                    Eye::Following(id) => self.root(id).map(|_| u64::from(self.things[&id].data)),
+                };
+                hides_if(is_picked(person.eyes.iter().filter_map(payload).sum(), data, 4))
+            }
             Logic::Panics(one_in) => hides_if(is_picked(0, data, one_in)),
         }
     }

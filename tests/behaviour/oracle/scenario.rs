@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use purview::VectorLevel;
 
-use super::chains::Chain;
+use super::chains::{Chain, Link, Logic, Players};
 use super::model::{Model, Point};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -14,8 +14,11 @@ pub enum Kind {
     Wide,
     /// Most ticks have one write or none, so nearly everything stands still.
     Still,
-    /// As `Still`, for long enough that players are sorted and slots renumbered by the calendar,
-    /// which happens every 128 and every 1,024 ticks that have writes.
+    /// As `Still`, with many players who are mostly out of each other's sight.
+    Quiet,
+    /// Dense enough to split cells, and most entities have several traits.
+    Crowded,
+    /// As `Still`, for long enough that players are sorted, and slots surveyed for a renumbering.
     Long,
     /// As `Busy`, with settings, sizes and coordinates at the ends of what is accepted.
     Extreme,
@@ -36,6 +39,8 @@ pub struct Scenario {
     pub chains: Chains,
     pub level: VectorLevel,
     pub workers: usize,
+    /// Whether the rules that are local are declared so.
+    pub is_local: bool,
 }
 
 /// How a world is populated.
@@ -72,14 +77,14 @@ impl Scenario {
         let level = levels[seed as usize % levels.len()];
         let turn = seed as usize / levels.len();
         let workers = if kind == Kind::Wide { 2 + turn % 3 } else { 1 + turn % 3 };
-        Self { seed, kind, chains, level, workers }
+        Self { seed, kind, chains, level, workers, is_local: false }
     }
 
     pub fn ticks(&self) -> u64 {
         match self.kind {
             Kind::Busy | Kind::Extreme => 24,
-            Kind::Wide => 8,
-            Kind::Still => 100,
+            Kind::Wide | Kind::Crowded => 8,
+            Kind::Still | Kind::Quiet => 100,
             Kind::Long => 2300,
         }
     }
@@ -89,13 +94,14 @@ impl Scenario {
         match self.kind {
             Kind::Busy | Kind::Wide | Kind::Extreme => pick(rng, &[0, 1, 3, size / 4, size]),
             Kind::Still => pick(rng, &[0, 0, 1, 1, 1, 3]),
+            Kind::Quiet | Kind::Crowded => pick(rng, &[1, 1, 2, 5, 40]),
             Kind::Long => pick(rng, &[1, 1, 2]),
         }
     }
 
-    /// A die-off renumbers the slots, which would keep the calendar from ever doing so.
+    /// A die-off renumbers the slots, which resolves every player and restarts the timed upkeep.
     pub fn has_die_offs(&self) -> bool {
-        !matches!(self.kind, Kind::Still | Kind::Long)
+        !matches!(self.kind, Kind::Still | Kind::Quiet | Kind::Long)
     }
 
     pub fn shape(&self, rng: &mut Rng) -> Shape {
@@ -105,10 +111,18 @@ impl Scenario {
             }
             Kind::Wide => (1200, 420),
             Kind::Still => pick(rng, &[(40, 4), (400, 10)]),
+            Kind::Quiet => (1500, 160),
+            Kind::Crowded => (1500, 14),
             Kind::Long => (220, 5),
         };
         let spreads = [[90.0, 90.0, 0.0], [90.0, 3.0, 90.0], [40.0, 40.0, 40.0], [0.0, 400.0, 0.0]];
-        let stretch = if self.kind == Kind::Wide { 6.0 } else { 1.0 };
+        let stretch = match self.kind {
+            Kind::Wide => 6.0,
+            Kind::Quiet => [1.0, 6.0, 20.0, 60.0][self.seed as usize % 4],
+            _ => 1.0,
+        };
+        let richnesses =
+            if self.kind == Kind::Crowded { [0.1, 0.3, 0.5, 0.7] } else { [0.0, 0.02, 0.1, 0.25] };
         let scales = [0.0, 1e-45, 1e-23, 1e-5, 1.0, 1.0, 2e7];
         Shape {
             entities,
@@ -117,19 +131,24 @@ impl Scenario {
             snap: pick(rng, &[0.001, 0.001, 1.0, 10.0]),
             has_islands: rng.u8(..4) == 0,
             scale: if self.kind == Kind::Extreme { pick(rng, &scales) } else { 1.0 },
-            richness: pick(rng, &[0.0, 0.02, 0.1, 0.25]),
+            richness: pick(rng, &richnesses),
         }
     }
 
     /// An empty world, with its settings and its chain.
     pub fn model(&self, rng: &mut Rng, shape: Shape) -> Model {
-        let chain = match self.chains {
+        let mut chain = match self.chains {
             Chains::Usual => Chain::usual(rng),
             Chains::AllEntities => {
                 Chain { has_all_source: true, has_standard_source: false, ..Chain::usual(rng) }
             }
             Chains::Random => Chain::random(rng, |rng| sparse(rng.u64(..shape.entities))),
         };
+        if matches!(self.kind, Kind::Quiet | Kind::Crowded) && self.seed % 5 < 2 {
+            let name = "by followed".into();
+            let link = Link { name, logic: Logic::ByFollowed, players: Players::All };
+            chain.links.insert(chain.links.len().saturating_sub(1), link);
+        }
         let mut model = Model {
             range: pick(rng, &[0.0, 8.0, 25.0, 25.0, 60.0, f32::INFINITY]),
             cap: pick(rng, &[1, 3, 8, 8, 20, usize::MAX]),

@@ -30,6 +30,14 @@ macro_rules! send {
 
 impl Run {
     pub fn new(scenario: Scenario) -> Self {
+        Self::with_chain(scenario, |chain| chain)
+    }
+
+    /// The model knows nothing of what `alter` does to the library's chain.
+    pub fn with_chain(
+        scenario: Scenario,
+        alter: impl FnOnce(InterestChain<u32>) -> InterestChain<u32>,
+    ) -> Self {
         let mut rng = Rng::with_seed(scenario.seed);
         let shape = scenario.shape(&mut rng);
         let model = scenario.model(&mut rng, shape);
@@ -44,7 +52,7 @@ impl Run {
             .delta_capacity(2)
             .workers(scenario.workers)
             .vector_level(scenario.level)
-            .chain(model.chain.build())
+            .chain(alter(model.chain.build(scenario.is_local)))
             .build()
             .unwrap();
         let _watchdog = Watchdog::start();
