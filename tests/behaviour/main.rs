@@ -5,6 +5,7 @@ mod batches;
 mod chain;
 mod channels;
 mod containment;
+mod cost;
 mod dispose;
 mod errors;
 mod events;
