@@ -60,6 +60,24 @@ INTAKE = [
         {"|| entry.status.has_saved();": "|| (!BUG && entry.status.has_saved());"},
     ),
     Bug(
+        "a drain takes the log before the closed epoch's writers have finished",
+        "a_tick_that_sees_a_write_sees_the_one_before",
+        "ingest/change_map.rs",
+        instead("self.entries.len()", "0"),
+    ),
+    Bug(
+        "a write is not logged",
+        "a_write_that_races_an_idle_tick_is_in_the_next",
+        "ingest/change_map.rs",
+        skip("self.log.add(key, open);"),
+    ),
+    Bug(
+        "a write that finds the log full does not say so",
+        "a_write_that_finds_the_log_full_is_found_by_a_scan",
+        "ingest/change_log.rs",
+        skip("log.is_full.store(true, Ordering::Relaxed);"),
+    ),
+    Bug(
         "renumbering wipes a write that is waiting",
         "renumbering_keeps_a_write_that_is_waiting",
         "ingest/change_map.rs",
@@ -151,6 +169,22 @@ PUBLISHING = [
         "a_receiver_that_is_dropped_during_a_send_keeps_no_payload_and_delays_no_tick",
         "view/connection.rs",
         instead("self.connection.disconnect(); self.state = State::Unread;", "self.state = State::Unread;"),
+    ),
+    Bug(
+        "a table that a reader holds is not told what it misses",
+        "a_table_that_was_held_catches_up_on_all_that_it_missed",
+        "world/spare_tables.rs",
+        before("stale.placements.insert_all(placements);", "stale.placements.clear();"),
+    ),
+    Bug(
+        "a delta is counted only after it is sent",
+        "a_delta_that_is_in_the_channel_is_among_the_changes",
+        "view/connection.rs",
+        before(
+            "self.sent.store(sent + 1, Ordering::Relaxed);",
+            "sender.try_send(delta)?; loom::thread::yield_now(); self.sent.store(sent + 1, Ordering::Relaxed);"
+            "return Ok(());",
+        ),
     ),
     Bug(
         "a buffer is reused while a view holds it",

@@ -162,6 +162,44 @@ fn two_writers_and_a_tick_lose_nothing() {
 }
 
 #[test]
+fn a_write_that_finds_the_log_full_is_found_by_a_scan() {
+    // `A` and `C` share a part of the log, which takes only one of them.
+    explore([(0, Some(0)), (1, Some(0)), (1, Some(1))], || {
+        let (manager, mut resolver, viewer) = world_with([A, C]);
+        let writer = on_thread(&manager, |manager| {
+            manager.move_entity(A, at(1)).unwrap();
+            manager.move_entity(C, at(1)).unwrap();
+        });
+        resolver.tick();
+        let shown = a_and_c(&viewer.view());
+        writer.join().unwrap();
+        resolver.tick();
+        assert_eq!(a_and_c(&viewer.view()), (1, Some(1)));
+        shown
+    });
+}
+
+#[test]
+fn a_log_that_was_full_two_epochs_ago_loses_no_write() {
+    explore_bounded(2, [[0, 0], [0, 2], [2, 2]], || {
+        let (manager, mut resolver, viewer) = world_with([A, B, C]);
+        // Of the two racing ticks, the first drains a full log, and the second opens its epoch again.
+        manager.move_entity(A, at(1)).unwrap();
+        manager.move_entity(C, at(1)).unwrap();
+        let writer = on_thread(&manager, |manager| manager.move_entity(B, at(2)).unwrap());
+        let shown = [(); 2].map(|()| {
+            resolver.tick();
+            manager.set_cap(V, 10).unwrap();
+            x_of(&viewer.view(), B).unwrap()
+        });
+        writer.join().unwrap();
+        resolver.tick();
+        assert_eq!(x_of(&viewer.view(), B), Some(2));
+        shown
+    });
+}
+
+#[test]
 fn renumbering_keeps_a_write_that_is_waiting() {
     explore([(0, 0), (1, 0), (1, 1)], || {
         // After more than 16 adds, the next tick renumbers. The child is added before its root, and is

@@ -69,6 +69,45 @@ fn a_held_view_never_changes_though_buffers_are_reused() {
 }
 
 #[test]
+fn a_table_that_was_held_catches_up_on_all_that_it_missed() {
+    explore([1, 2, 3, 4], || {
+        let (manager, mut resolver, viewer) = world_with([A, B]);
+        let reader = on_thread(&viewer, |viewer| {
+            let held = viewer.view();
+            // This is a step, at which any number of ticks can go by.
+            drop(viewer.view());
+            held.tick()
+        });
+        for (id, x, expected) in [(A, 1, (1, 0)), (B, 2, (1, 2)), (B, 3, (1, 3))] {
+            manager.move_entity(id, at(x)).unwrap();
+            resolver.tick();
+            let view = viewer.view();
+            assert_eq!((x_of(&view, A).unwrap(), x_of(&view, B).unwrap()), expected);
+        }
+        let held = reader.join().unwrap();
+        manager.set_cap(V, 10).unwrap();
+        resolver.tick();
+        assert_eq!((x_of(&viewer.view(), A), x_of(&viewer.view(), B)), (Some(1), Some(3)));
+        held
+    });
+}
+
+#[test]
+fn a_delta_that_is_in_the_channel_is_among_the_changes() {
+    explore([(false, false), (false, true), (true, true)], || {
+        let (manager, mut resolver, viewer) = world();
+        manager.update_entity(A, Entity::at(at(0))).unwrap();
+        let reader = on_thread(&viewer, |viewer| {
+            (!viewer.deltas().is_empty(), viewer.visibility_changes().is_some())
+        });
+        resolver.tick();
+        let (was_queued, was_taken) = reader.join().unwrap();
+        assert_ne!(viewer.visibility_changes().is_some(), was_taken);
+        (was_queued, was_taken)
+    });
+}
+
+#[test]
 fn a_replicator_sends_one_whole_tick_and_then_the_rest() {
     explore([(1, 2, 0), (2, 1, 1)], || {
         let (manager, mut resolver, viewer) = world_with([A, B]);
