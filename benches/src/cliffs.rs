@@ -9,7 +9,7 @@ mod readers;
 mod stage;
 pub mod sweeps;
 mod turns;
-mod worst_tick;
+mod upkeep;
 mod zones;
 
 pub struct Case {
@@ -214,6 +214,20 @@ pub const CASES: &[Case] = &[
         measure: readers::dropped_view,
     },
     Case {
+        name: "strayed",
+        description: "`million` with every entity far from its slot's neighbours, against `million`",
+        unit: "ms",
+        target: 3.0,
+        measure: upkeep::strayed,
+    },
+    Case {
+        name: "renumbering",
+        description: "the tick that renumbers 1,000,000 entities, against a tick of `scenery`",
+        unit: "ms",
+        target: 2.0,
+        measure: upkeep::renumbering,
+    },
+    Case {
         name: "long-shot",
         description: "swept shots of length 1,000 among 100,000 actors, against length 100",
         unit: "ms",
@@ -232,20 +246,20 @@ pub const CASES: &[Case] = &[
         description: "the worst of 3,000 ticks of `uniform`, against the median",
         unit: "ms",
         target: 2.0,
-        measure: worst_tick::uniform,
+        measure: upkeep::uniform,
     },
     Case {
         name: "worst-scenery",
         description: "the worst of 3,000 ticks of `scenery`, against the median",
         unit: "ms",
         target: 2.0,
-        measure: worst_tick::scenery,
+        measure: upkeep::scenery,
     },
     Case {
         name: "worst-million",
         description: "the worst of 3,000 ticks as 1,000 of 1,000,000 move, against the median",
         unit: "ms",
         target: 2.0,
-        measure: worst_tick::million,
+        measure: upkeep::million,
     },
 ];

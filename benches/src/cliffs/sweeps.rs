@@ -1,11 +1,10 @@
 //! The cliffs of sweeps and presses. Each function returns its case, then what that is compared with.
 
-use cpu_time::ThreadTime;
 use fastrand::Rng;
 use peak_alloc::PeakAlloc;
 use purview::{Actor, ActorList, EntityId, Interactions, Position};
 
-use crate::measure::in_turns;
+use crate::measure::{in_turns, timed};
 
 const ROCKS: u64 = 100_000;
 /// The side of the square that the rocks lie in.
@@ -58,12 +57,6 @@ fn anywhere(rng: &mut Rng) -> [f32; 2] {
     [rng.f32() * SIDE, rng.f32() * SIDE]
 }
 
-fn cpu_ms<R>(run: impl FnOnce() -> R) -> f64 {
-    let start = ThreadTime::now();
-    std::hint::black_box(run());
-    start.elapsed().as_secs_f64() * 1e3
-}
-
 /// The peak MiB of a sweep of 12,000 actors on one point, and of 3,000.
 ///
 /// The binary's global allocator must be a [`PeakAlloc`].
@@ -102,7 +95,7 @@ fn sweep_of_shots(length: f32) -> impl FnMut() -> f64 {
         bodies.push(Body { kind: Kind::Shot, at, from, alive: true });
     }
     let rules = Interactions::<Body>::new().on(Kind::Shot, Kind::Rock, |rule| rule.swept());
-    move || cpu_ms(|| rules.resolve(&mut bodies, &mut ()))
+    move || timed(|| rules.resolve(&mut bodies, &mut ())).1
 }
 
 /// The milliseconds of a step of 100,000 actors with 1,000 presses, and with none.
@@ -127,6 +120,6 @@ fn step_with_presses(presses: usize) -> impl FnMut() -> f64 {
         for _ in 0..presses {
             drop(list.press(EntityId(rng.u64(..ROCKS)), "push").unwrap());
         }
-        cpu_ms(|| sweeper.step(&rules, &mut ()))
+        timed(|| sweeper.step(&rules, &mut ())).1
     }
 }

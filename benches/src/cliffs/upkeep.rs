@@ -1,4 +1,4 @@
-//! The slowest tick of a long run, which shows any upkeep that is done all at once.
+//! What keeping memory in order costs: the slowest tick of a long run, and going without.
 
 use super::stage::Stage;
 use crate::measure::{median, percentile};
@@ -29,4 +29,24 @@ pub fn million() -> (f64, f64) {
     workload.players = 1000;
     workload.movers.truncate(workload.players);
     worst_and_median(workload)
+}
+
+/// Its slots were put in order while each entity stood in another's place.
+pub fn strayed() -> (f64, f64) {
+    let mut strayed = Stage::new(Workload::new("million"));
+    let walkers = &strayed.workload.walkers;
+    for (index, other) in walkers.iter().rev().enumerate() {
+        strayed.manager().move_entity(strayed.entity(index), other.at).unwrap();
+    }
+    strayed.tick();
+    strayed.tick();
+    strayed.against(Stage::new(Workload::new("million")))
+}
+
+/// A world is renumbered in the tick after the one that loads it.
+pub fn renumbering() -> (f64, f64) {
+    let mut stage = Stage::new(Workload::new("scenery"));
+    stage.step();
+    let renumbering = stage.step();
+    (renumbering, median((0..2 * WARM_UP).map(|_| stage.step())))
 }
