@@ -1,7 +1,7 @@
 //! Takes writes from any thread, and hands them to the resolver one epoch at a time.
 //!
 //! It holds the latest of everything written, in concurrent maps whose entries remember whether a
-//! tick has seen them. A write takes one of two ways in:
+//! tick has seen them, and which log the keys that it has not. A write takes one of two ways in:
 //!
 //! ```text
 //! a change to one live entry ─► its shard lock ───────────────────────────────┐

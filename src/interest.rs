@@ -5,7 +5,7 @@
 //! with what it reads and what it writes.
 //!
 //! ```text
-//!            ┌──────────────── a wider radius, if the cut is in doubt ──────────────┐
+//!            ┌──────────────── a wider search, if the cut is in doubt ──────────────┐
 //!            ▼                                                                      │
 //! world ─► gather ─► Candidates ─► filter ─► Candidates, with verdicts and tiers ─► select ─► Selection
 //!                                                          │                                    │
@@ -16,12 +16,13 @@
 //! Always true:
 //!
 //! - The stages only read the world, so any number of threads can resolve players at once.
-//! - The view is what judging every entity and sorting would give. The radius of a search, the
+//! - The view is what judging every entity and sorting would give. The width of a search, the
 //!   hints and the vector level affect only speed.
+//! - Under a local chain, the view depends on nothing but what `gather` lists as read.
 //! - `filter` is the only code that runs the rules, for ticks and for explanations alike.
 //!
-//! Most candidates are *plain*: a search found them in range, and they have no restriction, pin,
-//! boost or child. No built-in rule has an opinion of those, so they are handled a vector at a
+//! Most candidates are *plain*: a search found them in range or revealed, and they have no
+//! restriction or child. No built-in rule has an opinion of those, so they are handled a vector at a
 //! time. The others are *special*, and are handled one by one.
 
 mod bonus;

@@ -3,12 +3,13 @@
 //! | Phase | Does | In |
 //! |---|---|---|
 //! | 1. Intake | Closes the epoch, and moves its writes into the world | `intake`, `upkeep` |
-//! | 2. Index | Derives families, grids, zones' members and viewpoints | `World::derive` |
-//! | 3. Resolve | Makes every player's view, and the delta that leads to it | `resolve`, `changes` |
+//! | 2. Index | Mends families and grids, and finds the players who are *due* | `World::derive` |
+//! | 3. Resolve | Makes each due player's view, and the delta that leads to it | `resolve`, `changes` |
 //! | 4. Publish | Stores the frame, sends the deltas, wakes readers, calls listeners | `delivery` |
 //!
-//! A tick with no writes and no renumbering due skips phases 2 and 3, and publishes the same views
-//! again. They are still right, because hysteresis only ever favours what is in them already.
+//! A player is due if a write could have changed its view. The others keep theirs, which are still
+//! right, because hysteresis only ever favours what is in a view already. A tick with no writes and
+//! no renumbering due skips phases 2 and 3 altogether.
 //!
 //! Always true between ticks:
 //!

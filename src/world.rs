@@ -6,19 +6,22 @@
 //! ```text
 //!   written by intake               derived from that
 //!   ─────────────────               ─────────────────
-//!   Entities   table, flags    ─►   Families      each child's root, and its position
-//!                              ─►   SearchIndex   roots by scene and cell; lists by owner and group
-//!   Overrides  by id           ─►   each player's overridden slots
-//!   Zones      shapes          ─►   each zone's members, and each slot's set of zones
-//!   Players    descriptions    ─►   each player's located viewpoints
+//!   Entities   table, flags    ─►   each child's root and position, and the slots that changed
+//!                              ─►   SearchIndex: roots by scene, audience, class and cell
+//!   Zones      shapes          ─►   the members of custom zones
+//!   Players    descriptions,   ─►   each player's viewpoints, scenes, nearest zones and shown slots
+//!              overrides
 //! ```
 //!
-//! A tick with writes calls [`Entities::begin_tick`], makes the writes, and calls
-//! [`World::derive`]. From then until the next tick the world is only read, by any number of
-//! threads, and:
+//! Nothing is derived anew: each part is mended where the tick's writes changed it, and notes what
+//! that touched, for `watch`.
+//!
+//! A tick with writes calls [`World::begin_tick`], makes the writes, calls [`World::derive`], and
+//! then [`World::derive_player`] for each player whom they could affect. From then until the next
+//! tick the world is only read, by any number of threads, and:
 //!
 //! - Every live entity is a *root*, a *child* with a live root, or an *orphan* that nobody sees.
-//! - Every root is in exactly one grid. A child has its root's position and scene.
+//! - Every root is in at least one layer of the index. A child has its root's position and scene.
 //! - A slot that was freed in this tick is not used again before the next.
 //! - A slot is flagged `FRESH` exactly if it holds another generation than in the previous tick.
 

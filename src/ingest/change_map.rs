@@ -4,6 +4,8 @@
 //! That would let a write of the open epoch destroy one of the closed epoch which the drain has yet
 //! to reach. So such a writer first *saves* a copy of the entry, and the drain takes that instead.
 //!
+//! A drain finds the changed entries through a log of their keys, or by a scan if many changed.
+//!
 //! No value is dropped under a shard lock: each one that leaves is returned.
 
 use std::borrow::Borrow;

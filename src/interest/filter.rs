@@ -10,7 +10,7 @@
 //!   that is left with no verdict is observed by the fallback, so *observed* always means "not
 //!   hidden".
 //! - It raises the tier of each observed candidate that is pinned, or that has such a descendant.
-//!   The others keep the lowest tier.
+//!   The others keep the tier that `gather` gave them.
 //!
 //! It works one depth at a time: the roots, then the children of those observed, and so on. Within
 //! a depth it asks one rule about all the undecided before it asks the next, so that a user's

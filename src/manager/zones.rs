@@ -53,7 +53,7 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
     }
 
     /// The ids of the zones that contain `position`, in the order of [`zones`](Self::zones). It
-    /// looks at every zone.
+    /// looks at every zone, under read locks, and asks predicates under none.
     pub fn zones_at(&self, position: impl Into<Position>) -> Vec<String> {
         let position = position.into();
         // A predicate is the user's code, so it is asked only once no lock is held.

@@ -56,7 +56,8 @@ impl Zone {
     }
 
     /// Wherever `contains` holds. It must be pure: answers are cached until an entity changes.
-    /// While the zone has subscribers it is asked about every entity that moved.
+    /// It is asked about every entity when the zone gains its first subscriber, and from then on
+    /// about each that changes.
     pub fn custom(contains: impl Fn(Position) -> bool + Send + Sync + 'static) -> Self {
         let contains = Contained::new(contains);
         Self::new(Shape::Custom(Predicate(Arc::new(move |position| (*contains)(position)))))
