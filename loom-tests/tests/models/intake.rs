@@ -1,26 +1,41 @@
 //! Writers against ticks.
 
+use std::fmt::Debug;
+
 use purview::*;
 
 use crate::support::*;
 
-/// What a tick that races `write` shows. The tick after it must then show `last`.
+/// A tick that races `write` must show each of `expected`, and the tick after it must show `last`.
+/// That is tried with a drain that follows the log, and with one that scans.
 ///
 /// `A` and `B` exist. An earlier write is waiting, so the racing tick always drains.
-fn shown_by_racing_tick<O: PartialEq + std::fmt::Debug>(
+fn race_a_tick<O: Ord + Debug + Copy + Send + Sync + 'static, const N: usize>(
+    expected: [O; N],
     write: fn(&InterestManager) -> Result<()>,
     look: fn(&View) -> O,
     last: O,
-) -> O {
-    let (manager, mut resolver, viewer) = world_with([A, B]);
-    manager.set_cap(V, 10).unwrap();
-    let writer = on_thread(&manager, write);
-    resolver.tick();
-    let shown = look(&viewer.view());
-    writer.join().unwrap().unwrap();
-    resolver.tick();
-    assert_eq!(look(&viewer.view()), last, "a write that had returned was missed");
-    shown
+) {
+    for is_log_full in [false, true] {
+        explore(expected, move || {
+            let (manager, mut resolver, viewer) = world_with([A, B]);
+            manager.set_cap(V, 10).unwrap();
+            if is_log_full {
+                // An id that comes and goes twice is logged twice, which is once too often.
+                for _ in 0..2 {
+                    manager.update_entity(EntityId(9), Entity::at(at(0))).unwrap();
+                    manager.remove_entity(EntityId(9)).unwrap();
+                }
+            }
+            let writer = on_thread(&manager, write);
+            resolver.tick();
+            let shown = look(&viewer.view());
+            writer.join().unwrap().unwrap();
+            resolver.tick();
+            assert_eq!(look(&viewer.view()), last, "a write that had returned was missed");
+            shown
+        });
+    }
 }
 
 fn a_and_b(view: &View) -> (u8, u8) {
@@ -38,7 +53,7 @@ fn a_tick_that_sees_a_write_sees_the_one_before() {
         manager.move_entity(A, at(1))?;
         manager.move_entity(B, at(1))
     };
-    explore([(0, 0), (1, 0), (1, 1)], move || shown_by_racing_tick(write, a_and_b, (1, 1)));
+    race_a_tick([(0, 0), (1, 0), (1, 1)], write, a_and_b, (1, 1));
 }
 
 #[test]
@@ -48,7 +63,7 @@ fn a_value_that_is_overwritten_before_its_drain_is_still_seen() {
         manager.move_entity(A, at(1))?;
         manager.move_entity(B, at(2))
     };
-    explore([(0, 0), (0, 1), (1, 1), (1, 2)], move || shown_by_racing_tick(write, a_and_b, (1, 2)));
+    race_a_tick([(0, 0), (0, 1), (1, 1), (1, 2)], write, a_and_b, (1, 2));
 }
 
 #[test]
@@ -57,7 +72,7 @@ fn a_tick_sees_all_of_a_batch_or_none() {
         manager.apply(Batch::new().move_entity(A, at(1)).update_entity(C, Entity::at(at(1))))?;
         Ok(())
     };
-    explore([(0, None), (1, Some(1))], move || shown_by_racing_tick(write, a_and_c, (1, Some(1))));
+    race_a_tick([(0, None), (1, Some(1))], write, a_and_c, (1, Some(1)));
 }
 
 #[test]
@@ -68,9 +83,7 @@ fn a_new_entity_is_seen_though_it_is_removed_before_its_drain() {
         Ok(())
     };
     let look = |view: &View| (a_and_b(view), x_of(view, C));
-    explore([((0, 0), None), ((1, 0), Some(1)), ((1, 2), None)], move || {
-        shown_by_racing_tick(write, look, ((1, 2), None))
-    });
+    race_a_tick([((0, 0), None), ((1, 0), Some(1)), ((1, 2), None)], write, look, ((1, 2), None));
 }
 
 #[test]
@@ -81,7 +94,7 @@ fn an_entity_that_is_hidden_and_then_spawned_is_never_shown() {
         manager.update_entity(C, Entity::at(at(1)))?;
         manager.move_entity(A, at(1))
     };
-    explore([(0, None), (1, None)], move || shown_by_racing_tick(write, a_and_c, (1, None)));
+    race_a_tick([(0, None), (1, None)], write, a_and_c, (1, None));
 }
 
 #[test]

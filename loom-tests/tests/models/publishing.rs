@@ -85,9 +85,14 @@ fn a_table_that_was_held_catches_up_on_all_that_it_missed() {
             assert_eq!((x_of(&view, A).unwrap(), x_of(&view, B).unwrap()), expected);
         }
         let held = reader.join().unwrap();
-        manager.set_cap(V, 10).unwrap();
-        resolver.tick();
-        assert_eq!((x_of(&viewer.view(), A), x_of(&viewer.view(), B)), (Some(1), Some(3)));
+
+        // Holding the latest table makes a tick fall back on an older one.
+        let _latest = viewer.view();
+        for cap in [10, 11] {
+            manager.set_cap(V, cap).unwrap();
+            resolver.tick();
+            assert_eq!((x_of(&viewer.view(), A), x_of(&viewer.view(), B)), (Some(1), Some(3)));
+        }
         held
     });
 }
