@@ -4,7 +4,7 @@
 //! |---|---|---|
 //! | 1. Intake | Closes the epoch, and moves its writes into the world | `intake`, `upkeep` |
 //! | 2. Index | Mends families and grids, and finds the players who are *due* | `World::derive` |
-//! | 3. Resolve | Makes each due player's view, and the delta that leads to it | `resolve`, `changes` |
+//! | 3. Resolve | Makes each due player's view, and the delta that leads to it | `resolve` and its parts |
 //! | 4. Publish | Stores the frame, sends the deltas, wakes readers, calls listeners | `delivery` |
 //!
 //! A player is due if a write could have changed its view. The others keep theirs, which are still
@@ -18,6 +18,7 @@
 //! - Only the thread that calls `tick` changes any of them. Workers get parts for the length of a
 //!   call.
 
+mod block_resolver;
 mod changes;
 mod delivery;
 mod explain;
@@ -39,12 +40,13 @@ pub use explanation::{Explanation, Reason};
 pub(crate) use shared::Shared;
 pub use thread::{Caller, ResolverHandle};
 
+use self::block_resolver::Job;
 use self::changes::ViewChange;
 use self::delivery::Delivery;
 use self::intake::Intake;
 use self::observer_counts::ObserverCounts;
 use self::output::PlayerOutput;
-use self::resolve::{Job, ResolveBuffers, Resolved};
+use self::resolve::{ResolveBuffers, Resolved};
 use self::upkeep::Upkeep;
 use self::workers::Workers;
 use crate::clock::Clock;

@@ -34,6 +34,7 @@ mod locality;
 mod overrides;
 #[cfg(feature = "inspector")]
 mod overview;
+mod player_state;
 mod players;
 mod refs;
 mod renumbering;
@@ -48,7 +49,8 @@ use std::fmt;
 pub(crate) use entities::MAX_DEPTH;
 pub(crate) use flags::EntityFlags;
 pub(crate) use layer::{Audience, FinalRestrictions, Layer, Reach};
-pub(crate) use players::{PlayerIndexes, Subscription, SubscriptionChanges};
+pub(crate) use player_state::Subscription;
+pub(crate) use players::{PlayerIndexes, SubscriptionChanges};
 pub use refs::{EntityRef, PlayerRef};
 pub(crate) use renumbering::Renumbering;
 pub(crate) use search_index::Section;

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::World;
 use super::flags::EntityFlags;
-use super::players::{LocatedViewpoint, PlayerState};
+use super::player_state::{LocatedViewpoint, PlayerState};
 use super::zones::ZoneState;
 use crate::geometry::Position;
 use crate::id::{EntityId, GroupId, PlayerId, SceneId};

@@ -1,0 +1,162 @@
+//! One worker's part of phase 3: writes a block of views, and notes what changed in them.
+
+use super::changes::{BlockChanges, ViewChange, ViewSlots};
+use super::output::{BlockOutputs, LastCounts, PlayerOutput};
+use crate::frame::{ViewBlock, ViewDiff, Views};
+use crate::index::{PlayerIndex, SlotList};
+use crate::interest::{InterestChain, Pipeline, ViewAge};
+use crate::metrics::TickCounts;
+use crate::world::World;
+
+/// What all workers read.
+pub(super) struct Job<'a, T> {
+    pub world: &'a World<T>,
+    pub previous: &'a Views<T>,
+    pub chain: &'a InterestChain<T>,
+    /// Asks for a delta of every change, whether or not its reader can take one.
+    pub wants_all_deltas: bool,
+}
+
+/// Aligned so that two workers never write to one cache line.
+#[repr(align(128))]
+pub(super) struct BlockResolver {
+    pipeline: Pipeline,
+    diff: ViewDiff,
+    changes: BlockChanges,
+    pub counts: TickCounts,
+}
+
+impl BlockResolver {
+    pub fn new<T>(world: &World<T>) -> Self {
+        Self {
+            pipeline: Pipeline::new(world, ViewAge::PreviousTick),
+            diff: ViewDiff::default(),
+            changes: BlockChanges::default(),
+            counts: TickCounts::default(),
+        }
+    }
+
+    /// Call it in every later tick that has writes, until the slots are renumbered.
+    pub fn update<T>(&mut self, world: &World<T>) {
+        self.pipeline.update(world);
+    }
+
+    /// Frees the memory that was sized for the largest view so far.
+    pub fn shrink<T>(&mut self, world: &World<T>) {
+        self.pipeline.shrink(world);
+        self.diff = ViewDiff::default();
+        self.changes = BlockChanges::default();
+    }
+
+    pub fn resolve_block<T>(
+        &mut self,
+        job: &Job<'_, T>,
+        mut outputs: BlockOutputs<'_, T>,
+        block: &mut ViewBlock,
+    ) -> Vec<ViewChange<T>> {
+        let due = outputs.indexes().filter(|&index| outputs.is_due(index)).count();
+        block.begin(job.world, outputs.indexes().len(), due);
+        for index in outputs.indexes() {
+            self.prefetch_ahead(job, &outputs, index);
+            if outputs.is_due(index) {
+                self.resolve_player(job, index, outputs.get_mut(index), block);
+            } else {
+                keep_view(job, index, block);
+            }
+        }
+        block.trim();
+        self.changes.finish(job.world, job.previous, block)
+    }
+
+    /// Starts loading a player's state two turns early, and what that points to one turn early.
+    #[inline]
+    fn prefetch_ahead<T>(&self, job: &Job<'_, T>, outputs: &BlockOutputs<'_, T>, at: PlayerIndex) {
+        let next = PlayerIndex::new(at.index() + 1);
+        let after_next = PlayerIndex::new(at.index() + 2);
+        if outputs.is_due(after_next) {
+            job.world.player_at(after_next).state.prefetch();
+            if let Some(block) = job.previous.block_of(after_next) {
+                block.prefetch_span(after_next);
+            }
+        }
+        if outputs.is_due(next) {
+            let next = job.world.player_at(next);
+            self.pipeline.prefetch(&next, job.previous.slots(next.state.view_index));
+        }
+    }
+
+    #[inline]
+    fn resolve_player<T>(
+        &mut self,
+        job: &Job<'_, T>,
+        index: PlayerIndex,
+        output: &mut PlayerOutput<T>,
+        block: &mut ViewBlock,
+    ) {
+        let player = job.world.player_at(index);
+        let serial = player.state.registration.serial;
+        let previous_view = job.previous.slots(player.state.view_index);
+        block.prefetch_room();
+        let memory = &mut output.memory;
+        let counts = self.pipeline.resolve(
+            job.chain,
+            &player,
+            previous_view,
+            memory,
+            |len, has_priorities| block.write(index, serial, len, has_priorities),
+        );
+        output.is_due = false;
+        output.last_counts = LastCounts {
+            considered: counts.considered as u32,
+            hidden: counts.hidden as u32,
+            is_capped: counts.len == player.cap(),
+        };
+        self.counts += TickCounts { resolved: 1, ..output.last_counts.into() };
+
+        let wants_delta = output.sender.is_in_step() || job.wants_all_deltas;
+        self.note_changes(job, index, previous_view, block.columns_of(index).slots, wants_delta);
+    }
+
+    #[inline]
+    fn note_changes<T>(
+        &mut self,
+        job: &Job<'_, T>,
+        index: PlayerIndex,
+        previous_view: SlotList<'_>,
+        view: SlotList<'_>,
+        wants_delta: bool,
+    ) {
+        // A search finds entities in much the same order each time. So two views mostly differ in a
+        // short stretch or in none, and only that stretch needs comparing.
+        let entities = &job.world.entities;
+        let (start, end) =
+            if entities.is_any_fresh(view) { (0, 0) } else { view.common_ends(previous_view) };
+        let before = previous_view.part(start..previous_view.len() - end);
+        let now = view.part(start..view.len() - end);
+        if before.len() == 0 && now.len() == 0 {
+            return;
+        }
+        self.diff.compare(before.len(), self.pipeline.places_among(before), now);
+        if self.diff.entered().is_empty() && self.diff.exited().is_empty() {
+            return;
+        }
+
+        self.counts.enters += self.diff.entered().len() as u64;
+        self.counts.exits += self.diff.exited().len() as u64;
+        if wants_delta {
+            let before = ViewSlots { table: &job.previous.table, slots: before };
+            let now = ViewSlots { table: &entities.table, slots: now };
+            self.changes.add_diff(&self.diff, before, now, start);
+        }
+        self.changes.end_view(index, job.world.players.view_index(index));
+    }
+}
+
+/// For a player who keeps its view.
+#[inline]
+fn keep_view<T>(job: &Job<'_, T>, index: PlayerIndex, block: &mut ViewBlock) {
+    let view_index = job.world.players.view_index(index);
+    let view_index = view_index.expect("a player who is not due has had a view");
+    let previous = job.previous.block_of(view_index).expect("that view is in a block");
+    block.keep(index, previous, view_index);
+}

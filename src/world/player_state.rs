@@ -1,0 +1,159 @@
+//! One player in one tick: its description, and what follows from that and the rest of the world.
+
+use smallvec::SmallVec;
+
+use super::entities::Entities;
+use super::flags::EntityFlags;
+use super::overrides::Overrides;
+use super::zones::{ZoneKey, Zones};
+use crate::cache::prefetch;
+use crate::geometry::Position;
+use crate::id::{EntityId, Registration, SceneId};
+use crate::index::{PlayerIndex, Slot};
+use crate::model::{Player, Viewpoint};
+
+/// A viewpoint as it stands in this tick.
+#[derive(Clone, Copy)]
+pub(crate) struct LocatedViewpoint {
+    pub position: Position,
+    /// `None` for a bare position.
+    pub followed: Option<Slot>,
+    /// The followed entity's scene.
+    pub scene: Option<SceneId>,
+}
+
+impl LocatedViewpoint {
+    /// `None` if the entity does not exist, or has no live root. `last_slot` is a guess at its
+    /// slot.
+    #[inline]
+    fn following<T>(id: EntityId, last_slot: Option<Slot>, entities: &Entities<T>) -> Option<Self> {
+        // Last tick's slot is nearly always still right, and spares a lookup.
+        let slot = match last_slot {
+            Some(slot) if entities.is_in_slot(id, slot) => slot,
+            _ => entities.slot_of(id)?,
+        };
+        if entities.has(slot, EntityFlags::ORPHAN) {
+            return None;
+        }
+        let position = entities.position(slot);
+        Some(Self { position, followed: Some(slot), scene: entities.scene(slot) })
+    }
+}
+
+/// A zone that a player subscribed to.
+#[derive(Clone, Copy)]
+pub(crate) struct Subscription {
+    pub zone: ZoneKey,
+    /// Nothing in the zone is nearer than this to any of the player's viewpoints.
+    pub gap: f32,
+    pub is_revealing: bool,
+}
+
+/// A player's description, and what follows from it in this tick.
+pub(crate) struct PlayerState {
+    pub registration: Registration,
+    pub description: Player,
+    /// Those of the description's that are anywhere.
+    pub viewpoints: SmallVec<[LocatedViewpoint; 1]>,
+    /// Those that it entered or follows an entity in, sorted.
+    pub scenes: SmallVec<[SceneId; 2]>,
+    /// The nearest first.
+    pub zones: SmallVec<[Subscription; 3]>,
+    pub has_revealing_zone: bool,
+    pub overrides: Overrides,
+    /// The index that it had when its latest view was published, if it has had one.
+    pub view_index: Option<PlayerIndex>,
+}
+
+impl PlayerState {
+    /// With an empty description.
+    pub(super) fn new(registration: Registration) -> Self {
+        Self {
+            registration,
+            description: Player::default(),
+            viewpoints: SmallVec::new(),
+            scenes: SmallVec::new(),
+            zones: SmallVec::new(),
+            has_revealing_zone: false,
+            overrides: Overrides::default(),
+            view_index: None,
+        }
+    }
+
+    /// Works out all that follows from its description and the rest of the world.
+    #[inline]
+    pub(super) fn derive<T>(&mut self, entities: &Entities<T>, zones: &Zones) {
+        self.locate_viewpoints(entities);
+        self.list_scenes();
+        self.overrides.find_slots(entities);
+        self.has_revealing_zone = false;
+        if !self.zones.is_empty() {
+            self.measure_zones(zones);
+        }
+    }
+
+    #[inline]
+    fn list_scenes(&mut self) {
+        self.scenes.clear();
+        let entered = self.description.scenes.iter().copied();
+        for scene in entered.chain(self.viewpoints.iter().filter_map(|viewpoint| viewpoint.scene)) {
+            self.scenes.push(scene);
+        }
+        if self.scenes.len() > 1 {
+            self.scenes.sort_unstable();
+            self.scenes.dedup();
+        }
+    }
+
+    fn measure_zones(&mut self, zones: &Zones) {
+        for subscription in &mut self.zones {
+            let zone = &zones.get(subscription.zone).zone;
+            let gaps = self.viewpoints.iter().map(|viewpoint| zone.gap_from(viewpoint.position));
+            subscription.gap = gaps.fold(f32::INFINITY, f32::min);
+            subscription.is_revealing = zone.is_revealing();
+            self.has_revealing_zone |= zone.is_revealing();
+        }
+        self.zones.sort_unstable_by(|a, b| a.gap.total_cmp(&b.gap));
+    }
+
+    /// Overwrites the last tick's viewpoints in place, so that each can start from its old slot.
+    fn locate_viewpoints<T>(&mut self, entities: &Entities<T>) {
+        let mut len = 0;
+        for viewpoint in &self.description.viewpoints {
+            let located = match *viewpoint {
+                Viewpoint::At(position) => {
+                    Some(LocatedViewpoint { position, followed: None, scene: None })
+                }
+                Viewpoint::Following(id) => {
+                    let last_slot = self.viewpoints.get(len).and_then(|last| last.followed);
+                    LocatedViewpoint::following(id, last_slot, entities)
+                }
+            };
+            let Some(located) = located else { continue };
+            match self.viewpoints.get_mut(len) {
+                Some(last) => *last = located,
+                None => self.viewpoints.push(located),
+            }
+            len += 1;
+        }
+        self.viewpoints.truncate(len);
+    }
+
+    /// Starts loading what resolving it reads.
+    #[inline]
+    pub fn prefetch(&self) {
+        prefetch(&self.description);
+        prefetch(&self.description.groups);
+        prefetch(&self.viewpoints);
+        prefetch(&self.scenes);
+        prefetch(&self.zones);
+        prefetch(&self.overrides);
+        prefetch(&self.registration);
+    }
+
+    /// The scene that most of its searching is in.
+    pub fn home_scene(&self) -> Option<SceneId> {
+        let followed_scene = self.viewpoints.first().and_then(|viewpoint| viewpoint.scene);
+        followed_scene.or(self.description.scenes.first().copied())
+    }
+}
