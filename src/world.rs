@@ -144,7 +144,7 @@ impl<T> World<T> {
             config,
             level,
             tick,
-            entities: Entities::new(classifier.view_distance()),
+            entities: Entities::new(classifier.plain_cell_size()),
             players: Players::default(),
             zones: Zones::default(),
             search_index: SearchIndex::new(classifier),
@@ -232,7 +232,7 @@ impl<T> World<T> {
 
     /// Returns where each player stood before.
     pub(crate) fn sort_players(&mut self) -> Vec<PlayerIndex> {
-        self.players.sort_by_position(self.search_index.typical_distance())
+        self.players.sort_by_position(self.entities.strip_width)
     }
 
     /// Packs the slots, with neighbours in space next to each other.

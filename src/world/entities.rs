@@ -31,7 +31,7 @@ pub(crate) struct Entities<T> {
     slots: HashMap<EntityId, Slot>,
     free_slots: FreeSlots,
     /// Of the order that slots are kept in.
-    strip_width: f32,
+    pub(super) strip_width: f32,
 
     /// By the id that they name as their parent, which may not exist.
     children: SlotLists<EntityId>,
@@ -78,8 +78,8 @@ impl SlotChanges {
 }
 
 impl<T> Entities<T> {
-    /// `typical_distance` affects only speed.
-    pub(super) fn new(typical_distance: f32) -> Self {
+    /// `strip_width` affects only speed.
+    pub(super) fn new(strip_width: f32) -> Self {
         Self {
             table: Arc::default(),
             spare_tables: SpareTables::default(),
@@ -87,7 +87,7 @@ impl<T> Entities<T> {
             hot_attributes: Vec::new(),
             slots: HashMap::default(),
             free_slots: FreeSlots::default(),
-            strip_width: typical_distance,
+            strip_width,
             children: SlotLists::default(),
             pinned_descendants: SlotLists::default(),
             owned: SlotLists::default(),

@@ -133,6 +133,11 @@ impl Classifier {
         self.view_distance
     }
 
+    /// The width of the top cells that most roots are in.
+    pub fn plain_cell_size(&self) -> f32 {
+        PLAIN_CELL * self.view_distance
+    }
+
     pub fn layers_of<T>(&self, root: Slot, entities: &Entities<T>) -> LayerList {
         let is_always_visible = entities.has(root, EntityFlags::ALWAYS_VISIBLE);
         let reach = match entities.range(root) {
@@ -184,7 +189,7 @@ impl Classifier {
     pub fn cell_size(&self, audience: Audience, class: Class) -> f32 {
         let is_plain = audience == Audience::Everyone && class.boost == 0 && !class.may_be_pinned;
         match class.reach {
-            Reach::ViewDistance if is_plain => PLAIN_CELL * self.view_distance,
+            Reach::ViewDistance if is_plain => self.plain_cell_size(),
             Reach::ViewDistance => SPARSE_CELL * self.view_distance,
             Reach::OwnRange(range) => SPARSE_CELL * limited(range).max(self.view_distance),
             Reach::AlwaysVisible | Reach::Revealed => {

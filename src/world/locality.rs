@@ -6,7 +6,7 @@ use crate::id::SceneId;
 /// How many steps along a strip make its width.
 const STEPS: u32 = 16;
 /// Places that are more strips apart than this have no viewer in common.
-const FAR_STRIPS: u32 = 3;
+const FAR_STRIPS: u32 = 2;
 
 /// It goes by scene, then by strip, and then along the strip. Strips run along x.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,10 +18,11 @@ pub(super) struct Locality {
 }
 
 impl Locality {
-    /// `strip_width` should be about a view distance.
+    /// With the width of a top cell, strips are the rows of those cells. Slots, cells and points
+    /// then all lie in memory in the same order.
     pub fn new(scene: Option<SceneId>, position: Position, strip_width: f32) -> Self {
         let [x, y, z] = position.0.map(|value| value / strip_width);
-        Self { scene, z: z as i32, y: y as i32, x: (STEPS as f32 * x) as i32 }
+        Self { scene, z: z.round() as i32, y: y.round() as i32, x: (STEPS as f32 * x) as i32 }
     }
 
     pub fn is_far_from(self, other: Self) -> bool {

@@ -103,10 +103,10 @@ impl Players {
 
     /// Puts neighbours next to each other, so that each search finds its cells in the cache.
     /// Returns where each player stood before.
-    pub(super) fn sort_by_position(&mut self, typical_distance: f32) -> Vec<PlayerIndex> {
+    pub(super) fn sort_by_position(&mut self, strip_width: f32) -> Vec<PlayerIndex> {
         let locality = |state: &PlayerState| {
             let position = state.viewpoints.first()?.position;
-            Some(Locality::new(state.home_scene(), position, typical_distance))
+            Some(Locality::new(state.home_scene(), position, strip_width))
         };
         let mut order: Vec<_> = (0..self.len()).map(PlayerIndex::new).collect();
         order.sort_by_cached_key(|&at| locality(&self.states[at]));
