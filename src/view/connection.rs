@@ -52,6 +52,7 @@ pub(crate) struct DeltaReceiver<T> {
     pub receiver: Receiver<Delta<T>>,
     /// How many deltas [`take_merged`](Self::take_merged) has taken.
     taken: AtomicU64,
+    capacity: u64,
 }
 
 impl<T> DeltaReceiver<T> {
@@ -64,7 +65,7 @@ impl<T> DeltaReceiver<T> {
             sent: AtomicU64::new(0),
             waiter,
         });
-        Self { connection, receiver, taken: AtomicU64::new(0) }
+        Self { connection, receiver, taken: AtomicU64::new(0), capacity: capacity as u64 }
     }
 
     /// Starts loading what [`take_merged`](Self::take_merged) reads first.
@@ -76,16 +77,19 @@ impl<T> DeltaReceiver<T> {
     /// Takes the queued deltas as one.
     #[inline]
     pub fn take_merged(&self) -> Option<Delta<T>> {
-        // Asking an empty channel is two cache misses, which the counts usually spare. Relaxed: a
-        // channel keeps its order, so once n have been taken, the first n are gone.
-        if self.taken.load(Ordering::Relaxed) == self.connection.sent.load(Ordering::Relaxed) {
+        // The counts spare an empty channel two cache misses, and any other one. Relaxed: a channel
+        // keeps its order, so once n have been taken, the first n are gone.
+        let taken_before = self.taken.load(Ordering::Relaxed);
+        let at_most = self.connection.sent.load(Ordering::Relaxed).wrapping_sub(taken_before);
+        if at_most == 0 {
             return None;
         }
+        // The count is too high if the user also takes deltas from the channel itself.
+        let queued = self.receiver.try_iter().take(at_most.min(self.capacity) as usize);
         let mut taken = 0;
-        let queued = self.receiver.try_iter().take(self.receiver.len());
         let merged = Delta::merge(queued.inspect(|_| taken += 1));
         self.taken.fetch_add(taken, Ordering::Relaxed);
-        merged
+        merged.inspect(Delta::prefetch_payloads)
     }
 }
 

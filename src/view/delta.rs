@@ -55,6 +55,14 @@ impl<T> Delta<T> {
         SeenIter(self.0.entered.iter())
     }
 
+    /// Reading them is a cache miss each, and so is dropping the delta.
+    #[inline]
+    pub(crate) fn prefetch_payloads(&self) {
+        for entry in &self.0.entered {
+            entry.prefetch_payload();
+        }
+    }
+
     /// One delta with the effect of consecutive ones.
     pub(crate) fn merge(mut deltas: impl Iterator<Item = Self>) -> Option<Self> {
         let first = deltas.next()?;

@@ -3,6 +3,7 @@
 use std::fmt;
 use std::iter::FusedIterator;
 
+use crate::cache::prefetch;
 use crate::geometry::Position;
 use crate::id::EntityId;
 use crate::index::Slot;
@@ -45,6 +46,11 @@ impl<T> OwnedEntry<T> {
             distance,
             priority,
         }
+    }
+
+    #[inline]
+    pub fn prefetch_payload(&self) {
+        prefetch(&*self.data);
     }
 
     #[inline]
