@@ -35,6 +35,15 @@ pub(super) fn needs_priorities(candidates: &Candidates, selection: &Selection) -
 }
 
 pub(super) fn emit(candidates: &Candidates, selection: &Selection, view: ViewBuffers<'_>) {
+    // With nothing to leave out and nothing to work out, the view is the candidates as they are.
+    if selection.len == candidates.len && view.priorities.is_none() {
+        let len = candidates.len;
+        view.slots[..len].copy_from_slice(&candidates.slots[..len]);
+        for (bits, distance) in view.distances.iter_mut().zip(&candidates.distances[..len]) {
+            *bits = distance.to_bits();
+        }
+        return;
+    }
     vectorized!(selection.vector_level, simd => emit_kernel(simd, candidates, selection, view));
 }
 
@@ -46,27 +55,20 @@ fn emit_kernel<S: Simd>(
     mut view: ViewBuffers<'_>,
 ) {
     let max_priority = S::f32s::splat(simd, selection.formula.max_priority);
-    // Packing the kept lanes together is slow, so it is skipped when there is nothing to leave out.
-    // That saves about 1.5% of a tick on the workload `uniform`.
-    let keeps_all = selection.len == candidates.len;
     let mut written = 0;
     let mut place = 0;
     while place < candidates.len {
         let is_kept = selection.keeps(simd, candidates, place);
-        let mut slots: S::u32s = load(simd, &candidates.slots, place);
-        let mut distances: S::f32s = load(simd, &candidates.distances, place);
+        let slots: S::u32s = load(simd, &candidates.slots, place);
+        let distances: S::f32s = load(simd, &candidates.distances, place);
         if let Some(column) = &mut view.priorities {
             let is_unpinned = candidates.state_lanes(simd, place).is_unpinned();
             let unpinned_priorities = selection.priorities(simd, place, distances);
             let priorities = is_unpinned.select(unpinned_priorities, max_priority);
             store(priorities.compress(is_kept).to_bits(), column, written);
         }
-        if !keeps_all {
-            slots = slots.compress(is_kept);
-            distances = distances.compress(is_kept);
-        }
-        store(slots, view.slots, written);
-        store(distances.to_bits(), view.distances, written);
+        store(slots.compress(is_kept), view.slots, written);
+        store(distances.compress(is_kept).to_bits(), view.distances, written);
         written += count::<S>(is_kept);
         place += S::u32s::LEN;
     }
