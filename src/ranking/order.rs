@@ -16,6 +16,9 @@ const MOST_COUNTED: usize = 256;
 /// With more pairs than this for each entry tied, sorting is quicker too.
 const MOST_TIES_PER_ENTRY: usize = 4;
 
+/// So many keys are compared in each turn of the loop that counts.
+const KEYS_AT_ONCE: usize = 4;
+
 /// By rank, the place of the entry that has it.
 type Order = [u8; MOST_COUNTED];
 
@@ -106,6 +109,8 @@ impl RankInput<'_> {
             Some(priorities) => self.write_rough_keys(simd, priorities, &mut keys),
             None => self.write_distance_keys(simd, &mut keys),
         }
+        // No key is above these, so the loop can read past the end.
+        keys[self.len..][..KEYS_AT_ONCE].fill(i16::MAX);
         let mut at = 0;
         let mut sum = S::i16s::splat(simd, 0);
         while at < self.len {
@@ -223,10 +228,12 @@ fn count_below<S: Simd, const VECTORS: usize>(
         let is_filled = lane.simd_lt((len - at - part * lanes) as i16);
         *own = is_filled.select(load(simd, keys, at + part * lanes), zero + i16::MIN);
     }
-    for &other in &keys[..len] {
-        for (below, own) in below.iter_mut().zip(own) {
-            // A lane that is set is -1 as an integer, so subtracting counts it.
-            *below -= own.simd_gt(other).to_vector().bitcast::<S::i16s>();
+    for others in keys[..len.next_multiple_of(KEYS_AT_ONCE)].as_chunks::<KEYS_AT_ONCE>().0 {
+        for &other in others {
+            for (below, own) in below.iter_mut().zip(own) {
+                // A lane that is set is -1 as an integer, so subtracting counts it.
+                *below -= own.simd_gt(other).to_vector().bitcast::<S::i16s>();
+            }
         }
     }
     for (part, below) in below.into_iter().enumerate() {
