@@ -113,6 +113,12 @@ impl Pipeline {
         ViewCounts { considered, hidden, len }
     }
 
+    /// Whether any of the slots holds another generation than in the previous tick.
+    #[inline]
+    pub fn is_any_fresh<T>(&self, world: &World<T>, slots: SlotList<'_>) -> bool {
+        world.entities.changes.has_fresh && self.scratch.is_any_fresh(slots)
+    }
+
     /// Gives a function that tells where the entity in a slot stood among these entries of a
     /// previous view. Call it between two players.
     #[inline]

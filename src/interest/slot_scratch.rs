@@ -115,6 +115,12 @@ impl SlotScratch {
     }
 
     #[inline]
+    pub fn is_any_fresh(&self, slots: SlotList<'_>) -> bool {
+        let words = &self.words[..];
+        slots.iter().fold(0, |all, slot| all | words[slot]) & FRESH != 0
+    }
+
+    #[inline]
     pub fn is_offered(&self, slot: Slot) -> bool {
         self.words[slot] & OFFERED != 0
     }

@@ -128,9 +128,8 @@ impl BlockResolver {
     ) {
         // A search finds entities in much the same order each time. So two views mostly differ in a
         // short stretch or in none, and only that stretch needs comparing.
-        let entities = &job.world.entities;
-        let (start, end) =
-            if entities.is_any_fresh(view) { (0, 0) } else { view.common_ends(previous_view) };
+        let is_any_fresh = self.pipeline.is_any_fresh(job.world, view);
+        let (start, end) = if is_any_fresh { (0, 0) } else { view.common_ends(previous_view) };
         let before = previous_view.part(start..previous_view.len() - end);
         let now = view.part(start..view.len() - end);
         if before.len() == 0 && now.len() == 0 {
@@ -145,7 +144,7 @@ impl BlockResolver {
         self.counts.exits += self.diff.exited().len() as u64;
         if wants_delta {
             let before = ViewSlots { table: &job.previous.table, slots: before };
-            let now = ViewSlots { table: &entities.table, slots: now };
+            let now = ViewSlots { table: &job.world.entities.table, slots: now };
             self.changes.add_diff(&self.diff, before, now, start);
         }
         self.changes.end_view(index, job.world.players.view_index(index));

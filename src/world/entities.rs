@@ -15,7 +15,7 @@ use super::table::{EntityTable, TickStamp};
 use crate::collections::HashMap;
 use crate::geometry::Position;
 use crate::id::{EntityId, GroupId, PlayerId, SceneId};
-use crate::index::{Slot, SlotList, SlotSet, all_slots};
+use crate::index::{Slot, SlotSet, all_slots};
 use crate::model::Attributes;
 use crate::sync::Arc;
 
@@ -62,7 +62,7 @@ pub(crate) struct SlotChanges {
     /// Its flags or attributes may have changed.
     pub reflagged: SlotSet,
     /// Whether any slot has become `FRESH`.
-    has_fresh: bool,
+    pub has_fresh: bool,
 }
 
 impl SlotChanges {
@@ -220,13 +220,6 @@ impl<T> Entities<T> {
     #[inline]
     pub fn attributes(&self, slot: Slot) -> &Attributes {
         self.table.data(slot).attributes()
-    }
-
-    #[inline]
-    pub fn is_any_fresh(&self, slots: SlotList<'_>) -> bool {
-        let flags = &self.flags[..];
-        let all_flags = || slots.iter().fold(EntityFlags::NONE, |all, slot| all.union(flags[slot]));
-        self.changes.has_fresh && all_flags().has(EntityFlags::FRESH)
     }
 
     pub fn has_changed_this_tick(&self, slot: Slot) -> bool {
