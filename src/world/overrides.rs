@@ -11,7 +11,7 @@ use crate::model::Interest;
 #[derive(Default)]
 pub(crate) struct Overrides {
     /// The slots of the shown entities that exist, sorted. Removing an entity clears its overrides,
-    /// so none of these goes stale unnoticed.
+    /// so whenever one of these is freed, the override is reported too.
     pub shown_slots: SmallVec<[Slot; 4]>,
     /// Whether those are the slots of all that is shown.
     has_all_slots: bool,
@@ -60,7 +60,9 @@ impl Overrides {
         entities: &mut Entities<T>,
     ) {
         let ids = self.ids.get_or_insert_default();
-        if set_member(&mut ids.shown, id, to == Some(Interest::Observed)) {
+        let is_shown = to == Some(Interest::Observed);
+        // An id that was shown already may have been removed meanwhile, and have lost its slot.
+        if set_member(&mut ids.shown, id, is_shown) || is_shown {
             self.has_all_slots = false;
         }
         let is_hidden = to == Some(Interest::Hidden);

@@ -193,3 +193,22 @@ fn a_follower_of_an_entity_with_no_live_root_sees_nothing_by_distance() {
     resolver.tick();
     assert_eq!(ids(&follower.view()), [E.0, 1, 2]);
 }
+
+#[test]
+fn showing_a_removed_id_again_does_not_show_what_takes_its_place() {
+    let (manager, mut resolver, v) = with_v(builder());
+    manager.update_entity(E, on_x(9000.0)).unwrap();
+    manager.show(V, E).unwrap();
+    resolver.tick();
+    manager.remove_entity(E).unwrap();
+    manager.show(V, E).unwrap();
+    resolver.tick();
+    assert!(v.sees().is_empty());
+
+    manager.update_entity(EntityId(11), on_x(9000.0).owner_only()).unwrap();
+    resolver.tick();
+    assert!(v.sees().is_empty());
+    manager.update_entity(E, on_x(9000.0)).unwrap();
+    resolver.tick();
+    assert_eq!(v.sees(), [E.0]);
+}

@@ -73,6 +73,9 @@ impl Run {
                 false => self.write_player(batch, &mut viewers),
             }
         }
+        if matches!(self.scenario.kind, Kind::Quiet | Kind::Crowded) {
+            self.remove_what_is_named(batch.as_mut());
+        }
         // A die-off makes the library pack its slots.
         if self.scenario.has_die_offs() && self.rng.u8(..25) == 0 {
             for id in (0..self.shape.entities).filter(|id| id % 5 != 0).map(sparse) {
@@ -170,6 +173,36 @@ impl Run {
             self.model.people.values_mut().for_each(|person| _ = person.overrides.remove(&id));
         }
         send!(self, batch, remove_entity(EntityId(id)));
+    }
+
+    /// Removes an entity that some player follows or has an override on, and may put either back.
+    /// Independent writes would seldom do that within one tick.
+    fn remove_what_is_named(&mut self, mut batch: Option<&mut Batch<u32>>) {
+        let mut named = Vec::new();
+        for (&player, person) in &self.model.people {
+            named.extend(person.overrides.iter().map(|(&id, &shows)| (player, id, shows)));
+            if let Some(&Eye::Following(id)) = person.eyes.first() {
+                named.push((player, id, true));
+            }
+        }
+        let Some((player, id, shows)) = self.rng.choice(named) else { return };
+        let thing = self.model.things.get(&id).cloned().unwrap_or_default();
+        self.remove_entity(id, batch.as_deref_mut());
+        if self.rng.bool() {
+            let batch = batch.as_deref_mut();
+            send!(self, batch, update_entity(EntityId(id), entity(&thing)));
+            self.model.things.insert(id, thing);
+            self.model.added.insert(id);
+        }
+        if self.rng.u8(..4) == 0 {
+            return;
+        }
+        self.model.people.get_mut(&player).unwrap().overrides.insert(id, shows);
+        if shows {
+            send!(self, batch, show(PlayerId(player), EntityId(id)));
+        } else {
+            send!(self, batch, hide(PlayerId(player), EntityId(id)));
+        }
     }
 
     fn eyes(&mut self) -> Vec<Eye> {
