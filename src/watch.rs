@@ -25,9 +25,11 @@ pub(crate) enum Subject {
     Player(PlayerId),
     /// The id is added.
     NewEntity(EntityId),
-    /// A layer for everyone in the scene is added, or reaches farther.
+    /// The section for everyone in this scene gains a layer, or one of its layers reaches farther.
     Scene(Option<SceneId>),
-    /// The same, of the layers for one group in any scene.
+    /// The same, of the section for one group.
+    GroupInScene(GroupId, Option<SceneId>),
+    /// The group gains a section in any scene.
     Group(GroupId),
     /// The zone with this key is registered again, or something that its predicate reveals changes.
     Zone(u64),
@@ -51,7 +53,9 @@ impl Subject {
             Self::Zone(key) => (6, key, 0),
             Self::Grid(grid) => (7, grid.0.into(), 0),
             Self::Row(grid, [x, y, z]) => (8, pair(x as u32, y as u32), pair(z as u32, grid.0)),
-            Self::Nothing => (9, 0, 0),
+            Self::GroupInScene(group, None) => (9, group.0, 0),
+            Self::GroupInScene(group, Some(scene)) => (10, group.0, scene.0),
+            Self::Nothing => (11, 0, 0),
         };
         // The hash has no seed, so that the same writes always resolve the same players.
         let hash = mix(mix(mix(kind) ^ first) ^ second);

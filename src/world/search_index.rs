@@ -28,12 +28,12 @@ pub(crate) struct Section {
 }
 
 impl Section {
-    /// Whoever searches it must watch this, whether or not it has any layers.
+    /// Whoever searches it must watch this. It is touched when the section is made, too.
     #[inline]
     pub fn subject(self) -> Subject {
         match self.audience {
             Audience::Everyone => Subject::Scene(self.scene),
-            Audience::Group(group) => Subject::Group(group),
+            Audience::Group(group) => Subject::GroupInScene(group, self.scene),
             Audience::Nobody => Subject::Nothing,
         }
     }
@@ -45,6 +45,8 @@ pub(crate) struct SearchIndex {
     /// players search again.
     sections: HashMap<Section, SmallVec<[Layer; 1]>>,
     section_of_grid: Vec<Section>,
+    /// For each scene that has any, how many sections it has for groups.
+    group_sections: HashMap<Option<SceneId>, usize>,
     classifier: Classifier,
 }
 
@@ -54,6 +56,7 @@ impl SearchIndex {
             grids: KeptGrids::default(),
             sections: HashMap::default(),
             section_of_grid: Vec::new(),
+            group_sections: HashMap::default(),
             classifier,
         }
     }
@@ -66,6 +69,11 @@ impl SearchIndex {
     #[inline]
     pub fn layers(&self, section: Section) -> &[Layer] {
         self.sections.get(&section).map_or(&[], |layers| layers)
+    }
+
+    #[inline]
+    pub fn has_group_sections(&self, scene: Option<SceneId>) -> bool {
+        self.group_sections.contains_key(&scene)
     }
 
     pub fn sections(&self) -> impl Iterator<Item = Section> {
@@ -105,7 +113,7 @@ impl SearchIndex {
         }
         for (audience, class) in self.classifier.layers_of(slot, entities) {
             let section = Section { scene: entities.scene(slot), audience };
-            let layer = self.layer_mut(section, class);
+            let layer = self.layer_mut(section, class, touched);
             let grid = layer.grid;
             // A new layer's bounds always grow.
             if layer.include(slot, entities) {
@@ -116,10 +124,16 @@ impl SearchIndex {
     }
 
     /// Makes it if it is not there.
-    fn layer_mut(&mut self, section: Section, class: Class) -> &mut Layer {
+    fn layer_mut(&mut self, section: Section, class: Class, touched: &mut Touched) -> &mut Layer {
         let layers = self.sections.entry(section).or_default();
         if let Some(at) = layers.iter().position(|layer| layer.class == class) {
             return &mut layers[at];
+        }
+        if layers.is_empty()
+            && let Audience::Group(group) = section.audience
+        {
+            *self.group_sections.entry(section.scene).or_default() += 1;
+            touched.add(Subject::Group(group));
         }
         let cell_size = self.classifier.cell_size(section.audience, class);
         let grid = self.grids.add_grid(cell_size, section.subject());
@@ -132,12 +146,25 @@ impl SearchIndex {
     }
 
     fn remove_if_empty(&mut self, section: Section) {
+        // Every player watches this one, so it should not come and go.
+        if section == (Section { scene: None, audience: Audience::Everyone }) {
+            return;
+        }
         if self.layers(section).iter().any(|layer| self.grids.len(layer.grid) > 0) {
             return;
         }
-        for layer in self.sections.remove(&section).unwrap_or_default() {
+        let Some(layers) = self.sections.remove(&section) else { return };
+        self.sections.trim();
+        for layer in layers {
             self.grids.remove_grid(layer.grid);
         }
-        self.sections.trim();
+        if let Audience::Group(_) = section.audience {
+            let count = self.group_sections.get_mut(&section.scene).expect("it was counted");
+            *count -= 1;
+            if *count == 0 {
+                self.group_sections.remove(&section.scene);
+                self.group_sections.trim();
+            }
+        }
     }
 }

@@ -220,3 +220,46 @@ fn the_resolver_and_not_the_reader_frees_what_a_held_view_pinned() {
         assert_eq!(Arc::strong_count(&payload), 1, "an idle tick kept the payload");
     }
 }
+
+#[test]
+fn what_comes_and_goes_resolves_no_player_of_another_scene_or_place() {
+    const TEAM: GroupId = GroupId(1);
+    let (manager, mut resolver) = builder().build().unwrap();
+    for n in 0..100 {
+        manager.update_entity(EntityId(n), on_x(0.0).in_scene(SceneId(n))).unwrap();
+        manager
+            .register_player(PlayerId(n), Player::following(EntityId(n)).in_group(TEAM))
+            .unwrap();
+    }
+    let mut resolved_by_spawn = |entity: Entity| {
+        manager.remove_entity(EntityId(100)).unwrap();
+        resolver.tick();
+        manager.update_entity(EntityId(100), entity).unwrap();
+        resolver.tick().resolved()
+    };
+    // The first two stretch the bounds of the grid for what is in no scene, which all players watch.
+    assert_eq!(resolved_by_spawn(on_x(9000.0)), 100);
+    assert_eq!(resolved_by_spawn(on_x(-9000.0)), 100);
+    assert_eq!(resolved_by_spawn(on_x(5000.0)), 0);
+    assert_eq!(resolved_by_spawn(on_x(5.0).in_scene(SceneId(7)).only_for([TEAM])), 1);
+}
+
+#[test]
+fn a_player_in_many_scenes_sees_what_appears_for_its_group_in_any() {
+    let (manager, mut resolver, v) = with_v(builder());
+    for n in 0..20 {
+        manager.apply(Batch::new().enter_scene(V, SceneId(n)).join_group(V, GroupId(n))).unwrap();
+    }
+    resolver.tick();
+    for (id, group) in [(1, 3), (2, 4)] {
+        let loot = on_x(9000.0).in_scene(SceneId(7)).only_for([GroupId(group)]);
+        manager.update_entity(EntityId(id), loot.clone()).unwrap();
+        resolver.tick();
+        manager.move_entity(EntityId(id), [id as f32, 0.0]).unwrap();
+        resolver.tick();
+        let ping = loot.reset_visibility().revealed_to([GroupId(10 + group)]);
+        manager.update_entity(EntityId(10 + id), ping).unwrap();
+        resolver.tick();
+        assert!(v.sees().contains(&id) && v.sees().contains(&(10 + id)), "{:?}", v.sees());
+    }
+}

@@ -8,11 +8,21 @@ use crate::index::SlotList;
 use crate::interest::candidates::Tier;
 use crate::simd::grow;
 use crate::spatial::Region;
+use crate::watch::Subject;
 use crate::world::{Audience, Layer, Reach, Section};
+
+/// A player in more scenes than this watches each of its groups as a whole. Watching each in every
+/// scene is more exact, but takes their product.
+const FEW_SCENES: usize = 4;
 
 impl<T> Gathering<'_, T> {
     #[inline]
     pub(super) fn search_layers(&mut self) {
+        if !self.has_few_scenes() {
+            for &group in self.player.groups() {
+                self.reads.add(Subject::Group(group));
+            }
+        }
         self.search_scene(None);
         for &scene in &self.player.state.scenes {
             self.search_scene(Some(scene));
@@ -23,13 +33,32 @@ impl<T> Gathering<'_, T> {
     /// only one of its layers, so those need not note what they admit.
     #[inline]
     fn search_scene(&mut self, scene: Option<SceneId>) {
-        for &group in self.player.groups() {
-            self.search_section(Section { scene, audience: Audience::Group(group) });
+        if !self.player.groups().is_empty() {
+            self.search_groups(scene);
         }
         if self.search.has_all_audiences {
             self.search_other_audiences(scene);
         }
         self.search_section(Section { scene, audience: Audience::Everyone });
+    }
+
+    fn search_groups(&mut self, scene: Option<SceneId>) {
+        let index = &self.player.world().search_index;
+        let has_few_scenes = self.has_few_scenes();
+        if !has_few_scenes && !index.has_group_sections(scene) {
+            return;
+        }
+        for &group in self.player.groups() {
+            let section = Section { scene, audience: Audience::Group(group) };
+            if has_few_scenes || !index.layers(section).is_empty() {
+                self.search_section(section);
+            }
+        }
+    }
+
+    #[inline]
+    fn has_few_scenes(&self) -> bool {
+        self.player.state.scenes.len() <= FEW_SCENES
     }
 
     #[inline]

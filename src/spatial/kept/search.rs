@@ -20,6 +20,10 @@ use crate::watch::{Reads, Subject};
 const _: () =
     assert!(LANES == 8 && PARTS == 8 && ROW_LEN == 8, "each is read as one vector of eight");
 
+/// A search looks up this many rows, however few the grid has. Going through those that it has
+/// would make any new cell count as a change, however far away.
+const FEW_ROWS: usize = 18;
+
 /// What searches found: two columns, of which the first `len` places are filled.
 #[derive(Default)]
 pub(crate) struct Hits {
@@ -52,14 +56,24 @@ impl KeptGrids {
         reads: &mut Reads,
         hits: &mut Hits,
     ) {
-        vectorized!(level, simd => {
-                    let first_cell = reads.len();
-                    self.list_top_cells(simd, grid, region, reads);
-                    let blocks = self.list_blocks(simd, region, first_cell, reads, &mut hits.blocks);
-                    if blocks > 0 {
-         self.scan(simd, region, blocks, hits);
+        vectorized!(level, simd => self.search_kernel(simd, grid, region, reads, hits));
+    }
+
+    #[inline(always)]
+    fn search_kernel<S: Simd>(
+        &self,
+        simd: S,
+        grid: GridIndex,
+        region: &Region,
+        reads: &mut Reads,
+        hits: &mut Hits,
+    ) {
+        let first_cell = reads.len();
+        self.list_top_cells(simd, grid, region, reads);
+        let blocks = self.list_blocks(simd, region, first_cell, reads, &mut hits.blocks);
+        if blocks > 0 {
+            self.scan(simd, region, blocks, hits);
         }
-                });
     }
 
     #[inline(always)]
@@ -79,7 +93,8 @@ impl KeptGrids {
         let along_x = [first[0], last[0]];
 
         // A wide search of a small grid goes through the rows that there are.
-        if rows_along_x.saturating_mul(rows_across) > grid.top_cells.rows.len() as u64 {
+        if rows_along_x.saturating_mul(rows_across) > FEW_ROWS.max(grid.top_cells.rows.len()) as u64
+        {
             reads.add(Subject::Grid(index));
             for (&start, row) in &grid.top_cells.rows {
                 if (1..3).all(|axis| (first[axis]..=last[axis]).contains(&start.0[axis])) {
