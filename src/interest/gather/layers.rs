@@ -2,6 +2,7 @@
 
 use super::Gathering;
 use super::admit::{Admission, admit};
+use crate::collections::sorted_set;
 use crate::geometry::Position;
 use crate::id::SceneId;
 use crate::index::SlotList;
@@ -166,8 +167,8 @@ impl<T> Gathering<'_, T> {
     /// Several viewpoints may find a root twice, or from one that is not the nearest. So each hit
     /// is measured again.
     fn offer_hits(&mut self, layer: &Layer) {
-        for at in 0..self.buffers.hits.len {
-            let root = self.buffers.hits.slot_list().get(at);
+        // Measuring takes every viewpoint, so it is done only once for a root that they all found.
+        for root in sorted_set(self.buffers.hits.slot_list().iter()) {
             if layer.class.reach.is_limited() {
                 self.offer_if_in_range(root);
             } else {
