@@ -29,7 +29,7 @@ struct EpochLog<K> {
 #[repr(align(64))]
 struct Part<K>(Mutex<Vec<K>>);
 
-impl<K: Hash + Clone> ChangeLog<K> {
+impl<K: Eq + Hash + Clone> ChangeLog<K> {
     pub fn new() -> Self {
         let empty = |_| EpochLog {
             is_full: AtomicBool::new(false),
@@ -57,6 +57,10 @@ impl<K: Hash + Clone> ChangeLog<K> {
     #[inline(never)]
     fn push(&self, key: &K, log: &EpochLog<K>) {
         let mut keys = lock(&log.parts[log_part_of(key)].0);
+        // An id that comes and goes again and again must not fill its part.
+        if keys.last() == Some(key) {
+            return;
+        }
         if keys.len() < self.part_limit.load(Ordering::Relaxed) as usize {
             keys.push(key.clone());
         } else {

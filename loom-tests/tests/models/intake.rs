@@ -21,10 +21,10 @@ fn race_a_tick<O: Ord + Debug + Copy + Send + Sync + 'static, const N: usize>(
             let (manager, mut resolver, viewer) = world_with([A, B]);
             manager.set_cap(V, 10).unwrap();
             if is_log_full {
-                // An id that comes and goes twice is logged twice, which is once too often.
-                for _ in 0..2 {
-                    manager.update_entity(EntityId(9), Entity::at(at(0))).unwrap();
-                    manager.remove_entity(EntityId(9)).unwrap();
+                // These two share a part of the log, and leave no entries behind.
+                for id in [9, 11].map(EntityId) {
+                    manager.update_entity(id, Entity::at(at(0))).unwrap();
+                    manager.remove_entity(id).unwrap();
                 }
             }
             let writer = on_thread(&manager, write);
