@@ -16,7 +16,7 @@ use super::epoch::{ClosedEpoch, Epoch, OpenEpoch, StructureGuard};
 use super::status::{Changes, Status};
 use crate::collections::is_buffer_oversized;
 use crate::index::Slot;
-use crate::sync::{ShardedMap, read_all, sharded_map};
+use crate::sync::{ShardedMap, read_all, retain_among, sharded_map};
 
 /// Each key has a value `V`. An entity also has a position `P`, which is kept apart from its value
 /// so that a move copies nothing else.
@@ -195,18 +195,14 @@ impl<K: Eq + Hash + Clone, V: Clone, P: Copy> ChangeMap<K, V, P> {
         let mut live = self.entries.len();
         // Saved values are collected here, to be dropped when no shard is locked.
         let mut used_saved = Vec::new();
-        let mut take_changes = |key: &K, entry: &mut Entry<V, P>| {
+        let take_changes = |key: &K, entry: &mut Entry<V, P>| {
             let is_kept = self.take_changes(key, entry, closed, &mut visit, &mut used_saved);
             // An entry of the open epoch may have come since the count.
             live = live.saturating_sub(usize::from(!is_kept));
             is_kept
         };
         match self.log.take(closed) {
-            Some(keys) => {
-                for key in &keys {
-                    self.entries.remove_if_mut(key, |key, entry| !take_changes(key, entry));
-                }
-            }
+            Some(keys) => retain_among(&self.entries, &keys, take_changes),
             None => self.entries.retain(take_changes),
         }
         self.log.fit(live);

@@ -26,7 +26,7 @@ pub(crate) use loom::thread_local;
 pub(crate) use channel::{Receiver, Sender, bounded};
 /// Loom replays a model, which must then take the same steps in the same order.
 pub(crate) use foldhash::fast::FixedState as HashState;
-pub(crate) use map::{LOG_PARTS, ShardedMap, log_part_of, read_all, sharded_map};
+pub(crate) use map::{LOG_PARTS, ShardedMap, log_part_of, read_all, retain_among, sharded_map};
 pub(crate) use queue::SegQueue;
 pub(crate) use stack::with_stack;
 pub(crate) use swap::ArcSwap;

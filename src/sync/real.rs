@@ -19,6 +19,8 @@ pub(crate) use crossbeam_queue::SegQueue;
 pub(crate) use foldhash::fast::RandomState as HashState;
 pub(crate) use pool::Pool;
 
+use crate::cache::prefetch;
+
 pub(crate) type ShardedMap<K, V> = dashmap::DashMap<K, V, HashState>;
 
 /// The shard count is fixed and high, because a drain holds one shard at a time and a writer waits
@@ -34,6 +36,37 @@ pub(crate) fn read_all<K: Eq + std::hash::Hash, V>(
 ) {
     for entry in map {
         visit(entry.key(), entry.value());
+    }
+}
+
+/// As `retain`, but only for the entries that have these keys.
+///
+/// Each lookup is two cache misses, and taking a lock waits for those. So a shard is locked once,
+/// and all its keys are looked up before any is used, which lets their misses overlap.
+pub(crate) fn retain_among<K: Eq + std::hash::Hash, V>(
+    map: &ShardedMap<K, V>,
+    keys: &[K],
+    mut keep: impl FnMut(&K, &mut V) -> bool,
+) {
+    let shard_of = |&(hash, _): &(usize, &K)| map.determine_shard(hash);
+    let mut hashed: Vec<_> = keys.iter().map(|key| (map.hash_usize(key), key)).collect();
+    hashed.sort_unstable_by_key(shard_of);
+    for in_shard in hashed.chunk_by(|a, b| shard_of(a) == shard_of(b)) {
+        let mut shard = map.shards()[shard_of(&in_shard[0])].write();
+        for &(hash, _) in in_shard {
+            // Nearly always the first entry that is offered is the one, and not comparing its key
+            // leaves nothing to wait for.
+            if let Some(entry) = shard.get(hash as u64, |_| true) {
+                prefetch(entry);
+            }
+        }
+        for &(hash, key) in in_shard {
+            if let Some((_, value)) = shard.get_mut(hash as u64, |(own, _)| own == key)
+                && !keep(key, value.get_mut())
+            {
+                shard.remove_entry(hash as u64, |(own, _)| own == key);
+            }
+        }
     }
 }
 

@@ -33,6 +33,17 @@ pub(crate) fn read_all<K: Eq + Hash, V>(map: &ShardedMap<K, V>, mut visit: impl 
     });
 }
 
+/// It locks a shard for each key, which allows every order that locking it once would.
+pub(crate) fn retain_among<K: Eq + Hash, V>(
+    map: &ShardedMap<K, V>,
+    keys: &[K],
+    mut keep: impl FnMut(&K, &mut V) -> bool,
+) {
+    for key in keys {
+        map.remove_if_mut(key, |key, value| !keep(key, value));
+    }
+}
+
 struct Shard<K, V> {
     entries: Mutex<Vec<(K, V)>>,
     /// A parcel from each scan that passed before the shard's first insert, and `None` from then
