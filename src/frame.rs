@@ -32,4 +32,4 @@ pub(crate) use diff::ViewDiff;
 pub use exit::{Exit, ExitReason};
 pub(crate) use known::{Comparison, KnownView};
 pub(crate) use publisher::{Poll, Publisher, Waiter};
-pub(crate) use views::{Frame, PublishedBlock, ViewLocation, Views};
+pub(crate) use views::{Frame, PublishedBlock, ViewGuess, ViewLocation, Views};

@@ -24,10 +24,14 @@ use crate::world::{Renumbering, World};
 /// How many players' views share one allocation, and so how many a held view pins.
 pub(crate) const BLOCK_PLAYERS: usize = 128;
 
+const WORDS_PER_LINE: usize = 16;
+/// The cache lines that a view of about 50 entries takes.
+const LINES_PER_VIEW: usize = 8;
+
 /// Where one view is in its block. The default is an empty view.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct ViewSpan {
-    start: usize,
+    pub(super) start: usize,
     pub len: u32,
     has_priorities: bool,
 }
@@ -139,13 +143,23 @@ impl ViewBlock {
         prefetch_at(&self.views, player.index() % BLOCK_PLAYERS);
     }
 
+    /// Starts loading a view that begins at about this word.
+    #[inline]
+    pub fn prefetch_view_near(&self, start: usize) {
+        // The view may have moved a little either way.
+        self.prefetch_lines(start.saturating_sub(WORDS_PER_LINE), LINES_PER_VIEW + 2);
+    }
+
     /// Starts loading the room that the next view or so will take.
     #[inline]
     pub fn prefetch_room(&self) {
-        const LINES: usize = 8;
-        const WORDS_PER_LINE: usize = 16;
-        for line in 0..LINES {
-            prefetch_at(&self.words, self.used + line * WORDS_PER_LINE);
+        self.prefetch_lines(self.used, LINES_PER_VIEW);
+    }
+
+    #[inline(always)]
+    fn prefetch_lines(&self, start: usize, lines: usize) {
+        for line in 0..lines {
+            prefetch_at(&self.words, start + line * WORDS_PER_LINE);
         }
     }
 

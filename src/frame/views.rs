@@ -48,6 +48,17 @@ impl<'a, T> ViewLocation<'a, T> {
     }
 }
 
+/// Where one registration's view was last found. Any values give the same results, so they are read
+/// and written with `Relaxed`.
+#[derive(Default)]
+pub(crate) struct ViewGuess {
+    /// The player's index, which spares a lookup.
+    index: AtomicU32,
+    /// Where the view began in its block. It moves little from tick to tick, so its entries can be
+    /// asked for at the same time as its true place.
+    start: AtomicU32,
+}
+
 impl<T> Default for Views<T> {
     fn default() -> Self {
         Self::new(Arc::default(), Vec::new(), Arc::default())
@@ -93,22 +104,27 @@ impl<T> Views<T> {
         self.at(*self.player_indexes.get(&player)?)
     }
 
-    /// The view of one registration. The player index in `guess` is tried first, which spares a
-    /// lookup, and is corrected if it was wrong.
+    /// The view of one registration. It brings `guess` up to date.
     #[inline]
     pub fn of_registration(
         &self,
         registration: Registration,
-        guess: &AtomicU32,
+        guess: &ViewGuess,
     ) -> Option<ViewLocation<'_, T>> {
         let own_view_at = |index| self.at(index).filter(|view| view.serial == registration.serial);
-        // Relaxed: any value is a valid guess.
-        if let Some(view) = own_view_at(PlayerIndex(guess.load(Ordering::Relaxed))) {
-            return Some(view);
+        let mut index = PlayerIndex(guess.index.load(Ordering::Relaxed));
+        if let Some(block) = self.block_of(index) {
+            block.prefetch_view_near(guess.start.load(Ordering::Relaxed) as usize);
         }
-        let index = *self.player_indexes.get(&registration.player)?;
-        guess.store(index.0, Ordering::Relaxed);
-        own_view_at(index)
+        let mut found = own_view_at(index);
+        if found.is_none() {
+            index = *self.player_indexes.get(&registration.player)?;
+            guess.index.store(index.0, Ordering::Relaxed);
+            found = own_view_at(index);
+        }
+        let view = found?;
+        guess.start.store(view.span.start as u32, Ordering::Relaxed);
+        Some(view)
     }
 
     #[inline]

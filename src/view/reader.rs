@@ -4,9 +4,8 @@ use std::fmt;
 use std::time::Duration;
 
 use super::ranked::View;
-use crate::frame::{Frame, Poll, Publisher, Waiter};
+use crate::frame::{Frame, Poll, Publisher, ViewGuess, Waiter};
 use crate::id::Registration;
-use crate::sync::unordered::AtomicU32;
 use crate::sync::{Arc, Deadline};
 
 /// Why a wait ended without a new tick.
@@ -39,8 +38,7 @@ pub(crate) struct ViewReader<T> {
     pub registration: Registration,
     publisher: Arc<Publisher<T>>,
     waiter: Arc<Waiter>,
-    /// The player index at which its view was last found, which spares a lookup.
-    last_index: AtomicU32,
+    guess: ViewGuess,
 }
 
 impl<T> ViewReader<T> {
@@ -49,13 +47,13 @@ impl<T> ViewReader<T> {
         publisher: Arc<Publisher<T>>,
         waiter: Arc<Waiter>,
     ) -> Self {
-        Self { registration, publisher, waiter, last_index: AtomicU32::new(0) }
+        Self { registration, publisher, waiter, guess: ViewGuess::default() }
     }
 
     #[inline]
     pub fn view(&self) -> View<T> {
         self.publisher.read(|Frame { tick, views }| {
-            View::new(*tick, views, views.of_registration(self.registration, &self.last_index))
+            View::new(*tick, views, views.of_registration(self.registration, &self.guess))
         })
     }
 
