@@ -24,6 +24,7 @@ mod delivery;
 mod explain;
 mod explanation;
 mod intake;
+mod lookahead;
 mod observer_counts;
 mod output;
 mod resolve;

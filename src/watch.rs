@@ -10,6 +10,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{mask32x8, u32x8};
 
+use crate::cache::prefetch_all;
 use crate::collections::Trim;
 use crate::id::{EntityId, GroupId, PlayerId, SceneId};
 use crate::index::{BitSet, CellIndex, GridIndex, Slot, SlotSet, Topic};
@@ -203,6 +204,21 @@ impl Watch {
             self.rest.extend_from_slice(&numbers[SHORT_WATCH..*len]);
         }
         self.rest.trim();
+    }
+
+    /// Starts loading the room that [`replace`](Self::replace) writes to.
+    #[inline]
+    pub fn prefetch(&self) {
+        if !self.rest.is_empty() {
+            prefetch_all(&self.rest);
+        }
+    }
+
+    /// The cells among its first reads. The next search will mostly read the same.
+    #[inline]
+    pub fn first_cells(&self) -> impl Iterator<Item = CellIndex> {
+        let numbers = self.first[..self.first_len as usize].iter();
+        numbers.filter(|&&number| number < SLOT).map(|&number| CellIndex(number))
     }
 
     #[inline]

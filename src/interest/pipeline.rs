@@ -134,12 +134,22 @@ impl Pipeline {
         prefetch_all(previous_view.numbers());
         prefetch_at(player.groups(), 0);
         for slot in player.followed_slots() {
+            self.scratch.prefetch(slot);
             prefetch_at(world.entities.all_flags(), slot.index());
         }
         for &slot in player.state.overrides.shown_slots.iter().take(SHOWN_PREFETCHED) {
             self.scratch.prefetch(slot);
             prefetch_at(world.entities.all_flags(), slot.index());
             prefetch_at(&world.entities.table.placements, slot.index());
+        }
+    }
+
+    /// Starts loading the notes on what a player saw last. Neighbours' notes share a cache line, so
+    /// asking for every other one is enough.
+    #[inline]
+    pub fn prefetch_notes(&self, previous_view: SlotList<'_>) {
+        for slot in previous_view.iter().step_by(2) {
+            self.scratch.prefetch(slot);
         }
     }
 

@@ -1,6 +1,7 @@
 //! One worker's part of phase 3: writes a block of views, and notes what changed in them.
 
 use super::changes::{BlockChanges, ViewChange, ViewSlots};
+use super::lookahead::Lookahead;
 use super::output::{BlockOutputs, LastCounts, PlayerOutput};
 use crate::frame::{ViewBlock, ViewDiff, Views};
 use crate::index::{PlayerIndex, SlotList};
@@ -57,7 +58,10 @@ impl BlockResolver {
         let due = outputs.indexes().filter(|&index| outputs.is_due(index)).count();
         block.begin(job.world, outputs.indexes().len(), due);
         for index in outputs.indexes() {
-            self.prefetch_ahead(job, &outputs, index);
+            let Job { world, previous, .. } = *job;
+            let lookahead =
+                Lookahead { world, previous, outputs: &outputs, pipeline: &self.pipeline };
+            lookahead.prefetch_after(index);
             if outputs.is_due(index) {
                 self.resolve_player(job, index, outputs.get_mut(index), block);
             } else {
@@ -66,23 +70,6 @@ impl BlockResolver {
         }
         block.trim();
         self.changes.finish(job.world, job.previous, block)
-    }
-
-    /// Starts loading a player's state two turns early, and what that points to one turn early.
-    #[inline]
-    fn prefetch_ahead<T>(&self, job: &Job<'_, T>, outputs: &BlockOutputs<'_, T>, at: PlayerIndex) {
-        let next = PlayerIndex::new(at.index() + 1);
-        let after_next = PlayerIndex::new(at.index() + 2);
-        if outputs.is_due(after_next) {
-            job.world.player_at(after_next).state.prefetch();
-            if let Some(block) = job.previous.block_of(after_next) {
-                block.prefetch_span(after_next);
-            }
-        }
-        if outputs.is_due(next) {
-            let next = job.world.player_at(next);
-            self.pipeline.prefetch(&next, job.previous.slots(next.state.view_index));
-        }
     }
 
     #[inline]

@@ -6,6 +6,7 @@ use crate::interest::PlayerMemory;
 use crate::metrics::TickCounts;
 use crate::sync::Arc;
 use crate::view::{Connection, DeltaSender};
+use crate::watch::Watch;
 
 /// It is not in the world because workers write to it while they share the world.
 pub(super) struct PlayerOutput<T> {
@@ -77,6 +78,12 @@ impl<'a, T> BlockOutputs<'a, T> {
     #[inline]
     pub fn get_mut(&mut self, player: PlayerIndex) -> &mut PlayerOutput<T> {
         &mut self.outputs[player.index() - self.first]
+    }
+
+    /// `player` must be one of this block's.
+    #[inline]
+    pub fn watch(&self, player: PlayerIndex) -> &Watch {
+        &self.outputs[player.index() - self.first].memory.watch
     }
 
     /// False for a player of a later block.

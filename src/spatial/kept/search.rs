@@ -13,7 +13,8 @@ use super::blocks::{Block, LANES};
 use super::cell::{Kind, NO_CELL, PARTS};
 use super::region::Region;
 use super::top_cells::{ROW_LEN, RowStart};
-use crate::index::{GridIndex, SlotList};
+use crate::cache::prefetch_at;
+use crate::index::{CellIndex, GridIndex, SlotList};
 use crate::simd::{VectorLevel, grow, store, vectorized};
 use crate::watch::{Reads, Subject};
 
@@ -57,6 +58,23 @@ impl KeptGrids {
         hits: &mut Hits,
     ) {
         vectorized!(level, simd => self.search_kernel(simd, grid, region, reads, hits));
+    }
+
+    /// Starts loading a cell, which may no longer exist.
+    #[inline]
+    pub fn prefetch_cell(&self, cell: CellIndex) {
+        prefetch_at(&self.cells, cell.index());
+    }
+
+    /// Starts loading a cell's points. The cell may no longer exist.
+    #[inline]
+    pub fn prefetch_points(&self, cell: CellIndex) {
+        let Some(cell) = self.cells.get(cell.index()) else { return };
+        if cell.kind == Kind::Leaf {
+            for &block in &cell.parts[..(cell.len as usize).div_ceil(LANES)] {
+                self.blocks.all[block as usize].prefetch();
+            }
+        }
     }
 
     #[inline(always)]
