@@ -120,7 +120,7 @@ impl<T> Gathering<'_, T> {
         for slot in player.followed_slots() {
             self.offer_for_pin(slot);
         }
-        for &slot in player.world().entities.owned_by(player.id()) {
+        for slot in player.world().entities.owned_by(player.id()) {
             self.offer_for_pin(slot);
         }
         for &slot in &player.state.overrides.shown_slots {

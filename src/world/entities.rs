@@ -35,6 +35,8 @@ pub(crate) struct Entities<T> {
 
     /// By the id that they name as their parent, which may not exist.
     children: SlotLists<EntityId>,
+    /// By slot, the first of that list, which spares a lookup. It counts for those flagged `PARENT`.
+    first_children: Vec<Slot>,
     /// By root, its descendants that are always visible.
     pinned_descendants: SlotLists<Slot>,
     owned: SlotLists<PlayerId>,
@@ -89,6 +91,7 @@ impl<T> Entities<T> {
             free_slots: FreeSlots::default(),
             strip_width,
             children: SlotLists::default(),
+            first_children: Vec::new(),
             pinned_descendants: SlotLists::default(),
             owned: SlotLists::default(),
             hiders: HashMap::default(),
@@ -160,21 +163,22 @@ impl<T> Entities<T> {
         self.table.lineages[slot].parent()
     }
 
-    /// Those that are not orphans. Ask first whether `parent` is flagged `PARENT`.
+    /// Those that are not orphans. `parent` must be flagged `PARENT`.
     #[inline]
     pub fn children(&self, parent: Slot) -> impl Iterator<Item = Slot> {
-        let all = self.children.get(self.id(parent)).iter().copied();
+        debug_assert_eq!(Some(self.first_children[parent]), self.children.first(self.id(parent)));
+        let all = self.children.starting_at(Some(self.first_children[parent]));
         all.filter(|&child| !self.has(child, EntityFlags::ORPHAN))
     }
 
     /// Whether a root has a descendant that is always visible, and so may be lent that tier.
     pub fn has_pinned_descendant(&self, root: Slot) -> bool {
-        self.has(root, EntityFlags::PARENT) && !self.pinned_descendants.get(root).is_empty()
+        self.has(root, EntityFlags::PARENT) && self.pinned_descendants.first(root).is_some()
     }
 
     /// Orphans too.
     #[inline]
-    pub fn owned_by(&self, player: PlayerId) -> &[Slot] {
+    pub fn owned_by(&self, player: PlayerId) -> impl Iterator<Item = Slot> {
         self.owned.get(player)
     }
 

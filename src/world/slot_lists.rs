@@ -2,59 +2,84 @@
 
 use std::hash::Hash;
 
-use smallvec::SmallVec;
-
 use crate::collections::{HashMap, Trim};
 use crate::index::Slot;
 
-/// A slot is in at most one of the lists, which are in no particular order.
+/// A slot is in at most one of the lists, which are in no particular order. They are linked, so
+/// whoever has kept the first slot of one can go through it with no lookup.
 pub(super) struct SlotLists<K> {
-    lists: HashMap<K, SmallVec<[Slot; 4]>>,
-    /// By slot, its place in its list. It is stale for a slot that is in none.
-    places: Vec<u32>,
+    firsts: HashMap<K, Slot>,
+    /// By slot. Both are `END` for a slot that is in no list.
+    links: Vec<Links>,
 }
+
+#[derive(Clone, Copy)]
+struct Links {
+    previous: Slot,
+    next: Slot,
+}
+
+const END: Slot = Slot(u32::MAX);
+const UNLINKED: Links = Links { previous: END, next: END };
 
 impl<K> Default for SlotLists<K> {
     fn default() -> Self {
-        Self { lists: HashMap::default(), places: Vec::new() }
+        Self { firsts: HashMap::default(), links: Vec::new() }
     }
 }
 
 impl<K: Eq + Hash> SlotLists<K> {
     #[inline]
-    pub fn get(&self, key: K) -> &[Slot] {
-        self.lists.get(&key).map_or(&[], |list| list)
+    pub fn first(&self, key: K) -> Option<Slot> {
+        self.firsts.get(&key).copied()
+    }
+
+    #[inline]
+    pub fn get(&self, key: K) -> impl Iterator<Item = Slot> {
+        self.starting_at(self.first(key))
+    }
+
+    /// The list whose [`first`](Self::first) this is.
+    #[inline]
+    pub fn starting_at(&self, first: Option<Slot>) -> impl Iterator<Item = Slot> {
+        std::iter::successors(first, |&slot| {
+            let next = self.links[slot].next;
+            if next == END { None } else { Some(next) }
+        })
     }
 
     pub fn is_empty(&self) -> bool {
-        self.lists.is_empty()
+        self.firsts.is_empty()
     }
 
+    /// The slot must be in no list.
     pub fn insert(&mut self, key: K, slot: Slot) {
-        if slot.index() >= self.places.len() {
-            self.places.resize(slot.index() + 1, 0);
+        if slot.index() >= self.links.len() {
+            self.links.resize(slot.index() + 1, UNLINKED);
         }
-        let list = self.lists.entry(key).or_default();
-        self.places[slot] = list.len() as u32;
-        list.push(slot);
+        if let Some(next) = self.firsts.insert(key, slot) {
+            self.links[slot].next = next;
+            self.links[next].previous = slot;
+        }
     }
 
-    /// Returns false if the slot was not in that list.
+    /// Returns false if the slot was not in that list. It must not be in any other.
     pub fn remove(&mut self, key: K, slot: Slot) -> bool {
-        let Some(list) = self.lists.get_mut(&key) else { return false };
-        let place = self.places.get(slot.index()).map_or(0, |&place| place as usize);
-        if list.get(place) != Some(&slot) {
+        let Some(&Links { previous, next }) = self.links.get(slot.index()) else { return false };
+        if previous != END {
+            self.links[previous].next = next;
+        } else if self.firsts.get(&key) != Some(&slot) {
             return false;
+        } else if next != END {
+            self.firsts.insert(key, next);
+        } else {
+            self.firsts.remove(&key);
+            self.firsts.trim();
         }
-        list.swap_remove(place);
-        if let Some(&moved) = list.get(place) {
-            self.places[moved] = place as u32;
+        if next != END {
+            self.links[next].previous = previous;
         }
-        list.trim();
-        if list.is_empty() {
-            self.lists.remove(&key);
-            self.lists.trim();
-        }
+        self.links[slot] = UNLINKED;
         true
     }
 
@@ -63,8 +88,8 @@ impl<K: Eq + Hash> SlotLists<K> {
         K: Copy,
     {
         let mut renumbered = Self::default();
-        for (key, list) in self.lists {
-            for slot in list {
+        for (&key, &first) in &self.firsts {
+            for slot in self.starting_at(Some(first)) {
                 renumbered.insert(new_key(key), new_slot(slot));
             }
         }

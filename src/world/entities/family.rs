@@ -22,9 +22,20 @@ struct Ancestors {
 impl<T> Entities<T> {
     /// Call it when a live entity has begun or ceased to name `parent`.
     pub(super) fn recount_children(&mut self, parent: EntityId) {
-        let Some(slot) = self.slot_of(parent) else { return };
-        let is_parent = !self.children.get(parent).is_empty();
-        self.set_flag(slot, EntityFlags::PARENT, is_parent);
+        if let Some(slot) = self.slot_of(parent) {
+            let is_parent = self.note_first_child(slot);
+            self.set_flag(slot, EntityFlags::PARENT, is_parent);
+        }
+    }
+
+    /// Brings one slot of `first_children` up to date. Returns false if it has no child.
+    pub(super) fn note_first_child(&mut self, parent: Slot) -> bool {
+        let Some(first) = self.children.first(self.id(parent)) else { return false };
+        if parent.index() >= self.first_children.len() {
+            self.first_children.resize(parent.index() + 1, Slot::default());
+        }
+        self.first_children[parent] = first;
+        true
     }
 
     /// Call it before an entity's lineage is overwritten, or its slot is freed.

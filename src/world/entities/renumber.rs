@@ -2,7 +2,7 @@
 
 use super::Entities;
 use crate::collections::Trim;
-use crate::index::Slot;
+use crate::index::{Slot, all_slots};
 use crate::sync::Arc;
 use crate::world::flags::EntityFlags;
 use crate::world::free_slots::{FreeSlots, landmark_places, slot_for_place};
@@ -79,6 +79,11 @@ impl<T> Entities<T> {
 
         self.hiders = old.hiders;
         self.children = old.children.renumbered(|parent| parent, new_slot);
+        for slot in all_slots(self.slot_count()) {
+            if self.has(slot, EntityFlags::PARENT) {
+                self.note_first_child(slot);
+            }
+        }
         self.owned = old.owned.renumbered(|owner| owner, new_slot);
         self.pinned_descendants = old.pinned_descendants.renumbered(new_slot, new_slot);
         renumbering

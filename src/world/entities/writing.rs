@@ -110,7 +110,7 @@ impl<T> Entities<T> {
         let mut flags = EntityFlags::of(attributes).union(EntityFlags::LIVE);
         flags.set(EntityFlags::FOR_ONE_GROUP, only_group(attributes).is_some());
         flags.set(EntityFlags::HIDDEN_FROM_SOME, self.hiders.contains_key(&id));
-        flags.set(EntityFlags::PARENT, !self.children.get(id).is_empty());
+        flags.set(EntityFlags::PARENT, self.note_first_child(slot));
         self.flags[slot] = flags;
         self.hot_attributes[slot] = HotAttributes::of(attributes);
         self.changes.mark_reflagged(slot);
