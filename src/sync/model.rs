@@ -23,7 +23,7 @@ pub(crate) use loom::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, fence};
 pub(crate) use loom::sync::{Mutex, MutexGuard, RwLock, RwLockReadGuard, RwLockWriteGuard};
 pub(crate) use loom::thread_local;
 
-pub(crate) use channel::{Receiver, Sender, bounded};
+pub(crate) use channel::{Receiver, Sender, bounded, warm_receiver};
 /// Loom replays a model, which must then take the same steps in the same order.
 pub(crate) use foldhash::fast::FixedState as HashState;
 pub(crate) use map::{LOG_PARTS, ShardedMap, log_part_of, read_all, retain_among, sharded_map};

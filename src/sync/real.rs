@@ -79,6 +79,13 @@ pub(crate) fn log_part_of(key: &impl std::hash::Hash) -> usize {
     foldhash::fast::FixedState::default().hash_one(key) as usize % LOG_PARTS
 }
 
+/// Brings a channel into the cache. Its memory is out of reach of a prefetch, but these calls read
+/// the same lines as receiving does, and nothing waits for their answers.
+#[inline]
+pub(crate) fn warm_receiver<T>(receiver: &Receiver<T>) {
+    std::hint::black_box((receiver.is_empty(), receiver.capacity()));
+}
+
 /// When a wait gives up. `None` is never, and stands for a timeout too long for the clock.
 #[derive(Clone, Copy)]
 pub(crate) struct Deadline(Option<Instant>);

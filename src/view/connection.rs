@@ -7,6 +7,7 @@ use crate::frame::{KnownView, Waiter};
 use crate::sync::unordered::AtomicU64;
 use crate::sync::{
     Arc, Mutex, Ordering, Receiver, Sender, TrySendError, bounded, has_model_failed, lock,
+    warm_receiver,
 };
 
 /// How the resolver and the manager reach one reader. Any thread can close it.
@@ -72,6 +73,16 @@ impl<T> DeltaReceiver<T> {
     #[inline]
     pub fn prefetch(&self) {
         prefetch(&self.connection.sent);
+    }
+
+    /// Loads what it reads next, if a delta may be waiting. It waits for what
+    /// [`prefetch`](Self::prefetch) asked for, so do other work in between.
+    #[inline]
+    pub fn warm_channel(&self) {
+        // Relaxed: a stale count costs only time.
+        if self.connection.sent.load(Ordering::Relaxed) != self.taken.load(Ordering::Relaxed) {
+            warm_receiver(&self.receiver);
+        }
     }
 
     /// Takes the queued deltas as one.

@@ -68,7 +68,9 @@ impl<T> Viewer<T> {
     pub fn view(&self) -> View<T> {
         // Whoever reads a view is about to ask for its deltas.
         self.deltas.prefetch();
-        self.reader.view()
+        let view = self.reader.view();
+        self.deltas.warm_channel();
+        view
     }
 
     /// The bounded channel of changes to the view's set of entities.

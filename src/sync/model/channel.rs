@@ -196,3 +196,6 @@ impl<T> fmt::Debug for Receiver<T> {
         f.debug_struct("Receiver").finish_non_exhaustive()
     }
 }
+
+/// A model has no cache to warm.
+pub(crate) fn warm_receiver<T>(_: &Receiver<T>) {}
