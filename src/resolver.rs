@@ -221,14 +221,16 @@ impl<T: Send + Sync + 'static> Resolver<T> {
     fn index(&mut self, report: &mut TickReport) {
         self.world.derive();
         let are_all_due = !self.chain.is_local();
+        let mut due = Vec::new();
         for (index, output) in self.outputs.iter_mut().enumerate() {
             output.is_due |= are_all_due || self.world.has_changed(&output.memory.watch);
             if output.is_due {
-                self.world.derive_player(PlayerIndex::new(index));
+                due.push(PlayerIndex::new(index));
             } else {
                 report.counts += output.last_counts.into();
             }
         }
+        self.world.derive_players(&due);
         if self.upkeep.take_sort(self.outputs.len()) {
             let order = self.world.sort_players();
             permute(&mut self.outputs, &order);

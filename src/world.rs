@@ -17,7 +17,7 @@
 //! that touched, for `watch`.
 //!
 //! A tick with writes calls [`World::begin_tick`], makes the writes, calls [`World::derive`], and
-//! then [`World::derive_player`] for each player whom they could affect. From then until the next
+//! then [`World::derive_players`] for those whom they could affect. From then until the next
 //! tick the world is only read, by any number of threads, and:
 //!
 //! - Every live entity is a *root*, a *child* with a live root, or an *orphan* that nobody sees.
@@ -224,10 +224,20 @@ impl<T> World<T> {
         watch.is_affected_by(&self.entities.changes.any, &self.touched)
     }
 
-    /// Call it for each player whose watch has changed, after [`derive`](Self::derive).
-    #[inline]
-    pub(crate) fn derive_player(&mut self, index: PlayerIndex) {
-        self.players.states[index].derive(&self.entities, &self.zones);
+    /// Call it with the players whose watches have changed, after [`derive`](Self::derive).
+    pub(crate) fn derive_players(&mut self, players: &[PlayerIndex]) {
+        /// A player's state is asked for twice this many turns early, and what it follows once.
+        const AHEAD: usize = 4;
+        let states = &mut self.players.states;
+        for (turn, &index) in players.iter().enumerate() {
+            if let Some(&later) = players.get(turn + 2 * AHEAD) {
+                states[later].prefetch();
+            }
+            if let Some(&soon) = players.get(turn + AHEAD) {
+                states[soon].prefetch_followed(&self.entities);
+            }
+            states[index].derive(&self.entities, &self.zones);
+        }
     }
 
     /// Returns where each player stood before.

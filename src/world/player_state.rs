@@ -6,7 +6,7 @@ use super::entities::Entities;
 use super::flags::EntityFlags;
 use super::overrides::Overrides;
 use super::zones::{ZoneKey, Zones};
-use crate::cache::prefetch;
+use crate::cache::{prefetch, prefetch_at};
 use crate::geometry::Position;
 use crate::id::{EntityId, Registration, SceneId};
 use crate::index::{PlayerIndex, Slot};
@@ -149,6 +149,16 @@ impl PlayerState {
         prefetch(&self.zones);
         prefetch(&self.overrides);
         prefetch(&self.registration);
+    }
+
+    /// Starts loading what deriving it reads of the entities that it last followed.
+    #[inline]
+    pub(super) fn prefetch_followed<T>(&self, entities: &Entities<T>) {
+        for slot in self.viewpoints.iter().filter_map(|viewpoint| viewpoint.followed) {
+            prefetch_at(entities.all_flags(), slot.index());
+            prefetch_at(&entities.table.ids, slot.index());
+            prefetch_at(&entities.table.placements, slot.index());
+        }
     }
 
     /// The scene that most of its searching is in.
