@@ -102,6 +102,13 @@ impl<T> Intake<'_, T> {
             },
         );
 
+        // Each write below waits for the one before it, so their rows are asked for first.
+        for &slot in &removed {
+            entities.prefetch_row(slot);
+        }
+        for WrittenEntity { slot, .. } in &written {
+            entities.prefetch_row(*slot);
+        }
         // Slots are freed only now that all are reserved, so none changes hands within one tick.
         for slot in removed {
             self.events.queue(EventKind::EntityRemoved, || Event::EntityRemoved(entities.id(slot)));

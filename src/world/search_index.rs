@@ -91,12 +91,15 @@ impl SearchIndex {
     /// Follows a tick's changes.
     pub(super) fn update<T>(&mut self, entities: &Entities<T>, touched: &mut Touched) {
         let mut maybe_empty = Vec::new();
-        for slot in entities.changes.reflagged.iter() {
-            let is_last = |&grid: &GridIndex| self.grids.len(grid) == 1;
-            maybe_empty.extend(self.grids.grids_of(slot).filter(is_last));
-            self.grids.remove(slot, touched);
-            self.insert_if_root(slot, entities, touched);
-        }
+        entities.changes.reflagged.for_each_batch(|slots| {
+            self.grids.prefetch_if_scattered(slots);
+            for &slot in slots {
+                let is_last = |&grid: &GridIndex| self.grids.len(grid) == 1;
+                maybe_empty.extend(self.grids.grids_of(slot).filter(is_last));
+                self.grids.remove(slot, touched);
+                self.insert_if_root(slot, entities, touched);
+            }
+        });
         for grid in maybe_empty {
             self.remove_if_empty(self.section_of_grid[grid]);
         }

@@ -4,7 +4,7 @@
 //! change. The next tick works on a spare table, which first copies the rows that it lacks.
 
 use super::renumbering::SparseRenumbering;
-use crate::cache::prefetch_at;
+use crate::cache::{prefetch, prefetch_at};
 use crate::collections::HashMap;
 use crate::geometry::Position;
 use crate::id::EntityId;
@@ -181,9 +181,17 @@ impl<T> EntityTable<T> {
             self.revisions = newer.revisions;
             self.slots.take();
         }
-        for slot in rows.iter() {
-            self.data[slot].clone_from(&newer.data[slot]);
-        }
+        rows.for_each_batch(|slots| {
+            // Changing a reference count waits for its cache miss, so all are asked for first.
+            for &slot in slots {
+                for data in self.data[slot].iter().chain(&newer.data[slot]) {
+                    prefetch(&**data);
+                }
+            }
+            for &slot in slots {
+                self.data[slot].clone_from(&newer.data[slot]);
+            }
+        });
     }
 
     /// Call it after [`copy_other_columns`](Self::copy_other_columns).

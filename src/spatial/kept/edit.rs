@@ -69,8 +69,9 @@ impl KeptGrids {
         }
     }
 
-    /// Slots that are close together share their cells, and then asking early only costs time.
-    fn prefetch_if_scattered(&self, slots: &[Slot]) {
+    /// Starts loading where these slots are, which must be in order. Slots that are close together
+    /// share their cells, and then asking early only costs time.
+    pub fn prefetch_if_scattered(&self, slots: &[Slot]) {
         const CLOSE: usize = 4;
         let (Some(first), Some(last)) = (slots.first(), slots.last()) else { return };
         if last.index() - first.index() < CLOSE * slots.len() {

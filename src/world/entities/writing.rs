@@ -1,6 +1,7 @@
 //! How a tick changes the entities: `begin_tick`, then the writes, and then `derive`.
 
 use super::Entities;
+use crate::cache::prefetch_at;
 use crate::collections::Trim;
 use crate::geometry::Position;
 use crate::id::EntityId;
@@ -49,6 +50,15 @@ impl<T> Entities<T> {
             ))
         });
         self.free_slots.take_near(home)
+    }
+
+    /// Starts loading all the columns of a slot, which may be only reserved.
+    pub fn prefetch_row(&self, slot: Slot) {
+        self.table.prefetch_identity(slot);
+        prefetch_at(&self.table.placements, slot.index());
+        prefetch_at(&self.table.data, slot.index());
+        prefetch_at(&self.flags, slot.index());
+        prefetch_at(&self.hot_attributes, slot.index());
     }
 
     /// Starts a new generation in `slot`, which is reserved or holds an earlier generation of `id`.
