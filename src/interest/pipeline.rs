@@ -113,10 +113,10 @@ impl Pipeline {
         ViewCounts { considered, hidden, len }
     }
 
-    /// Whether any of the slots holds another generation than in the previous tick.
+    /// Whether any slot of a previous view now holds another generation.
     #[inline]
-    pub fn is_any_fresh<T>(&self, world: &World<T>, slots: SlotList<'_>) -> bool {
-        world.entities.changes.has_fresh && self.scratch.is_any_fresh(slots)
+    pub fn is_any_fresh<T>(&self, world: &World<T>, previous_view: SlotList<'_>) -> bool {
+        world.entities.changes.has_fresh_survivor && self.scratch.is_any_fresh(previous_view)
     }
 
     /// Gives a function that tells where the entity in a slot stood among these entries of a

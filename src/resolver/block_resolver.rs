@@ -115,7 +115,7 @@ impl BlockResolver {
     ) {
         // A search finds entities in much the same order each time. So two views mostly differ in a
         // short stretch or in none, and only that stretch needs comparing.
-        let is_any_fresh = self.pipeline.is_any_fresh(job.world, view);
+        let is_any_fresh = self.pipeline.is_any_fresh(job.world, previous_view);
         let (start, end) = if is_any_fresh { (0, 0) } else { view.common_ends(previous_view) };
         let before = previous_view.part(start..previous_view.len() - end);
         let now = view.part(start..view.len() - end);

@@ -63,8 +63,9 @@ pub(crate) struct SlotChanges {
     rewritten: SlotSet,
     /// Its flags or attributes may have changed.
     pub reflagged: SlotSet,
-    /// Whether any slot has become `FRESH`.
-    pub has_fresh: bool,
+    /// Whether a slot that was live in the previous tick may have become `FRESH`. No other fresh slot
+    /// is in a view of that tick.
+    pub has_fresh_survivor: bool,
 }
 
 impl SlotChanges {

@@ -96,6 +96,7 @@ impl<T> Entities<T> {
             lineage.generation.relinked = self.now;
             table.placements[child].version = self.now;
             self.flags[child].set(EntityFlags::FRESH, true);
+            self.changes.has_fresh_survivor = true;
         }
 
         let is_in_scene = self.has(root, EntityFlags::IN_SCENE);

@@ -23,7 +23,7 @@ impl<T> Entities<T> {
         self.changes.any.clear();
         self.changes.rewritten.clear();
         self.changes.reflagged.clear();
-        self.changes.has_fresh = false;
+        self.changes.has_fresh_survivor = false;
         self.spare_tables.exchange(&mut self.table);
     }
 
@@ -70,6 +70,7 @@ impl<T> Entities<T> {
         self.hot_attributes.resize(slot_count, HotAttributes::default());
         if self.has(slot, EntityFlags::LIVE) {
             self.unlist(slot);
+            self.changes.has_fresh_survivor = true;
         }
 
         self.slots.insert(id, slot);
@@ -92,6 +93,7 @@ impl<T> Entities<T> {
         }
         if is_reparented {
             self.make_fresh(slot);
+            self.changes.has_fresh_survivor = true;
         }
         self.store(slot, entity);
     }
@@ -162,7 +164,6 @@ impl<T> Entities<T> {
         lineage.generation.relinked = self.now;
         *lineage = Lineage::of_root(lineage.generation, slot);
         self.set_flag(slot, EntityFlags::FRESH, true);
-        self.changes.has_fresh = true;
     }
 
     fn store(&mut self, slot: Slot, entity: Entity<T>) {
