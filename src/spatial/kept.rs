@@ -1,4 +1,4 @@
-//! Grids of slots that are kept up to date in place, and never rebuilt.
+//! Grids of slots that are kept up to date in place, until the slots are renumbered.
 //!
 //! A grid is a hash map of cubic *top cells*, so it has no bounds and its memory follows its
 //! members. A cell that grows crowded is *split* into eighths, again and again, and merges when it

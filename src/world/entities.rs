@@ -35,7 +35,8 @@ pub(crate) struct Entities<T> {
 
     /// By the id that they name as their parent, which may not exist.
     children: SlotLists<EntityId>,
-    /// By slot, the first of that list, which spares a lookup. It counts for those flagged `PARENT`.
+    /// By slot, the first of that list, which spares a lookup. It is valid only for slots
+    /// flagged `PARENT`.
     first_children: Vec<Slot>,
     /// By root, its descendants that are always visible.
     pinned_descendants: SlotLists<Slot>,

@@ -57,6 +57,7 @@ impl<K: Eq + Hash> SlotLists<K> {
         if slot.index() >= self.links.len() {
             self.links.resize(slot.index() + 1, UNLINKED);
         }
+        debug_assert!(self.links[slot].previous == END && self.links[slot].next == END);
         if let Some(next) = self.firsts.insert(key, slot) {
             self.links[slot].next = next;
             self.links[next].previous = slot;

@@ -33,7 +33,8 @@ pub(crate) fn read_all<K: Eq + Hash, V>(map: &ShardedMap<K, V>, mut visit: impl 
     });
 }
 
-/// It locks a shard for each key, which allows every order that locking it once would.
+/// It locks a shard for each key, so other threads get in wherever they could with one lock for
+/// all. It takes the keys in their given order, where the real one goes shard by shard.
 pub(crate) fn retain_among<K: Eq + Hash, V>(
     map: &ShardedMap<K, V>,
     keys: &[K],

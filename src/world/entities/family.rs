@@ -20,8 +20,9 @@ struct Ancestors {
 }
 
 impl<T> Entities<T> {
-    /// Call it when a live entity has begun or ceased to name `parent`.
-    pub(super) fn recount_children(&mut self, parent: EntityId) {
+    /// Brings its `PARENT` flag and its first child up to date. Call it when a live entity has begun
+    /// or ceased to name `parent`.
+    pub(super) fn note_children(&mut self, parent: EntityId) {
         if let Some(slot) = self.slot_of(parent) {
             let is_parent = self.note_first_child(slot);
             self.set_flag(slot, EntityFlags::PARENT, is_parent);

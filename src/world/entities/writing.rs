@@ -122,7 +122,8 @@ impl<T> Entities<T> {
         let mut flags = EntityFlags::of(attributes).union(EntityFlags::LIVE);
         flags.set(EntityFlags::FOR_ONE_GROUP, only_group(attributes).is_some());
         flags.set(EntityFlags::HIDDEN_FROM_SOME, self.hiders.contains_key(&id));
-        flags.set(EntityFlags::PARENT, self.note_first_child(slot));
+        let is_parent = self.note_first_child(slot);
+        flags.set(EntityFlags::PARENT, is_parent);
         self.flags[slot] = flags;
         self.hot_attributes[slot] = HotAttributes::of(attributes);
         self.changes.mark_reflagged(slot);
@@ -132,7 +133,7 @@ impl<T> Entities<T> {
 
         if let Some(parent) = attributes.parent {
             self.children.insert(parent, slot);
-            self.recount_children(parent);
+            self.note_children(parent);
         }
         if let Some(owner) = attributes.owner {
             self.owned.insert(owner, slot);
@@ -149,14 +150,15 @@ impl<T> Entities<T> {
         if let Some(parent) = parent {
             self.leave_root(slot);
             self.children.remove(parent, slot);
-            self.recount_children(parent);
+            self.note_children(parent);
         }
         if let Some(owner) = owner {
             self.owned.remove(owner, slot);
         }
     }
 
-    /// Starts a new generation, as a root until [`derive`](Self::derive) finds its family.
+    /// Starts a new generation, as a root until [`derive`](Self::derive) finds its family. If the
+    /// slot was live already, the caller must set `has_fresh_survivor`.
     fn make_fresh(&mut self, slot: Slot) {
         let table = unpublished(&mut self.table);
         table.lineages_changed();
