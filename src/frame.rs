@@ -11,8 +11,9 @@
 //! - A tick publishes all views with one store, so a reader never sees parts of two ticks.
 //! - A slot means something only in the table that it was published with.
 //! - A view is stored unranked. Each reader ranks its own, on its own thread.
-//! - A tick with no writes publishes the same `Views` again, under its own number. Any other tick
-//!   shares the blocks in which it resolved no player, and pairs them with its own table.
+//! - A tick with no writes and no renumbering publishes the same `Views` again, under its own
+//!   number. Any other tick shares the blocks in which it resolved no player, and pairs them with
+//!   its own table.
 //!
 //! The resolver writes to a block or a table again only after its last reader has let go.
 //!

@@ -36,7 +36,8 @@ pub(crate) struct Phases {
 }
 
 /// What one tick did. A tick in which nothing was written reuses every view, and so considers
-/// nothing. In any other, a player who keeps its view adds what it last did to
+/// nothing, unless it is one of the few that pack the world's memory and resolve every player. In a
+/// tick with writes, a player who keeps its view adds what it last did to
 /// [`considered`](Self::considered), [`hidden`](Self::hidden) and [`capped`](Self::capped).
 #[derive(Clone, Debug, Default)]
 pub struct TickReport {

@@ -94,7 +94,7 @@ pub(crate) trait LatestViews: Send + Sync {
 impl<T> World<T> {
     /// The tick's number, counting from 1.
     ///
-    /// A rule must not depend on it: a tick in which nothing was written asks no rule.
+    /// A rule must not depend on it: a tick in which nothing was written seldom asks any rule.
     pub fn tick(&self) -> u64 {
         self.tick
     }
