@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use crate::cache::{prefetch, prefetch_at};
+use crate::cache::prefetch;
 use crate::event::{Event, EventKind, Events};
 use crate::frame::{Exit, ViewBlock, ViewDiff, Views};
 use crate::index::{PlayerIndex, Slot, SlotList};
@@ -57,10 +57,7 @@ impl BlockChanges {
         first_place: usize,
     ) {
         for &place in diff.entered() {
-            let slot = now.slots.get(place);
-            now.table.prefetch_identity(slot);
-            prefetch_at(&now.table.placements, slot.index());
-            prefetch_at(&now.table.data, slot.index());
+            now.table.prefetch_row(now.slots.get(place));
             self.entered.push(first_place + place);
         }
         for &place in diff.exited() {

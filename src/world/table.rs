@@ -141,6 +141,14 @@ impl<T> EntityTable<T> {
         prefetch_at(&self.lineages, slot.index());
     }
 
+    /// Starts loading all the columns of a slot, which may be out of bounds.
+    #[inline]
+    pub fn prefetch_row(&self, slot: Slot) {
+        self.prefetch_identity(slot);
+        prefetch_at(&self.placements, slot.index());
+        prefetch_at(&self.data, slot.index());
+    }
+
     /// What orders entities of equal priority and distance: root id, depth, id.
     pub fn tie_break(&self, slot: Slot) -> (EntityId, u32, EntityId) {
         let Lineage { root, depth, .. } = self.lineages[slot];

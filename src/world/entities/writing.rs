@@ -54,9 +54,7 @@ impl<T> Entities<T> {
 
     /// Starts loading all the columns of a slot, which may be only reserved.
     pub fn prefetch_row(&self, slot: Slot) {
-        self.table.prefetch_identity(slot);
-        prefetch_at(&self.table.placements, slot.index());
-        prefetch_at(&self.table.data, slot.index());
+        self.table.prefetch_row(slot);
         prefetch_at(&self.flags, slot.index());
         prefetch_at(&self.hot_attributes, slot.index());
     }
