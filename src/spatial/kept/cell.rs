@@ -95,6 +95,12 @@ impl Cell {
         self.parts.into_iter().filter(|&part| part != NO_CELL).map(CellIndex)
     }
 
+    /// How many of a leaf's `parts` are its blocks.
+    #[inline(always)]
+    pub fn block_count(&self) -> usize {
+        (self.len as usize).div_ceil(LANES)
+    }
+
     /// The lane, among all blocks, of the point with this place in a leaf.
     pub fn lane_of(&self, place: u32) -> u32 {
         self.parts[place as usize / LANES] * LANES as u32 + place % LANES as u32

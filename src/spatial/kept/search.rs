@@ -71,7 +71,7 @@ impl KeptGrids {
     pub fn prefetch_points(&self, cell: CellIndex) {
         let Some(cell) = self.cells.get(cell.index()) else { return };
         if cell.kind == Kind::Leaf {
-            for &block in &cell.parts[..(cell.len as usize).div_ceil(LANES)] {
+            for &block in &cell.parts[..cell.block_count()] {
                 self.blocks.all[block as usize].prefetch();
             }
         }
@@ -163,7 +163,7 @@ impl KeptGrids {
             if cell.kind == Kind::Leaf {
                 grow(blocks, len);
                 store(parts, blocks, len);
-                let count = (cell.len as usize).div_ceil(LANES);
+                let count = cell.block_count();
                 // An eighth was tested along with its siblings.
                 let is_near = next > first_eighth || region.ball_meets(cell);
                 len += select_unpredictable(is_near, count, 0);
