@@ -123,6 +123,14 @@ impl Read {
             TOPIC.. => Self::Topic(Topic(number - TOPIC)),
         }
     }
+
+    #[inline(always)]
+    fn cell(self) -> Option<CellIndex> {
+        match self {
+            Self::Cell(cell) => Some(cell),
+            Self::Slot(_) | Self::Topic(_) => None,
+        }
+    }
 }
 
 /// What the player in hand has read so far.
@@ -171,10 +179,7 @@ impl Reads {
     /// What was read at this place in the order, if it was a cell.
     #[inline(always)]
     pub fn cell(&self, place: usize) -> Option<CellIndex> {
-        match Read::decode(self.numbers[place]) {
-            Read::Cell(cell) => Some(cell),
-            Read::Slot(_) | Read::Topic(_) => None,
-        }
+        Read::decode(self.numbers[place]).cell()
     }
 }
 
@@ -218,7 +223,7 @@ impl Watch {
     #[inline]
     pub fn first_cells(&self) -> impl Iterator<Item = CellIndex> {
         let numbers = self.first[..self.first_len as usize].iter();
-        numbers.filter(|&&number| number < SLOT).map(|&number| CellIndex(number))
+        numbers.filter_map(|&number| Read::decode(number).cell())
     }
 
     #[inline]
