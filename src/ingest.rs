@@ -147,10 +147,23 @@ impl<T, C: Clone> Ingest<T, C> {
 
     /// A live entity, never caught in the middle of being replaced.
     pub fn entity(&self, id: EntityId) -> Option<Entity<T>> {
-        let read =
-            || self.entities.read(&id, |data, position| Entity { position, data: data.clone() });
-        if let Some(entity) = read() {
-            return Some(entity);
+        self.read_whole(|| {
+            self.entities.read(&id, |data, position| Entity { position, data: data.clone() })
+        })
+    }
+
+    /// A registered player, never caught in the middle of being replaced.
+    pub fn player(&self, id: PlayerId) -> Option<Player> {
+        let mut player =
+            self.read_whole(|| self.players.read(&id, |record, ()| record.player.clone()))?;
+        // Only `subscribe` may give a player a zone, since the registry has to know of it.
+        player.zones = Vec::new();
+        Some(player)
+    }
+
+    fn read_whole<V>(&self, read: impl Fn() -> Option<V>) -> Option<V> {
+        if let Some(found) = read() {
+            return Some(found);
         }
         // A batch may have removed it and be about to add it again, so wait for that to end.
         let _guard = self.epochs.lock_structure();

@@ -132,7 +132,7 @@ impl Map {
                 id: id.into(),
                 centre,
                 half,
-                round: zone.is_sphere(),
+                round: zone.radius().is_some(),
                 revealing: zone.is_revealing(),
             })
         });

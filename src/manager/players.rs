@@ -32,6 +32,12 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
         self.write(Write::UnregisterPlayer(id))
     }
 
+    /// The player as it was last written, whether or not a tick has seen that. Its overrides and
+    /// subscriptions are not part of it.
+    pub fn player(&self, id: PlayerId) -> Option<Player> {
+        self.shared.ingest.player(id)
+    }
+
     /// Leaves the player with this one bare viewpoint, under one short shard lock.
     pub fn update_player_position(
         &self,

@@ -203,6 +203,36 @@ impl<T> Entity<T> {
         self.data.attributes().owner
     }
 
+    /// See [`owner_only`](Self::owner_only).
+    pub fn is_owner_only(&self) -> bool {
+        self.data.attributes().owner_only
+    }
+
+    /// See [`always_visible`](Self::always_visible).
+    pub fn is_always_visible(&self) -> bool {
+        self.data.attributes().always_visible
+    }
+
+    /// The groups of [`only_for`](Self::only_for), in id order. `None` if it is for everyone.
+    pub fn audience(&self) -> Option<&[GroupId]> {
+        self.data.attributes().only_for.as_deref()
+    }
+
+    /// The groups of [`revealed_to`](Self::revealed_to), in id order.
+    pub fn revealed_groups(&self) -> &[GroupId] {
+        &self.data.attributes().revealed_to
+    }
+
+    /// See [`visible_within`](Self::visible_within).
+    pub fn range(&self) -> Option<f32> {
+        self.data.attributes().range
+    }
+
+    /// See [`with_boost`](Self::with_boost).
+    pub fn boost(&self) -> f32 {
+        self.data.attributes().boost
+    }
+
     pub(crate) fn validate(&self, id: EntityId) -> Result<()> {
         let check = Check(ErrorKind::InvalidValue, id);
         let attributes = self.data.attributes();

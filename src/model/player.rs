@@ -97,6 +97,31 @@ impl Player {
         self
     }
 
+    /// Where it looks from, in the order given.
+    pub fn viewpoints(&self) -> &[Viewpoint] {
+        &self.viewpoints
+    }
+
+    /// Its own view distance, or `None` if it has the manager's.
+    pub fn view_distance(&self) -> Option<f32> {
+        self.view_distance
+    }
+
+    /// Its own cap, or `None` if it has the manager's.
+    pub fn cap(&self) -> Option<usize> {
+        self.cap
+    }
+
+    /// The scenes that it entered, in id order.
+    pub fn scenes(&self) -> &[SceneId] {
+        &self.scenes
+    }
+
+    /// The groups that it joined, in id order.
+    pub fn groups(&self) -> &[GroupId] {
+        &self.groups
+    }
+
     pub(crate) fn validate(&self, id: PlayerId) -> Result<()> {
         check_viewpoints(id, &self.viewpoints)?;
         check_view_distance(id, self.view_distance)?;

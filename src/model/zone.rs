@@ -85,6 +85,40 @@ impl Zone {
         self
     }
 
+    /// `None` for a custom zone.
+    pub fn centre(&self) -> Option<Position> {
+        self.bounds().map(|(centre, _)| centre)
+    }
+
+    /// `None` unless it is circular.
+    pub fn radius(&self) -> Option<f32> {
+        match self.shape {
+            Shape::Sphere { radius, .. } => Some(radius),
+            Shape::Rectangle { .. } | Shape::Custom(_) => None,
+        }
+    }
+
+    /// `None` unless it is rectangular.
+    pub fn width(&self) -> Option<f32> {
+        match self.shape {
+            Shape::Rectangle { width, .. } => Some(width),
+            Shape::Sphere { .. } | Shape::Custom(_) => None,
+        }
+    }
+
+    /// `None` unless it is rectangular.
+    pub fn height(&self) -> Option<f32> {
+        match self.shape {
+            Shape::Rectangle { height, .. } => Some(height),
+            Shape::Sphere { .. } | Shape::Custom(_) => None,
+        }
+    }
+
+    /// See [`with_depth`](Self::with_depth).
+    pub fn depth(&self) -> Option<f32> {
+        self.depth
+    }
+
     /// See [`with_priority`](Self::with_priority).
     pub fn priority(&self) -> i32 {
         self.priority
@@ -143,11 +177,6 @@ impl Zone {
 
     pub(crate) fn is_custom(&self) -> bool {
         matches!(self.shape, Shape::Custom(_))
-    }
-
-    #[cfg(feature = "inspector")]
-    pub(crate) fn is_sphere(&self) -> bool {
-        matches!(self.shape, Shape::Sphere { .. })
     }
 
     /// The centre and half-sizes of a box around it, if one is known.

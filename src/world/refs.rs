@@ -9,6 +9,7 @@ use super::zones::ZoneState;
 use crate::geometry::Position;
 use crate::id::{EntityId, GroupId, PlayerId, SceneId};
 use crate::index::{Slot, SlotList};
+use crate::model::Viewpoint;
 
 /// An entity in a [`World`].
 pub struct EntityRef<'a, T = ()> {
@@ -98,6 +99,12 @@ impl<'a, T> PlayerRef<'a, T> {
     /// Whether it entered `scene`, or follows an entity there.
     pub fn is_in_scene(&self, scene: SceneId) -> bool {
         self.state.scenes.binary_search(&scene).is_ok()
+    }
+
+    /// Where it looks from, as that was written. [`following`](Self::following) tells where the
+    /// entities among them are.
+    pub fn viewpoints(&self) -> &'a [Viewpoint] {
+        &self.state.description.viewpoints
     }
 
     /// The live entities that it follows.
