@@ -39,17 +39,24 @@ impl<A, F: FnOnce(&mut A) + Send + 'static> Update<A> for F {
 /// [`ActorList`](crate::ActorList). Its edits apply in order, before the step is published.
 pub struct Meeting<A> {
     pub(super) ids: (EntityId, EntityId),
+    pub(super) impact_time: Option<f32>,
     pub(super) edits: Vec<Edit<A>>,
 }
 
 impl<A> Meeting<A> {
     pub(super) fn new() -> Self {
-        Self { ids: Default::default(), edits: Vec::new() }
+        Self { ids: Default::default(), impact_time: None, edits: Vec::new() }
     }
 
     /// The ids of the two actors, in the rule's order. In a plain slice they are the indexes.
     pub fn ids(&self) -> (EntityId, EntityId) {
         self.ids
+    }
+
+    /// When the two first came within reach, from 0 at their previous positions to 1 at their
+    /// present ones. `None` unless the rule is [`swept`](crate::Interaction::swept).
+    pub fn impact_time(&self) -> Option<f32> {
+        self.impact_time
     }
 
     /// Adds an actor, or replaces a live one. It first meets others in the next step.

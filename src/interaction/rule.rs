@@ -107,6 +107,10 @@ impl<A: Actor, C> Interaction<A, C> {
 
     #[inline]
     pub(super) fn fire(&self, from: &mut A, to: &mut A, context: &mut C, meeting: &mut Meeting<A>) {
+        meeting.impact_time = None;
+        if self.contact.is_swept {
+            meeting.impact_time = self.contact.time(&Shape::of(from), &Shape::of(to));
+        }
         for effect in &self.effects {
             effect(from, to, context, meeting);
         }

@@ -38,6 +38,24 @@ fn a_swept_shot_hits_the_first_rock_on_its_path() {
 }
 
 #[test]
+fn only_a_swept_rule_is_told_its_time_of_impact() {
+    let note_time = |rule: Interaction<Thing, Vec<Option<f32>>>| {
+        rule.effect_in_list(|_, _, times, meeting| times.push(meeting.impact_time()))
+    };
+    let rules = Interactions::new()
+        .on(Shot, Rock, |rule| note_time(rule.swept()))
+        .on(Shot, Ship, note_time)
+        .on(Shot, Rock, |rule| note_time(rule.swept().verb("ram")));
+    let shot = Thing { from: [0.0; 3], ..thing(1, Shot, 100.0) };
+    let mut things = [shot, thing(2, Rock, 27.0), thing(3, Rock, 1.0), thing(4, Ship, 100.0)];
+
+    let mut times = Vec::new();
+    rules.resolve(&mut things, &mut times);
+    assert!(rules.perform(&mut things, 0, 1, "ram", &mut times));
+    assert_eq!(times, [Some(0.0), Some(0.25), None, Some(0.25)]);
+}
+
+#[test]
 fn a_bad_actor_is_reported_and_hides_no_other_pair() {
     let rules = Interactions::<Thing, Vec<String>>::new()
         .on(Shot, Rock, |rule| rule)
