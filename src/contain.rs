@@ -2,10 +2,11 @@
 
 use std::any::Any;
 use std::cell::RefCell;
+use std::cmp::Ordering;
 use std::fmt;
 use std::ops::{Deref, DerefMut};
 
-use crate::collections::insert_sorted;
+use crate::id::{EntityId, PlayerId};
 use crate::sync::{Arc, Mutex, catch_unwind, has_model_failed, lock, thread_local};
 
 /// A rule that panics for every candidate must not fill memory with messages.
@@ -13,11 +14,20 @@ const MOST_KEPT: usize = 16;
 
 /// A panic in your code that Purview caught and carried on from.
 ///
-/// With `panic = "abort"` nothing can be caught, and any panic ends the process.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+/// Panics with the same origin and message are equal, and are reported as one. With
+/// `panic = "abort"` nothing can be caught, and any panic ends the process.
+#[derive(Clone, Debug)]
 pub struct Panic {
     origin: String,
     message: String,
+    about: About,
+}
+
+/// Whom the user's code was asked about. Of two equal panics, the lesser of these is kept.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct About {
+    pub player: Option<PlayerId>,
+    pub entity: Option<EntityId>,
 }
 
 impl Panic {
@@ -31,6 +41,25 @@ impl Panic {
         &self.message
     }
 
+    /// The player that a rule or a source was asked about. If several pairs of a player and an
+    /// entity raised this panic, it is of the least pair.
+    pub fn player(&self) -> Option<PlayerId> {
+        self.about.player
+    }
+
+    /// The entity that a rule or a zone's predicate was asked about, of the same pair.
+    pub fn entity(&self) -> Option<EntityId> {
+        self.about.entity
+    }
+
+    /// Logs it with the resolver that this thread works for.
+    #[cold]
+    pub(crate) fn report(self, about: About) {
+        if let Some(log) = PanicLog::current() {
+            log.add(Self { about, ..self });
+        }
+    }
+
     #[cold]
     fn new(origin: &dyn fmt::Display, payload: Box<dyn Any + Send>) -> Self {
         let text = payload.downcast_ref::<String>().map(String::as_str);
@@ -40,7 +69,27 @@ impl Panic {
         if let Err(second) = catch_unwind(|| drop(payload)) {
             std::mem::forget(second);
         }
-        Self { origin: origin.to_string(), message }
+        Self { origin: origin.to_string(), message, about: About::default() }
+    }
+}
+
+impl PartialEq for Panic {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Panic {}
+
+impl PartialOrd for Panic {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Ord for Panic {
+    fn cmp(&self, other: &Self) -> Ordering {
+        (&self.origin, &self.message).cmp(&(&other.origin, &other.message))
     }
 }
 
@@ -97,7 +146,13 @@ impl PanicLog {
         let mut caught = lock(&self.0);
         caught.total += 1;
         // The least distinct ones, so that which are kept does not depend on hash or thread order.
-        insert_sorted(&mut caught.unreported, panic);
+        match caught.unreported.binary_search(&panic) {
+            Ok(at) => {
+                let kept = &mut caught.unreported[at];
+                kept.about = kept.about.min(panic.about);
+            }
+            Err(at) => caught.unreported.insert(at, panic),
+        }
         caught.unreported.truncate(MOST_KEPT);
     }
 
@@ -131,11 +186,7 @@ pub(crate) fn catch<R>(origin: impl fmt::Display, run: impl FnOnce() -> R) -> Re
 /// As [`catch`], and logs the panic with the resolver that this thread works for.
 #[inline]
 pub(crate) fn contain<R>(origin: impl fmt::Display, run: impl FnOnce() -> R) -> Result<R, Panic> {
-    catch(origin, run).inspect_err(|panic| {
-        if let Some(log) = PanicLog::current() {
-            log.add(panic.clone());
-        }
-    })
+    catch(origin, run).inspect_err(|panic| panic.clone().report(About::default()))
 }
 
 /// A user value whose `Drop` is contained when it runs on a resolver's thread. The last reference

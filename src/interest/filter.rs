@@ -23,6 +23,7 @@ use super::candidates::{Candidates, Special, Verdict};
 use super::chain::InterestChain;
 use super::hysteresis::Hysteresis;
 use super::rule::{CustomRule, Logic, Rule};
+use crate::contain::About;
 use crate::index::Slot;
 use crate::model::Interest;
 use crate::world::{EntityFlags, PlayerRef};
@@ -162,7 +163,9 @@ fn ask_custom<T>(
     candidates: &mut Candidates,
 ) {
     let mut place = depth.first_place;
-    while rule.contain(|| custom.ask_from(&mut place, number, player, candidates)).is_err() {
+    while let Err(panic) = rule.catch(|| custom.ask_from(&mut place, number, player, candidates)) {
+        let entity = player.world().entities.id(candidates.slot(place));
+        panic.report(About { player: Some(player.id()), entity: Some(entity) });
         candidates.decide(place, Verdict::panic_in(number));
     }
 }

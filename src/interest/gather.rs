@@ -36,7 +36,7 @@ use super::priority::PriorityFormula;
 use super::search::Search;
 use super::slot_scratch::SlotScratch;
 use super::source::{Offers, Source};
-use crate::contain::contain;
+use crate::contain::{About, catch};
 use crate::index::Slot;
 use crate::model::Viewpoint;
 use crate::watch::{Reads, Subject};
@@ -84,7 +84,10 @@ impl<T> Gathering<'_, T> {
                     self.offer_if_root(slot);
                 }
             };
-            let _ = contain("a source", || yield_entities(player, &mut Offers(&mut add)));
+            if let Err(panic) = catch("a source", || yield_entities(player, &mut Offers(&mut add)))
+            {
+                panic.report(About { player: Some(player.id()), entity: None });
+            }
         }
     }
 

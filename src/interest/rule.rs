@@ -6,7 +6,7 @@ use std::fmt;
 use super::built_in::BuiltIn;
 use super::candidates::{Candidates, Verdict};
 use crate::cache::prefetch;
-use crate::contain::{Contained, Panic, contain};
+use crate::contain::{About, Contained, Panic, catch};
 use crate::index::SlotList;
 use crate::model::Interest;
 use crate::sync::Arc;
@@ -130,14 +130,15 @@ impl<T> Rule<T> {
 
     #[inline]
     pub(super) fn applies_to(&self, player: &PlayerRef<'_, T>) -> Result<bool, Panic> {
-        match &self.players {
-            Some(applies) => self.contain(|| applies(player)),
-            None => Ok(true),
-        }
+        let Some(applies) = &self.players else { return Ok(true) };
+        self.catch(|| applies(player)).inspect_err(|panic| {
+            panic.clone().report(About { player: Some(player.id()), entity: None });
+        })
     }
 
-    pub(super) fn contain<R>(&self, run: impl FnOnce() -> R) -> Result<R, Panic> {
-        contain(format_args!("rule {:?}", self.name), run)
+    /// Runs the user's part of the rule. The caller must report a panic.
+    pub(super) fn catch<R>(&self, run: impl FnOnce() -> R) -> Result<R, Panic> {
+        catch(format_args!("rule {:?}", self.name), run)
     }
 }
 

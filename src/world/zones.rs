@@ -6,7 +6,7 @@
 use super::entities::Entities;
 use super::flags::EntityFlags;
 use crate::collections::{HashMap, HashSet, Trim};
-use crate::contain::contain;
+use crate::contain::{About, catch};
 use crate::index::Slot;
 use crate::model::Zone;
 use crate::sync::Arc;
@@ -38,12 +38,20 @@ impl ZoneState {
     fn ask_predicate<T>(&mut self, slot: Slot, entities: &Entities<T>) -> bool {
         let is_root =
             entities.has(slot, EntityFlags::LIVE) && !entities.has(slot, EntityFlags::CHILD);
-        let contains = || self.zone.contains(entities.position(slot));
-        if is_root && contain(format_args!("zone {:?}", self.id), contains).unwrap_or(false) {
+        if is_root && self.is_accepted(slot, entities) {
             self.members.insert(slot);
             return true;
         }
         self.members.remove(&slot)
+    }
+
+    /// A predicate that panics accepts nothing.
+    fn is_accepted<T>(&self, root: Slot, entities: &Entities<T>) -> bool {
+        let contains = || self.zone.contains(entities.position(root));
+        catch(format_args!("zone {:?}", self.id), contains).unwrap_or_else(|panic| {
+            panic.report(About { player: None, entity: Some(entities.id(root)) });
+            false
+        })
     }
 }
 

@@ -35,6 +35,49 @@ fn a_panicking_rule_hides_and_every_panic_is_counted_and_reported() {
     assert_eq!(resolver.explain(V, EntityId(2)).reason(), &Reason::RulePanicked("touchy".into()));
 }
 
+#[test]
+fn a_panic_names_the_least_pair_that_raised_it() {
+    let touchy = rule_fn("touchy", |_, entity| (entity.id().0 > 2).then(|| panic!("no rule")));
+    let picky = rule_fn("picky", |_, _| None).for_players(|player| player.id() == W && panic!());
+    let source = Source::standard().and(source_fn(|_, _| panic!("no source")));
+    let chain = InterestChain::standard().rule(touchy).rule(picky).with_source(source);
+    let (manager, mut resolver, _v) = with_v(builder().chain(chain));
+    manager.register_player(W, Player::at([-9.0, 0.0])).unwrap();
+    for id in [5, 3, 1, 4] {
+        manager.update_entity(EntityId(id), on_x(10.0 - id as f32)).unwrap();
+    }
+    manager.register_zone("bad", Zone::custom(|at| at.x() < 7.0 && panic!("no zone"))).unwrap();
+    manager.subscribe_to_zone(V, "bad").unwrap();
+    manager.on(EventKind::PlayerAdded, |_| panic!("no listener")).detach();
+    let (heard, reports) = channel();
+    manager.on(EventKind::Panicked, move |event| heard.send(event.clone()).unwrap()).detach();
+    let mut tick = || {
+        resolver.tick();
+        let panics = reports.try_iter().map(|event| match event {
+            Event::Panicked(panic) => panic,
+            other => panic!("{other:?}"),
+        });
+        panics.collect::<Vec<_>>()
+    };
+
+    let first = tick();
+    let pairs: Vec<_> =
+        first.iter().map(|panic| (panic.origin(), panic.player(), panic.entity())).collect();
+    let expected = [
+        ("a listener", None, None),
+        ("a source", Some(V), None),
+        ("rule \"picky\"", Some(W), None),
+        ("rule \"touchy\"", Some(V), Some(EntityId(3))),
+        ("zone \"bad\"", None, Some(EntityId(4))),
+    ];
+    assert_eq!(pairs, expected);
+
+    manager.remove_entity(EntityId(3)).unwrap();
+    let again = tick().pop().unwrap();
+    assert_eq!((again.entity(), &again), (Some(EntityId(4)), &first[3]));
+    assert_eq!(again.to_string(), first[3].to_string());
+}
+
 struct OnDrop(Box<dyn Fn() + Send + Sync>);
 
 impl Drop for OnDrop {
