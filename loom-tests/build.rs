@@ -1,5 +1,5 @@
 fn main() {
     println!("cargo::rustc-cfg=loom");
-    println!(r#"cargo::rustc-check-cfg=cfg(feature, values("inspector", "serde"))"#);
+    println!(r#"cargo::rustc-check-cfg=cfg(feature, values("inspector", "serde", "tracing"))"#);
     println!("cargo::rerun-if-changed=build.rs");
 }

@@ -23,10 +23,10 @@
 //! # Ok::<(), purview::Error>(())
 //! ```
 //!
-//! The feature `serde` loads [`Config`], `inspector` adds a live page through `Resolver::inspect`,
-//! and `cli` builds the `purview` command. With `--cfg loom` the crate is built on loom's types, so
-//! that your own models can check your use of it. The README and the pages in `docs/` are the
-//! manual.
+//! The feature `serde` loads [`Config`], `tracing` gives spans and warnings, `inspector` adds a live
+//! page through `Resolver::inspect`, and `cli` builds the `purview` command. With `--cfg loom` the
+//! crate is built on loom's types, so that your own models can check your use of it. The README and
+//! the pages in `docs/` are the manual.
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
@@ -56,6 +56,7 @@ mod signal;
 mod simd;
 mod spatial;
 mod sync;
+mod trace;
 mod view;
 mod watch;
 mod world;

@@ -47,6 +47,7 @@ pub struct TickReport {
     pub(crate) counts: TickCounts,
     pub(crate) coalesced: u64,
     pub(crate) panics: u64,
+    pub(crate) skipped: u64,
     pub(crate) phases: Phases,
 }
 
@@ -119,6 +120,12 @@ impl TickReport {
     /// The panics in your code that were caught since the tick before.
     pub fn panics(&self) -> u64 {
         self.panics
+    }
+
+    /// The ticks that the resolver's thread skipped just before this one, because the tick before
+    /// ended late. They take no numbers. It is 0 for a resolver that you tick by hand.
+    pub fn skipped(&self) -> u64 {
+        self.skipped
     }
 }
 

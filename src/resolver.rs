@@ -27,6 +27,7 @@ mod intake;
 mod lookahead;
 mod observer_counts;
 mod output;
+mod reporting;
 mod resolve;
 mod schedule;
 mod shared;
@@ -38,6 +39,7 @@ use std::fmt;
 use std::time::Duration;
 
 pub use explanation::{Explanation, Reason};
+pub(crate) use reporting::{Reporting, TickListener};
 pub(crate) use shared::Shared;
 pub use thread::{Caller, ResolverHandle};
 
@@ -58,9 +60,10 @@ use crate::event::{Event, EventKind, Events};
 use crate::frame::{Frame, Views};
 use crate::index::PlayerIndex;
 use crate::interest::InterestChain;
-use crate::metrics::{Metrics, TickReport};
+use crate::metrics::TickReport;
 use crate::simd::VectorLevel;
 use crate::sync::{Arc, has_model_failed, with_stack};
+use crate::trace::{self, Phase};
 use crate::world::World;
 
 /// Turns what was written to an [`InterestManager`](crate::InterestManager) into views.
@@ -86,7 +89,7 @@ pub struct Resolver<T = ()> {
     upkeep: Upkeep,
 
     clock: Contained<Box<dyn Clock>>,
-    metrics: Option<Metrics>,
+    reporting: Reporting,
     panics_reported: u64,
     hooks: Vec<Hook<T>>,
 }
@@ -101,7 +104,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         chain: InterestChain<T>,
         level: VectorLevel,
         clock: Box<dyn Clock>,
-        metrics: Option<Metrics>,
+        reporting: Reporting,
     ) -> Result<Self> {
         let config = shared.ingest.config.clone();
         Ok(Self {
@@ -116,7 +119,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
             buffers: ResolveBuffers::default(),
             upkeep: Upkeep::default(),
             clock: Contained::new(clock),
-            metrics,
+            reporting,
             panics_reported: 0,
             hooks: Vec::new(),
         })
@@ -138,47 +141,49 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         self.replaced_views = None;
         self.world.tick += 1;
         let mut report = TickReport { tick: self.world.tick, ..TickReport::default() };
+        let _in_tick = trace::enter_tick(report.tick);
 
         let has_work = self.take_in(&mut events);
         report.phases.intake = stopwatch.lap(self.now());
 
         // Writes drained during a dispose may be a mixture of before and after, so none is shown.
-        let mut is_published = false;
-        if !self.shared.ingest.is_disposed() {
-            let mut changes = Vec::new();
-            if has_work {
-                self.index(&mut report);
-                report.phases.index = stopwatch.lap(self.now());
-                changes = self.resolve(&mut events, &mut report);
-                report.phases.resolve = stopwatch.lap(self.now());
-            } else {
-                self.world.entities.release_removed_payloads();
-                self.buffers.free_spare_blocks();
+        let may_publish = !self.shared.ingest.is_disposed();
+        let mut changes = Vec::new();
+        if may_publish && has_work {
+            self.index(&mut report);
+            report.phases.index = stopwatch.lap(self.now());
+            changes = self.resolve(&mut events, &mut report);
+            report.phases.resolve = stopwatch.lap(self.now());
+        } else if may_publish {
+            self.world.entities.release_removed_payloads();
+            self.buffers.free_spare_blocks();
+        }
+
+        {
+            let _in_phase = trace::enter_phase(Phase::Publish);
+            let is_published = may_publish && self.publish(changes, &mut report);
+            if !is_published {
+                // This tick's events would tell of views that nobody was given, under the tick
+                // number that the dispose gave to the empty ones.
+                events.discard();
             }
-            is_published = self.publish(changes, &mut report);
+            if self.shared.ingest.is_disposed() {
+                self.release();
+            }
+            report.panics = self.tell_listeners(&mut events);
         }
-        if !is_published {
-            // This tick's events would tell of views that nobody was given, under the tick number
-            // that the dispose gave to the empty ones.
-            events.discard();
-        }
-        if self.shared.ingest.is_disposed() {
-            self.release();
-        }
-        report.panics = self.tell_listeners(&mut events);
         report.phases.publish = stopwatch.lap(self.now());
 
         report.entities = self.world.entities.len();
         report.players = self.world.players.len();
-        if let Some(metrics) = &self.metrics {
-            let _ = contain("the meter", || metrics.record(&report));
-        }
+        self.reporting.report(&mut report);
         self.run_hooks(Some(&report));
         report
     }
 
     /// Phase 1. Returns false if there is nothing to resolve.
     fn take_in(&mut self, events: &mut Events) -> bool {
+        let _in_phase = trace::enter_phase(Phase::Intake);
         let closed = self.shared.ingest.close();
         let must_renumber = self.upkeep.take_renumbering(&self.world);
         if closed.is_none() && !must_renumber {
@@ -219,6 +224,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
 
     /// Phase 2. It ends by finding the players who are due to be resolved.
     fn index(&mut self, report: &mut TickReport) {
+        let _in_phase = trace::enter_phase(Phase::Index);
         self.world.derive();
         let are_all_due = !self.chain.is_local();
         let mut due = Vec::new();
@@ -240,6 +246,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
 
     /// Phase 3. Replaces the views, and returns what changed in them.
     fn resolve(&mut self, events: &mut Events, report: &mut TickReport) -> Vec<Vec<ViewChange<T>>> {
+        let _in_phase = trace::enter_phase(Phase::Resolve);
         let job = Job {
             world: &self.world,
             previous: &self.views,
@@ -281,6 +288,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         events.deliver();
         // Panics go last, to include those of the listeners. One that they cause waits a tick.
         for panic in self.shared.panics.take_unreported() {
+            trace::warn_of_panic(&panic);
             events.queue(EventKind::Panicked, || Event::Panicked(panic));
         }
         let total = self.shared.panics.total();

@@ -7,10 +7,11 @@ use opentelemetry::metrics::Meter;
 use super::InterestManager;
 use crate::clock::{Clock, system_clock};
 use crate::config::{Config, with_settings};
+use crate::contain::Contained;
 use crate::error::Result;
 use crate::interest::InterestChain;
-use crate::metrics::Metrics;
-use crate::resolver::{Resolver, Shared};
+use crate::metrics::{Metrics, TickReport};
+use crate::resolver::{Reporting, Resolver, Shared, TickListener};
 use crate::simd::VectorLevel;
 use crate::sync::{Arc, with_stack};
 
@@ -22,6 +23,7 @@ pub struct Builder<T = ()> {
     level: VectorLevel,
     clock: Box<dyn Clock>,
     meter: Option<Meter>,
+    tick_listeners: Vec<TickListener>,
 }
 
 macro_rules! define_setters {
@@ -44,6 +46,7 @@ impl<T: Send + Sync + 'static> Builder<T> {
             level: VectorLevel::best(),
             clock: Box::new(system_clock()),
             meter: None,
+            tick_listeners: Vec::new(),
         }
     }
 
@@ -76,6 +79,29 @@ impl<T: Send + Sync + 'static> Builder<T> {
         self
     }
 
+    /// Gives `listener` the report of every tick, also under [`Resolver::spawn`]. That is the way
+    /// to Prometheus, or to another version of OpenTelemetry. Each call adds a listener.
+    ///
+    /// It runs on the resolver's thread, under no lock, once the tick is over. A panic is caught,
+    /// and counted in the next tick.
+    ///
+    /// ```
+    /// use purview::InterestManager;
+    ///
+    /// let (manager, resolver) = InterestManager::<()>::builder()
+    ///     .on_tick(|report| {
+    ///         if report.duration().as_millis() > 20 {
+    ///             eprintln!("a slow tick: {:?}", Vec::from_iter(report.phases()));
+    ///         }
+    ///     })
+    ///     .build()?;
+    /// # Ok::<(), purview::Error>(())
+    /// ```
+    pub fn on_tick(mut self, listener: impl FnMut(&TickReport) + Send + Sync + 'static) -> Self {
+        self.tick_listeners.push(Contained::new(Box::new(listener)));
+        self
+    }
+
     /// Uses these vector instructions instead of the best.
     pub fn vector_level(mut self, level: VectorLevel) -> Self {
         self.level = level;
@@ -92,8 +118,9 @@ impl<T: Send + Sync + 'static> Builder<T> {
         with_stack(|| {
             let shared = Arc::new(Shared::new(self.config));
             let metrics = self.meter.as_ref().map(Metrics::new);
+            let reporting = Reporting::new(metrics, self.tick_listeners);
             let resolver =
-                Resolver::new(shared.clone(), self.chain, self.level, self.clock, metrics)?;
+                Resolver::new(shared.clone(), self.chain, self.level, self.clock, reporting)?;
             Ok((InterestManager { shared }, resolver))
         })
     }

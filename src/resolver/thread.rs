@@ -94,9 +94,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
             if is_due {
                 self.tick();
                 let skipped = self.now().map_or(0, |now| schedule.advance(now));
-                if let Some(metrics) = &self.metrics {
-                    let _ = contain("the meter", || metrics.record_overruns(skipped));
-                }
+                self.reporting.count_skipped(self.world.tick, skipped);
             }
         }
         drop(queue);

@@ -17,6 +17,7 @@ mod metrics;
 mod oracle;
 mod packets;
 mod ranking;
+mod reports;
 mod rules;
 mod search;
 #[cfg(feature = "serde")]
