@@ -72,6 +72,7 @@ use crate::watch::{Subject, Touched, Watch};
 /// Everything that one tick saw. [`Resolver::world`](crate::Resolver::world) lends it, and rules
 /// reach it through [`PlayerRef::world`].
 pub struct World<T = ()> {
+    /// The manager's, with the default view distance and cap as they were last written.
     pub(crate) config: Config,
     pub(crate) level: VectorLevel,
     pub(crate) tick: u64,
@@ -167,6 +168,28 @@ impl<T> World<T> {
     #[inline]
     pub(crate) fn touch_player(&mut self, player: PlayerId) {
         self.touched.add(Subject::Player(player));
+    }
+
+    pub(crate) fn set_default_view_distance(&mut self, distance: f32) {
+        if distance != self.config.view_distance() {
+            self.config = self.config.clone().with_view_distance(distance);
+            self.touch_players(|player| player.view_distance.is_none());
+        }
+    }
+
+    pub(crate) fn set_default_cap(&mut self, cap: usize) {
+        if cap != self.config.cap() {
+            self.config = self.config.clone().with_cap(cap);
+            self.touch_players(|player| player.cap.is_none());
+        }
+    }
+
+    fn touch_players(&mut self, is_affected: impl Fn(&Player) -> bool) {
+        for state in &self.players.states {
+            if is_affected(&state.description) {
+                self.touched.add(Subject::Player(state.registration.player));
+            }
+        }
     }
 
     /// With `None` it clears the override.

@@ -54,6 +54,7 @@ impl<'a, T, C: Clone> DryRun<'a, T, C> {
                 self.check_player(*player)?;
                 self.check_zone(zone)
             }
+            Write::SetDefaultViewDistance(_) | Write::SetDefaultCap(_) => Ok(()),
             // Undoing is never an error, so that clean-up need not know what was set up.
             Write::RemoveEntity(_)
             | Write::UnregisterPlayer(_)
@@ -78,7 +79,9 @@ impl<'a, T, C: Clone> DryRun<'a, T, C> {
             | Write::SetEntityData(..)
             | Write::EditPlayer(..)
             | Write::Subscribe(..)
-            | Write::Unsubscribe(..) => {}
+            | Write::Unsubscribe(..)
+            | Write::SetDefaultViewDistance(_)
+            | Write::SetDefaultCap(_) => {}
         }
     }
 

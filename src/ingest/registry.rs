@@ -29,6 +29,9 @@ pub(crate) struct Pending {
     /// Whether the map of zones needs draining.
     pub has_zone_changes: bool,
     pub overrides: OverrideChanges,
+    /// `None` if it was not written, like the next.
+    pub default_view_distance: Option<f32>,
+    pub default_cap: Option<usize>,
 }
 
 #[derive(Default)]

@@ -2,7 +2,7 @@
 
 use super::epoch::{OpenEpoch, StructureGuard};
 use super::overrides::{Pair, Side};
-use super::registry::{Registry, recount};
+use super::registry::{Pending, Registry, recount};
 use super::status::Changes;
 use super::{Ingest, PlayerRecord};
 use crate::collections::{insert_sorted, remove_sorted};
@@ -60,7 +60,21 @@ impl<T, C: Clone> Transaction<'_, T, C> {
             Write::UnregisterZone(id) => self.unregister_zone(&id),
             Write::Subscribe(player, zone) => self.subscribe(player, &zone),
             Write::Unsubscribe(player, zone) => self.unsubscribe(player, &zone),
+            Write::SetDefaultViewDistance(distance) => {
+                self.pending().default_view_distance = Some(distance);
+                true
+            }
+            Write::SetDefaultCap(cap) => {
+                self.pending().default_cap = Some(cap);
+                true
+            }
         };
+    }
+
+    /// For a write that is in no change map, and so must itself give the next tick work.
+    fn pending(&mut self) -> &mut Pending {
+        self.registry.begin_write();
+        &mut self.registry.pending
     }
 
     fn update_entity(&mut self, id: EntityId, entity: Entity<T>) -> bool {
@@ -116,8 +130,7 @@ impl<T, C: Clone> Transaction<'_, T, C> {
         if !was_set && interest.is_none() {
             return false;
         }
-        self.registry.begin_write();
-        self.registry.pending.overrides.record(pair, was_set, interest);
+        self.pending().overrides.record(pair, was_set, interest);
         recount(&mut self.registry.counts.overrides, was_set, interest.is_some());
         true
     }

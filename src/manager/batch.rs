@@ -121,6 +121,16 @@ impl<T> Batch<T> {
         self.push(Write::EditPlayer(id, PlayerEdit::Cap(cap.into())))
     }
 
+    /// See [`InterestManager::set_default_view_distance`](super::InterestManager::set_default_view_distance).
+    pub fn set_default_view_distance(&mut self, view_distance: f32) -> &mut Self {
+        self.push(Write::SetDefaultViewDistance(view_distance))
+    }
+
+    /// See [`InterestManager::set_default_cap`](super::InterestManager::set_default_cap).
+    pub fn set_default_cap(&mut self, cap: usize) -> &mut Self {
+        self.push(Write::SetDefaultCap(cap))
+    }
+
     /// See [`InterestManager::enter_scene`](super::InterestManager::enter_scene).
     pub fn enter_scene(&mut self, player: PlayerId, scene: SceneId) -> &mut Self {
         self.push(Write::EditPlayer(player, PlayerEdit::EnterScene(scene)))

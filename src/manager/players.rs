@@ -70,6 +70,18 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
         self.edit_player(id, PlayerEdit::Cap(cap.into())).map(drop)
     }
 
+    /// Changes the view distance of every player without its own, now and later.
+    /// [`config`](Self::config) goes on giving the one that the manager was built with.
+    pub fn set_default_view_distance(&self, view_distance: f32) -> Result<()> {
+        self.write(Write::SetDefaultViewDistance(view_distance)).map(drop)
+    }
+
+    /// Changes the cap of every player without its own, now and later, which is a way to shed load.
+    /// [`config`](Self::config) goes on giving the one that the manager was built with.
+    pub fn set_default_cap(&self, cap: usize) -> Result<()> {
+        self.write(Write::SetDefaultCap(cap)).map(drop)
+    }
+
     /// Puts the player in a scene, besides any others.
     pub fn enter_scene(&self, player: PlayerId, scene: SceneId) -> Result<()> {
         self.edit_player(player, PlayerEdit::EnterScene(scene)).map(drop)

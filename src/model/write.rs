@@ -30,6 +30,8 @@ pub(crate) enum Write<T> {
     UnregisterZone(Arc<str>),
     Subscribe(PlayerId, Arc<str>),
     Unsubscribe(PlayerId, Arc<str>),
+    SetDefaultViewDistance(f32),
+    SetDefaultCap(usize),
 }
 
 impl<T> Write<T> {
@@ -43,6 +45,12 @@ impl<T> Write<T> {
             Self::RegisterPlayer { id, player, .. } => player.validate(*id),
             Self::EditPlayer(id, edit) => edit.validate(*id),
             Self::RegisterZone(id, zone) => zone.validate(id),
+            Self::SetDefaultViewDistance(distance) => {
+                Check(ErrorKind::InvalidConfig, "the defaults").size("view_distance", *distance)
+            }
+            Self::SetDefaultCap(cap) => {
+                Check(ErrorKind::InvalidConfig, "the defaults").count("cap", *cap, usize::MAX)
+            }
             Self::SetEntityData(..)
             | Self::RemoveEntity(_)
             | Self::UnregisterPlayer(_)

@@ -71,6 +71,12 @@ impl<T> Intake<'_, T> {
         for ((player, entity), interest) in pending.overrides.iter() {
             self.world.set_override(player, entity, interest);
         }
+        if let Some(distance) = pending.default_view_distance {
+            self.world.set_default_view_distance(distance);
+        }
+        if let Some(cap) = pending.default_cap {
+            self.world.set_default_cap(cap);
+        }
     }
 
     fn take_entities(&mut self) {

@@ -76,6 +76,10 @@ impl Run {
         if matches!(self.scenario.kind, Kind::Quiet | Kind::Crowded) {
             self.remove_what_is_named(batch.as_mut());
         }
+        // About twice a run, so that the settings that were drawn still count.
+        if self.rng.u64(..self.scenario.ticks() / 2) == 0 {
+            self.write_default(batch.as_mut());
+        }
         // A die-off makes the library pack its slots.
         if self.scenario.has_die_offs() && self.rng.u8(..25) == 0 {
             for id in (0..self.shape.entities).filter(|id| id % 5 != 0).map(sparse) {
@@ -84,6 +88,17 @@ impl Run {
         }
         viewers.extend(batch.into_iter().flat_map(|batch| self.manager.apply(batch).unwrap()));
         viewers
+    }
+
+    fn write_default(&mut self, batch: Option<&mut Batch<u32>>) {
+        if self.rng.bool() {
+            let ordinary = pick(&mut self.rng, &[8.0, 25.0, 60.0]);
+            self.model.range = self.or_extreme(ordinary, &EXTREME_DISTANCES);
+            send!(self, batch, set_default_view_distance(self.model.range));
+        } else {
+            self.model.cap = pick(&mut self.rng, &[1, 3, 8, 20, usize::MAX]);
+            send!(self, batch, set_default_cap(self.model.cap));
+        }
     }
 
     fn point(&mut self) -> Point {
