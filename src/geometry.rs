@@ -77,6 +77,13 @@ impl Position {
     }
 }
 
+/// The distance to the edge of something, or 0 from inside it. It never falls as the centre gets
+/// farther, and never rises with the radius, however it is rounded.
+#[inline]
+pub(crate) fn distance_to_edge(to_centre: f32, radius: f32) -> f32 {
+    if to_centre > radius { to_centre - radius } else { 0.0 }
+}
+
 #[inline]
 pub(crate) fn dot(a: [f32; 3], b: [f32; 3]) -> f32 {
     a[0] * b[0] + a[1] * b[1] + a[2] * b[2]

@@ -60,7 +60,8 @@ impl Bonuses {
         let world = player.world();
         let farthest = candidates.farthest_unpinned();
         let zones = &player.state.zones;
-        let near = &zones[..zones.partition_point(|zone| zone.gap <= farthest)];
+        let radius = world.search_index.largest_radius;
+        let near = &zones[..zones.partition_point(|zone| zone.gap_for(radius) <= farthest)];
         if near.is_empty() {
             return;
         }

@@ -98,7 +98,7 @@ impl Search {
     }
 
     /// How far to search a layer whose roots are never candidates beyond `limit`. If that is less
-    /// than the limit, it adds the horizons that this leaves.
+    /// than the limit, it adds the horizons that this leaves. All these distances are to edges.
     ///
     /// `zones` are the player's. A root has at most the bonus of those that come as near as it is.
     #[inline]
@@ -113,7 +113,8 @@ impl Search {
         if self.least_radius >= limit {
             return limit;
         }
-        let zones = &zones[..zones.partition_point(|zone| zone.gap <= limit)];
+        let gap = |zone: &Subscription| zone.gap_for(layer.largest_radius);
+        let zones = &zones[..zones.partition_point(|zone| gap(zone) <= limit)];
         let favour = |zone_count: usize| Favour {
             may_be_pinned: layer.class.may_be_pinned,
             zone_bonus: ZONE_BONUS * zone_count as f32,
@@ -122,7 +123,7 @@ impl Search {
         let mut needed = formula.radius_for_key(self.cut, favour(0));
         for (nearer, zone) in zones.iter().enumerate().rev() {
             let with_zone = formula.radius_for_key(self.cut, favour(nearer + 1));
-            if with_zone >= zone.gap {
+            if with_zone >= gap(zone) {
                 needed = with_zone;
                 break;
             }
@@ -132,10 +133,10 @@ impl Search {
             return limit;
         }
 
-        let reached = zones.partition_point(|zone| zone.gap <= radius);
+        let reached = zones.partition_point(|zone| gap(zone) <= radius);
         horizons.push(Horizon { radius, favour: favour(reached) });
         for (nearer, zone) in zones.iter().enumerate().skip(reached) {
-            horizons.push(Horizon { radius: zone.gap, favour: favour(nearer + 1) });
+            horizons.push(Horizon { radius: gap(zone), favour: favour(nearer + 1) });
         }
         radius
     }

@@ -30,6 +30,7 @@ pub(crate) struct Attributes {
     pub revealed_to: Vec<GroupId>,
     pub range: Option<f32>,
     pub boost: f32,
+    pub radius: f32,
 }
 
 static DEFAULT_ATTRIBUTES: Attributes = Attributes {
@@ -42,6 +43,7 @@ static DEFAULT_ATTRIBUTES: Attributes = Attributes {
     revealed_to: Vec::new(),
     range: None,
     boost: 0.0,
+    radius: 0.0,
 };
 
 /// A thing that players may see: a position, your payload, and who it is for.
@@ -97,6 +99,14 @@ impl<T> Entity<T> {
     /// Adds to its priority before that is clamped. May be negative.
     pub fn with_boost(self, boost: f32) -> Self {
         self.with_attributes(|attributes| attributes.boost = boost)
+    }
+
+    /// Gives it a size, so that it is seen by its edge: every distance to it is less by `radius`,
+    /// and at least 0. That holds for range, priority, the cap and queries. A child has its root's.
+    /// Zones go by its centre, and a player who follows it looks from there.
+    #[doc(alias("size", "extent"))]
+    pub fn with_radius(self, radius: f32) -> Self {
+        self.with_attributes(|attributes| attributes.radius = radius)
     }
 
     /// Hides it from players who are not in `scene`. With `None` it is in every scene.
@@ -157,6 +167,7 @@ impl<T> Entity<T> {
                 owner: attributes.owner,
                 range: attributes.range,
                 boost: attributes.boost,
+                radius: attributes.radius,
                 owner_only: false,
                 only_for: None,
                 revealed_to: Vec::new(),
@@ -233,11 +244,17 @@ impl<T> Entity<T> {
         self.data.attributes().boost
     }
 
+    /// See [`with_radius`](Self::with_radius). The default is 0.
+    pub fn radius(&self) -> f32 {
+        self.data.attributes().radius
+    }
+
     pub(crate) fn validate(&self, id: EntityId) -> Result<()> {
         let check = Check(ErrorKind::InvalidValue, id);
         let attributes = self.data.attributes();
         check.position("position", self.position)?;
         check.size("visible_within", attributes.range.unwrap_or(0.0))?;
+        check.finite_size("radius", attributes.radius)?;
         check.that(attributes.boost.is_finite(), "boost", attributes.boost, "finite")
     }
 

@@ -84,7 +84,8 @@ impl<'a, T> Seen<'a, T> {
         self.placement().position
     }
 
-    /// From the nearest viewpoint, without hysteresis. Infinite if no viewpoint measures it.
+    /// From the nearest viewpoint to its edge, without hysteresis. Infinite if no viewpoint
+    /// measures it.
     #[inline]
     pub fn distance(&self) -> f32 {
         self.distance

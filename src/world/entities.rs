@@ -27,6 +27,8 @@ pub(crate) struct Entities<T> {
     // The columns that only the resolver reads.
     flags: Vec<EntityFlags>,
     hot_attributes: Vec<HotAttributes>,
+    /// It is valid only for slots flagged `SIZED`, so a world without sizes spends nothing on it.
+    radii: Vec<f32>,
 
     slots: HashMap<EntityId, Slot>,
     free_slots: FreeSlots,
@@ -89,6 +91,7 @@ impl<T> Entities<T> {
             spare_tables: SpareTables::default(),
             flags: Vec::new(),
             hot_attributes: Vec::new(),
+            radii: Vec::new(),
             slots: HashMap::default(),
             free_slots: FreeSlots::default(),
             strip_width,
@@ -210,6 +213,13 @@ impl<T> Entities<T> {
         } else {
             None
         }
+    }
+
+    /// A child has its root's.
+    #[inline]
+    pub fn radius(&self, slot: Slot) -> f32 {
+        let root = if self.has(slot, EntityFlags::CHILD) { self.root(slot) } else { slot };
+        if self.has(root, EntityFlags::SIZED) { self.radii[root] } else { 0.0 }
     }
 
     /// The groups that a slot flagged `HAS_AUDIENCE` is for.

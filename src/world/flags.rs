@@ -67,6 +67,7 @@ flag_table! {
         revealed_to    => REVEALED       if !revealed_to.is_empty(), Other;
         range          => OWN_RANGE      if range.is_some(),         Other;
         boost          => BOOSTED        if *boost != 0.0,           Other;
+        radius         => SIZED          if *radius != 0.0,          Other;
     }
     derived {
         /// The slot holds an entity.

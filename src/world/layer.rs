@@ -1,8 +1,8 @@
 //! Which layers of the search index a root belongs in.
 //!
 //! A search stops where nothing farther could beat the last entry under the cap. How far that is
-//! depends on a root's range, boost and pin. So roots that are alike in those share a *layer*, with
-//! a bound on each, and a few unusual ones widen no search for the rest.
+//! depends on a root's range, boost, pin and radius. So roots that are alike in those share a
+//! *layer*, with a bound on each, and a few unusual ones widen no search for the rest.
 
 use smallvec::{SmallVec, smallvec};
 
@@ -19,6 +19,8 @@ const MOST_INDEXED_GROUPS: usize = 4;
 const LEAST_BOOST_SHARE: f32 = 1.0 / 16.0;
 /// Each class of boost is twice as large as the one before, and the last takes all the rest.
 const BOOST_CLASSES: i8 = 6;
+/// Radii up to this share of a view distance are all in one class.
+const SMALL_RADIUS_SHARE: f32 = 1.0 / 16.0;
 
 /// Top cells of plain roots are this many view distances wide.
 const PLAIN_CELL: f32 = 1.6;
@@ -59,6 +61,27 @@ impl Reach {
     }
 }
 
+/// Stands for radii that can share a grid without widening each other's searches by much. It is 0
+/// for no radius, or else the largest that it takes.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct SizeClass(f32);
+
+impl SizeClass {
+    /// `view_distance` must be finite.
+    pub fn new(radius: f32, view_distance: f32) -> Self {
+        if radius == 0.0 {
+            return Self(0.0);
+        }
+        Self(range_class(radius.max(SMALL_RADIUS_SHARE * view_distance)))
+    }
+
+    /// About how far a search goes for these, if it goes `distance` for points.
+    pub fn search_distance(self, distance: f32) -> f32 {
+        // Most radii are well below the largest of their class.
+        distance.max(self.0 / 4.0)
+    }
+}
+
 /// What the roots of one layer have in common.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Class {
@@ -67,6 +90,7 @@ pub(crate) struct Class {
     pub may_be_pinned: bool,
     /// Higher for larger boosts, and 0 for none.
     boost: i8,
+    size: SizeClass,
 }
 
 impl Class {
@@ -82,20 +106,23 @@ pub(crate) struct Layer {
     pub most_boost: f32,
     /// None has a longer range of its own.
     pub longest_range: f32,
+    /// None has a larger radius.
+    pub largest_radius: f32,
 }
 
 impl Layer {
     pub(super) fn new(class: Class, grid: GridIndex) -> Self {
-        Self { class, grid, most_boost: f32::MIN, longest_range: 0.0 }
+        Self { class, grid, most_boost: f32::MIN, longest_range: 0.0, largest_radius: 0.0 }
     }
 
     /// Returns whether its bounds had to grow.
     pub(super) fn include<T>(&mut self, root: Slot, entities: &Entities<T>) -> bool {
-        let before = (self.most_boost, self.longest_range);
+        let before = (self.most_boost, self.longest_range, self.largest_radius);
         self.most_boost = self.most_boost.max(rounded_up(entities.boost(root).unwrap_or(0.0)));
         self.longest_range =
             self.longest_range.max(rounded_up(entities.range(root).unwrap_or(0.0)));
-        before != (self.most_boost, self.longest_range)
+        self.largest_radius = self.largest_radius.max(rounded_up(entities.radius(root)));
+        before != (self.most_boost, self.longest_range, self.largest_radius)
     }
 }
 
@@ -149,6 +176,7 @@ impl Classifier {
             reach,
             may_be_pinned: is_always_visible || entities.has_pinned_descendant(root),
             boost: entities.boost(root).map_or(0, |boost| self.boost_class(boost)),
+            size: SizeClass::new(entities.radius(root), self.view_distance),
         };
 
         let mut layers = self.own_layers(root, class, entities);
@@ -188,13 +216,12 @@ impl Classifier {
 
     pub fn cell_size(&self, audience: Audience, class: Class) -> f32 {
         let is_plain = audience == Audience::Everyone && class.boost == 0 && !class.may_be_pinned;
+        let distance = class.size.search_distance(self.view_distance);
         match class.reach {
-            Reach::ViewDistance if is_plain => self.plain_cell_size(),
-            Reach::ViewDistance => SPARSE_CELL * self.view_distance,
-            Reach::OwnRange(range) => SPARSE_CELL * limited(range).max(self.view_distance),
-            Reach::AlwaysVisible | Reach::Revealed => {
-                SPARSE_CELL * SPARSE_CELL * self.view_distance
-            }
+            Reach::ViewDistance if is_plain => PLAIN_CELL * distance,
+            Reach::ViewDistance => SPARSE_CELL * distance,
+            Reach::OwnRange(range) => SPARSE_CELL * limited(range).max(distance),
+            Reach::AlwaysVisible | Reach::Revealed => SPARSE_CELL * SPARSE_CELL * distance,
         }
     }
 }

@@ -7,7 +7,7 @@ use super::flags::EntityFlags;
 use super::overrides::Overrides;
 use super::zones::{ZoneKey, Zones};
 use crate::cache::{prefetch, prefetch_at};
-use crate::geometry::Position;
+use crate::geometry::{Position, distance_to_edge};
 use crate::id::{EntityId, Registration, SceneId};
 use crate::index::{PlayerIndex, Slot};
 use crate::model::{Player, Viewpoint};
@@ -44,9 +44,17 @@ impl LocatedViewpoint {
 #[derive(Clone, Copy)]
 pub(crate) struct Subscription {
     pub zone: ZoneKey,
-    /// Nothing in the zone is nearer than this to any of the player's viewpoints.
+    /// No point in the zone is nearer than this to any of the player's viewpoints.
     pub gap: f32,
     pub is_revealing: bool,
+}
+
+impl Subscription {
+    /// No entity in the zone whose radius is at most `radius` is nearer than this.
+    #[inline]
+    pub fn gap_for(&self, radius: f32) -> f32 {
+        distance_to_edge(self.gap, radius)
+    }
 }
 
 /// A player's description, and what follows from it in this tick.

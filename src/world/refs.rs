@@ -6,7 +6,7 @@ use super::World;
 use super::flags::EntityFlags;
 use super::player_state::{LocatedViewpoint, PlayerState};
 use super::zones::ZoneState;
-use crate::geometry::Position;
+use crate::geometry::{Position, distance_to_edge};
 use crate::id::{EntityId, GroupId, PlayerId, SceneId};
 use crate::index::{Slot, SlotList};
 use crate::model::Viewpoint;
@@ -113,7 +113,8 @@ impl<'a, T> PlayerRef<'a, T> {
         self.followed_slots().map(move |slot| world.entity_at(slot))
     }
 
-    /// The distance from the nearest viewpoint that measures the entity's scene, or infinity.
+    /// The distance to the entity's edge from the nearest viewpoint that measures its scene, or
+    /// infinity.
     pub fn distance_to(&self, entity: &EntityRef<'_, T>) -> f32 {
         self.distance_to_slot(entity.slot)
     }
@@ -135,7 +136,7 @@ impl<'a, T> PlayerRef<'a, T> {
         for viewpoint in self.viewpoints_measuring(entities.scene(slot)) {
             nearest = nearest.min(viewpoint.distance(position));
         }
-        nearest
+        distance_to_edge(nearest, entities.radius(slot))
     }
 
     /// Where those of its viewpoints are that have a distance to the entities in `scene`.

@@ -47,6 +47,8 @@ pub(crate) struct SearchIndex {
     section_of_grid: Vec<Section>,
     /// For each scene that has any, how many sections it has for groups.
     group_sections: HashMap<Option<SceneId>, usize>,
+    /// No root has a larger one.
+    pub largest_radius: f32,
     classifier: Classifier,
 }
 
@@ -57,6 +59,7 @@ impl SearchIndex {
             sections: HashMap::default(),
             section_of_grid: Vec::new(),
             group_sections: HashMap::default(),
+            largest_radius: 0.0,
             classifier,
         }
     }
@@ -114,6 +117,7 @@ impl SearchIndex {
         if !entities.has(slot, EntityFlags::LIVE) || entities.has(slot, EntityFlags::CHILD) {
             return;
         }
+        self.largest_radius = self.largest_radius.max(entities.radius(slot));
         for (audience, class) in self.classifier.layers_of(slot, entities) {
             let section = Section { scene: entities.scene(slot), audience };
             let layer = self.layer_mut(section, class, touched);

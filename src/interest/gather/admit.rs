@@ -15,6 +15,8 @@ pub(in crate::interest) struct SearchBuffers {
     pub hits: Hits,
     /// The range of each hit, for a layer whose roots have their own.
     pub ranges: Vec<f32>,
+    /// The radius of each hit, for a layer whose roots have any.
+    pub radii: Vec<f32>,
 }
 
 /// Which hits are admitted, and as what.
@@ -22,6 +24,8 @@ pub(in crate::interest) struct SearchBuffers {
 pub(super) struct Admission {
     /// With `None`, each has its own in the buffers.
     pub range: Option<f32>,
+    /// Whether each has a radius in the buffers.
+    pub has_radii: bool,
     pub hysteresis: Hysteresis,
     pub tier: Tier,
 }
@@ -44,7 +48,7 @@ fn admit_kernel<S: Simd>(
     simd: S,
     admission: Admission,
     scratch: &SlotScratch,
-    SearchBuffers { hits, ranges }: &SearchBuffers,
+    SearchBuffers { hits, ranges, radii }: &SearchBuffers,
     candidates: &mut Candidates,
 ) {
     // Columns of one length share their bounds checks, which saves 5% of this kernel.
@@ -62,7 +66,10 @@ fn admit_kernel<S: Simd>(
         // Past the last hit there are zeros, or slots that earlier searches found.
         let notes = scratch.read_notes(simd, &hit_slots[at..]);
         let slots: S::u32s = load(simd, hit_slots, at);
-        let distances = load::<S, S::f32s>(simd, squared_distances, at).sqrt();
+        let mut distances = load::<S, S::f32s>(simd, squared_distances, at).sqrt();
+        if admission.has_radii {
+            distances = (distances - load::<S, S::f32s>(simd, radii, at)).max(0.0);
+        }
         let effective = admission.hysteresis.effective_lanes::<S>(distances, notes.was_visible);
         let range = match admission.range {
             Some(range) => S::f32s::splat(simd, range),

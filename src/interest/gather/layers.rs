@@ -1,14 +1,14 @@
 //! Searches each layer of the index that a player can see into.
 
 use super::Gathering;
-use super::admit::{Admission, admit};
+use super::admit::{Admission, SearchBuffers, admit};
 use crate::collections::sorted_set;
 use crate::geometry::Position;
 use crate::id::SceneId;
-use crate::index::SlotList;
+use crate::index::{Slot, SlotList};
 use crate::interest::candidates::Tier;
 use crate::simd::grow;
-use crate::spatial::Region;
+use crate::spatial::{Hits, Region};
 use crate::watch::Subject;
 use crate::world::{Audience, Layer, Reach, Section};
 
@@ -108,7 +108,7 @@ impl<T> Gathering<'_, T> {
         let mut viewpoints = 0;
         self.buffers.hits.clear();
         for position in player.viewpoints_measuring(section.scene) {
-            self.search_grid(layer, &Region::ball(position, radius));
+            self.search_grid(layer, &Region::ball(position, radius + layer.largest_radius));
             viewpoints += 1;
         }
         // What no viewpoint measures is infinitely far away, and is found from anywhere.
@@ -141,16 +141,17 @@ impl<T> Gathering<'_, T> {
             Reach::AlwaysVisible => (Some(f32::INFINITY), Tier::ALWAYS_VISIBLE),
             Reach::Revealed => (Some(f32::INFINITY), Tier::UNPINNED),
         };
+        let SearchBuffers { hits, ranges, radii } = &mut *self.buffers;
         if range.is_none() {
-            let roots = self.buffers.hits.slot_list();
-            grow(&mut self.buffers.ranges, roots.len());
-            for (range, root) in self.buffers.ranges.iter_mut().zip(roots.iter()) {
-                *range = world.entities.range(root).unwrap_or_default();
-            }
+            fill_column(ranges, hits, |root| world.entities.range(root).unwrap_or_default());
+        }
+        let has_radii = layer.largest_radius > 0.0;
+        if has_radii {
+            fill_column(radii, hits, |root| world.entities.radius(root));
         }
 
         let first = self.candidates.len;
-        let admission = Admission { range, hysteresis: self.formula.hysteresis, tier };
+        let admission = Admission { range, has_radii, hysteresis: self.formula.hysteresis, tier };
         admit(world.level, admission, self.scratch, self.buffers, self.candidates);
         let admitted = first..self.candidates.len;
         if audience != Audience::Everyone {
@@ -190,7 +191,9 @@ impl<T> Gathering<'_, T> {
         }
         for zone in player.revealing_zones() {
             let Some((centre, half_size)) = zone.zone.bounds() else { continue };
-            let part_near = |position| Region::ball(position, radius).cut_to_box(centre, half_size);
+            let part_near = |position| {
+                Region::ball(position, radius + layer.largest_radius).cut_to_box(centre, half_size)
+            };
             self.buffers.hits.clear();
             if radius == f32::INFINITY {
                 self.search_grid(layer, &part_near(centre));
@@ -206,5 +209,14 @@ impl<T> Gathering<'_, T> {
                 }
             }
         }
+    }
+}
+
+/// Gives a padded column one value for each hit.
+#[inline]
+fn fill_column(column: &mut Vec<f32>, hits: &Hits, value_of: impl Fn(Slot) -> f32) {
+    grow(column, hits.len);
+    for (value, root) in column.iter_mut().zip(hits.slot_list().iter()) {
+        *value = value_of(root);
     }
 }

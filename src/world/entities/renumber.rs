@@ -46,7 +46,7 @@ impl<T> Entities<T> {
         let order: Vec<Slot> = order.iter().map(|&(_, _, slot)| slot).collect();
         let renumbering = Renumbering::new(&order, self.slot_count());
         let new_slot = |slot| renumbering.new_slot(slot);
-        let old = std::mem::replace(self, Self::new(self.strip_width));
+        let mut old = std::mem::replace(self, Self::new(self.strip_width));
         self.free_slots = FreeSlots::after_renumbering(order.len(), landmarks);
 
         let mut table = EntityTable::default();
@@ -71,6 +71,10 @@ impl<T> Entities<T> {
             flags.set(EntityFlags::FRESH, false);
         }
         self.hot_attributes = in_order(&old.hot_attributes, &order);
+        if !old.radii.is_empty() {
+            old.radii.resize(old.flags.len(), 0.0);
+            self.radii = in_order(&old.radii, &order);
+        }
         self.slots = old.slots;
         self.slots.trim();
         for slot in self.slots.values_mut() {

@@ -124,6 +124,10 @@ impl<T> Entities<T> {
         flags.set(EntityFlags::PARENT, is_parent);
         self.flags[slot] = flags;
         self.hot_attributes[slot] = HotAttributes::of(attributes);
+        if flags.has(EntityFlags::SIZED) {
+            self.radii.resize(self.slot_count(), 0.0);
+            self.radii[slot] = attributes.radius;
+        }
         self.changes.mark_reflagged(slot);
         if flags.has(EntityFlags::CHILD.union(EntityFlags::PARENT)) {
             self.to_relink.push(slot);

@@ -21,6 +21,7 @@ pub struct Thing {
     pub revealed_to: Vec<u64>,
     pub range: Option<f32>,
     pub boost: f32,
+    pub radius: f32,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -136,7 +137,8 @@ impl Model {
                     .then(|| distance(root.at, from.at))
             }
         };
-        person.eyes.iter().filter_map(measure).fold(f32::INFINITY, f32::min)
+        let to_centre = person.eyes.iter().filter_map(measure).fold(f32::INFINITY, f32::min);
+        (to_centre - root.radius).max(0.0)
     }
 
     fn effective(&self, person: &Person, id: u64, distance: f32) -> f32 {

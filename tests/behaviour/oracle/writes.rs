@@ -142,6 +142,11 @@ impl Run {
         self.or_extreme(ordinary, &[f32::MIN, -1e-45, -0.0, 1e-45, 1e30, f32::MAX])
     }
 
+    fn radius(&mut self) -> f32 {
+        let ordinary = pick(&mut self.rng, &[0.5, 1.0, 3.0, 10.0, 10.0, 27.0, 300.0]);
+        self.or_extreme(ordinary, &[-0.0, 1e-45, 1e-21, 1e9, 5e9, f32::MAX])
+    }
+
     fn thing(&mut self) -> Thing {
         Thing {
             at: self.point(),
@@ -155,6 +160,7 @@ impl Run {
             revealed_to: self.sometimes(Self::groups).unwrap_or_default(),
             range: self.sometimes(Self::range),
             boost: self.sometimes(Self::boost).unwrap_or(0.0),
+            radius: self.sometimes(Self::radius).unwrap_or(0.0),
         }
     }
 
@@ -344,7 +350,8 @@ fn entity(thing: &Thing) -> Entity<u32> {
         .owned_by(thing.owner.map(PlayerId))
         .revealed_to(groups(&thing.revealed_to))
         .visible_within(thing.range)
-        .with_boost(thing.boost);
+        .with_boost(thing.boost)
+        .with_radius(thing.radius);
     if let Some(audience) = &thing.only_for {
         entity = entity.only_for(groups(audience));
     }
