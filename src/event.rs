@@ -55,7 +55,8 @@ pub enum Event {
         /// What entered it.
         entered: Vec<EntityId>,
     },
-    /// An entity that was in some view is now in none, perhaps because it was removed.
+    /// An entity that was in some view is now in none, perhaps because it was removed. The views of
+    /// passive players count neither for this nor for the next.
     LastObserver(EntityId),
     /// An entity that was in no view is now in one.
     FirstObserver(EntityId),

@@ -65,7 +65,7 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
         self.shared.publisher.read(|frame| View::of_player(frame.tick, &frame.views, player))
     }
 
-    /// The players who saw `entity` in the latest tick, in id order.
+    /// The players who saw `entity` in the latest tick, in id order. Passive ones are left out.
     ///
     /// It goes by capped views and by every rule, so it is not everyone who is near: in a crowd, a
     /// chat line sent to the speaker's observers misses players who stand within earshot.

@@ -38,6 +38,8 @@ pub(crate) enum Subject {
     Grid(GridIndex),
     /// It gains one in the row that starts at these coordinates.
     Row(GridIndex, [i32; 3]),
+    /// Anything at all is written.
+    Anything,
     /// No view depends on it.
     Nothing,
 }
@@ -57,6 +59,7 @@ impl Subject {
             Self::GroupInScene(group, None) => (9, group.0, 0),
             Self::GroupInScene(group, Some(scene)) => (10, group.0, scene.0),
             Self::Nothing => (11, 0, 0),
+            Self::Anything => (12, 0, 0),
         };
         // The hash has no seed, so that the same writes always resolve the same players.
         let hash = mix(mix(mix(kind) ^ first) ^ second);

@@ -49,7 +49,7 @@ use std::fmt;
 pub(crate) use entities::MAX_DEPTH;
 pub(crate) use flags::EntityFlags;
 pub(crate) use layer::{Audience, FinalRestrictions, Layer, Reach};
-pub(crate) use player_state::Subscription;
+pub(crate) use player_state::{PlayerState, Subscription};
 pub(crate) use players::{PlayerIndexes, SubscriptionChanges};
 pub use refs::{EntityRef, PlayerRef};
 pub(crate) use renumbering::Renumbering;
@@ -223,6 +223,7 @@ impl<T> World<T> {
 
     /// Derives what follows from this tick's writes, for all but the players.
     pub(crate) fn derive(&mut self) {
+        self.touched.add(Subject::Anything);
         self.entities.derive();
         self.search_index.update(&self.entities, &mut self.touched);
         self.zones.derive(&self.entities, &mut self.touched);

@@ -19,7 +19,7 @@ use crate::collections::is_buffer_oversized;
 use crate::index::{PlayerIndex, Slot, SlotList};
 use crate::interest::{PriorityFormula, ViewBuffers};
 use crate::simd::{VectorLevel, grow};
-use crate::world::{Renumbering, World};
+use crate::world::{PlayerState, Renumbering, World};
 
 /// How many players' views share one allocation, and so how many a held view pins.
 pub(crate) const BLOCK_PLAYERS: usize = 128;
@@ -34,6 +34,8 @@ pub(crate) struct ViewSpan {
     pub(super) start: usize,
     pub len: u32,
     has_priorities: bool,
+    /// Whether its player counts among observers. It is here because there is room.
+    pub(super) is_active: bool,
 }
 
 /// One view, unranked. Its columns of floats hold their bits, and are padded for the block's level.
@@ -90,11 +92,13 @@ impl ViewBlock {
     pub fn write(
         &mut self,
         player: PlayerIndex,
-        serial: u64,
+        state: &PlayerState,
         len: usize,
         has_priorities: bool,
     ) -> ViewBuffers<'_> {
-        let span = ViewSpan { start: 0, len: len as u32, has_priorities };
+        let serial = state.registration.serial;
+        let is_active = state.description.is_active();
+        let span = ViewSpan { start: 0, len: len as u32, has_priorities, is_active };
         let stride = len + self.padding;
         let words = self.append(player, StoredView { serial, span }, self.tick);
         let (slots, rest) = words.split_at_mut(stride);
@@ -203,11 +207,6 @@ impl ViewBlock {
             priorities: span.has_priorities.then_some(priorities),
             formula: &self.formula,
         }
-    }
-
-    /// The slots of each of its views.
-    pub(super) fn slot_lists(&self) -> impl Iterator<Item = SlotList<'_>> {
-        self.views.iter().map(|view| self.columns(view.span).slots)
     }
 
     pub(super) fn renumbered(&self, renumbering: &Renumbering) -> Self {

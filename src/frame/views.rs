@@ -101,7 +101,7 @@ impl<T> Views<T> {
 
     /// The view of whichever registration had this id.
     pub fn of_player(&self, player: PlayerId) -> Option<ViewLocation<'_, T>> {
-        self.at(*self.player_indexes.get(&player)?)
+        self.at(self.index_of(player)?)
     }
 
     /// The view of one registration. It brings `guess` up to date.
@@ -138,9 +138,22 @@ impl<T> Views<T> {
         self.blocks.iter().map(|block| &block.views)
     }
 
-    /// Every entry of every view.
-    pub fn all_slots(&self) -> impl Iterator<Item = Slot> {
-        self.blocks().flat_map(|block| block.slot_lists()).flat_map(SlotList::iter)
+    /// The slots that count a player among their observers: its view, or none if it is passive.
+    pub fn watched_by(&self, player: PlayerIndex) -> SlotList<'_> {
+        match self.at(player) {
+            Some(view) if view.span.is_active => view.slots(),
+            _ => SlotList::default(),
+        }
+    }
+
+    /// Every entry of every active player's view.
+    pub fn all_watched(&self) -> impl Iterator<Item = Slot> {
+        let players = (0..self.player_indexes.len()).map(PlayerIndex::new);
+        players.flat_map(|player| self.watched_by(player).iter())
+    }
+
+    pub fn index_of(&self, player: PlayerId) -> Option<PlayerIndex> {
+        self.player_indexes.get(&player).copied()
     }
 
     /// In id order.
@@ -150,7 +163,7 @@ impl<T> Views<T> {
             let mut players: Vec<_> = self.player_indexes.iter().collect();
             players.sort_unstable_by_key(|&(_, index)| index);
             Observers::new(players.into_iter().flat_map(|(&player, &index)| {
-                self.columns(index).slots.iter().map(move |slot| (player, self.table.ids[slot]))
+                self.watched_by(index).iter().map(move |slot| (player, self.table.ids[slot]))
             }))
         });
         let mut players = observers.of(entity);

@@ -75,7 +75,8 @@ pub(super) fn filter<T>(
     lend_tiers_to_parents(special_roots..candidates.special.len(), candidates);
 }
 
-/// Asks the rules in order about the candidates of one depth, and then the fallback.
+/// Asks the rules in order about the candidates of one depth, and then the fallback. For a player
+/// who sees all it asks neither, which leaves them all observed.
 ///
 /// It leaves `inputs` with one [`RuleInputs`] for each special candidate of that depth, in order.
 /// Those are the facts that built-in rules and tiers go by.
@@ -88,6 +89,9 @@ pub(super) fn ask_chain<T>(
     candidates: &mut Candidates,
 ) {
     let all_inputs = read_inputs(player, depth, candidates, inputs);
+    if player.sees_all() {
+        return;
+    }
     for (number, rule) in chain.rules().iter().enumerate() {
         // A rule's test of the player is user code, so it is not run with nothing left to decide.
         if rule.is_for_some_players() && are_all_decided(depth, candidates) {

@@ -12,7 +12,8 @@
 //! | All | Every root |
 //! | Custom | The roots that a user's closure names |
 //!
-//! It also lists in [`Reads`] all that the standard source's answer depends on.
+//! It also lists in [`Reads`] all that the standard source's answer depends on. For a player who
+//! sees all it yields every root, whatever the source.
 //!
 //! **May leave out** a root beyond one of the horizons that it lists. `select` finds out whether
 //! that mattered. It also leaves out what is indexed for other audiences, which the rules would
@@ -58,22 +59,32 @@ pub(super) struct Gathering<'a, T> {
 pub(super) fn gather<T>(source: &Source<T>, mut gathering: Gathering<'_, T>) {
     gathering.candidates.clear();
     gathering.reads.clear();
-    gathering.offer_custom(source);
-    if source.has_all {
-        for slot in gathering.player.world().entities.live_slots() {
-            gathering.offer_if_root(slot);
-        }
-    }
-    if source.searches() {
-        gathering.read_player();
+    if gathering.player.sees_all() {
         gathering.offer_pinned();
-        gathering.offer_revealed_by_predicates();
-        gathering.search_layers();
+        gathering.search_every_section();
+    } else {
+        gathering.run_source(source);
     }
     gathering.scratch.forget_offered();
 }
 
 impl<T> Gathering<'_, T> {
+    #[inline]
+    fn run_source(&mut self, source: &Source<T>) {
+        self.offer_custom(source);
+        if source.has_all {
+            for slot in self.player.world().entities.live_slots() {
+                self.offer_if_root(slot);
+            }
+        }
+        if source.searches() {
+            self.read_player();
+            self.offer_pinned();
+            self.offer_revealed_by_predicates();
+            self.search_layers();
+        }
+    }
+
     /// What the user's own sources yield. One that panics keeps what it had yielded.
     #[inline]
     fn offer_custom(&mut self, source: &Source<T>) {
@@ -142,7 +153,8 @@ impl<T> Gathering<'_, T> {
         } else if !entities.has(slot, EntityFlags::ORPHAN) {
             let root = entities.root(slot);
             self.reads.add_slot(root);
-            if self.player.shares_scene_with(root) && is_revealed(self.player, root) {
+            let player = self.player;
+            if player.sees_all() || (player.shares_scene_with(root) && is_revealed(player, root)) {
                 self.offer_if_root(root);
             } else {
                 self.offer_if_in_range(root);

@@ -121,6 +121,16 @@ impl<T> Batch<T> {
         self.push(Write::EditPlayer(id, PlayerEdit::Cap(cap.into())))
     }
 
+    /// See [`InterestManager::set_passive`](super::InterestManager::set_passive).
+    pub fn set_passive(&mut self, id: PlayerId, is_passive: bool) -> &mut Self {
+        self.push(Write::EditPlayer(id, PlayerEdit::Passive(is_passive)))
+    }
+
+    /// See [`InterestManager::set_sees_all`](super::InterestManager::set_sees_all).
+    pub fn set_sees_all(&mut self, id: PlayerId, sees_all: bool) -> &mut Self {
+        self.push(Write::EditPlayer(id, PlayerEdit::SeesAll(sees_all)))
+    }
+
     /// See [`InterestManager::set_default_view_distance`](super::InterestManager::set_default_view_distance).
     pub fn set_default_view_distance(&mut self, view_distance: f32) -> &mut Self {
         self.push(Write::SetDefaultViewDistance(view_distance))

@@ -70,6 +70,16 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
         self.edit_player(id, PlayerEdit::Cap(cap.into())).map(drop)
     }
 
+    /// Sets or clears [`Player::passive`].
+    pub fn set_passive(&self, id: PlayerId, is_passive: bool) -> Result<()> {
+        self.edit_player(id, PlayerEdit::Passive(is_passive)).map(drop)
+    }
+
+    /// Sets or clears [`Player::sees_all`].
+    pub fn set_sees_all(&self, id: PlayerId, sees_all: bool) -> Result<()> {
+        self.edit_player(id, PlayerEdit::SeesAll(sees_all)).map(drop)
+    }
+
     /// Changes the view distance of every player without its own, now and later.
     /// [`config`](Self::config) goes on giving the one that the manager was built with.
     pub fn set_default_view_distance(&self, view_distance: f32) -> Result<()> {

@@ -49,6 +49,8 @@ pub struct Player {
     pub(crate) viewpoints: Viewpoints,
     pub(crate) view_distance: Option<f32>,
     pub(crate) cap: Option<usize>,
+    pub(crate) passive: bool,
+    pub(crate) sees_all: bool,
     /// Sorted, like the next two.
     pub(crate) scenes: Vec<SceneId>,
     pub(crate) groups: Vec<GroupId>,
@@ -97,6 +99,24 @@ impl Player {
         self
     }
 
+    /// Lets it watch without being noticed, as a spectator or a minimap does. It is left out of
+    /// [`observers`](crate::InterestManager::observers), `players_within`, and the events
+    /// `FirstObserver` and `LastObserver`.
+    #[doc(alias = "spectator")]
+    pub fn passive(mut self) -> Self {
+        self.passive = true;
+        self
+    }
+
+    /// Lets it observe every entity that has a live root, at any range and in every scene. The
+    /// chain is not asked, so it sees even past a `hide`. Its distances ignore scenes, its cap
+    /// still holds, and it counts as [`passive`](Self::passive).
+    #[doc(alias("game_master", "omniscient"))]
+    pub fn sees_all(mut self) -> Self {
+        self.sees_all = true;
+        self
+    }
+
     /// Where it looks from, in the order given.
     pub fn viewpoints(&self) -> &[Viewpoint] {
         &self.viewpoints
@@ -122,6 +142,22 @@ impl Player {
         &self.groups
     }
 
+    /// Whether [`passive`](Self::passive) is set. One who sees all goes unnoticed without it.
+    pub fn is_passive(&self) -> bool {
+        self.passive
+    }
+
+    /// See [`sees_all`](Self::sees_all).
+    pub fn is_all_seeing(&self) -> bool {
+        self.sees_all
+    }
+
+    /// Whether it counts among the observers of what it sees.
+    #[inline]
+    pub(crate) fn is_active(&self) -> bool {
+        !self.passive && !self.sees_all
+    }
+
     pub(crate) fn validate(&self, id: PlayerId) -> Result<()> {
         check_viewpoints(id, &self.viewpoints)?;
         check_view_distance(id, self.view_distance)?;
@@ -134,6 +170,8 @@ pub(crate) enum PlayerEdit {
     Viewpoints(Viewpoints),
     ViewDistance(Option<f32>),
     Cap(Option<usize>),
+    Passive(bool),
+    SeesAll(bool),
     EnterScene(SceneId),
     LeaveScene(SceneId),
     JoinGroup(GroupId),
@@ -150,7 +188,9 @@ impl PlayerEdit {
             Self::Viewpoints(viewpoints) => check_viewpoints(id, viewpoints),
             Self::ViewDistance(distance) => check_view_distance(id, *distance),
             Self::Cap(cap) => check_cap(id, *cap),
-            Self::EnterScene(_)
+            Self::Passive(_)
+            | Self::SeesAll(_)
+            | Self::EnterScene(_)
             | Self::LeaveScene(_)
             | Self::JoinGroup(_)
             | Self::LeaveGroup(_) => Ok(()),
@@ -168,6 +208,8 @@ impl PlayerEdit {
             Self::Viewpoints(viewpoints) => player.viewpoints.clone_from(viewpoints),
             Self::ViewDistance(distance) => player.view_distance = *distance,
             Self::Cap(cap) => player.cap = *cap,
+            Self::Passive(passive) => player.passive = *passive,
+            Self::SeesAll(sees_all) => player.sees_all = *sees_all,
             Self::EnterScene(scene) => return insert_sorted(&mut player.scenes, *scene),
             Self::LeaveScene(scene) => return remove_sorted(&mut player.scenes, scene),
             Self::JoinGroup(group) => return insert_sorted(&mut player.groups, *group),

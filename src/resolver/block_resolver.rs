@@ -81,7 +81,6 @@ impl BlockResolver {
         block: &mut ViewBlock,
     ) {
         let player = job.world.player_at(index);
-        let serial = player.state.registration.serial;
         let previous_view = job.previous.slots(player.state.view_index);
         block.prefetch_room();
         let memory = &mut output.memory;
@@ -90,7 +89,7 @@ impl BlockResolver {
             &player,
             previous_view,
             memory,
-            |len, has_priorities| block.write(index, serial, len, has_priorities),
+            |len, has_priorities| block.write(index, player.state, len, has_priorities),
         );
         output.is_due = false;
         output.last_counts = LastCounts {

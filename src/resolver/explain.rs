@@ -98,6 +98,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
             Decider::Range => Reason::OutOfRange,
             Decider::HiddenParent(parent) => Reason::ParentHidden(parent),
             Decider::NoRoot => Reason::NoRoot,
+            Decider::Fallback if player.sees_all() => Reason::SeesAll,
             Decider::Fallback if interest == Interest::Hidden => Reason::Fallback,
             Decider::Fallback => match self.world.entities.attributes(slot).parent {
                 Some(parent) => Reason::WithParent(parent),

@@ -67,6 +67,8 @@ pub enum Reason {
     /// Asked again, the chain contradicts the view, so some answer has changed with no write. These
     /// are the parts of yours that could have changed it, such as `rule "stealth"` or `a source`.
     NotPure(Vec<String>),
+    /// The player sees all, so the chain was not asked.
+    SeesAll,
 }
 
 impl Explanation {
@@ -121,6 +123,7 @@ impl fmt::Display for Explanation {
             Reason::NoRoot => write!(f, "it does not reach a live root within {MAX_DEPTH} steps"),
             Reason::NotACandidate => write!(f, "the source does not yield it"),
             Reason::Capped => write!(f, "over the cap"),
+            Reason::SeesAll => write!(f, "the player sees all"),
             Reason::NotPure(suspects) => {
                 let suspects = suspects.join(" or ");
                 write!(f, "{suspects} is not pure: an answer has changed with no write")

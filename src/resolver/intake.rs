@@ -175,6 +175,10 @@ impl<T> Intake<'_, T> {
                 Some(index) => index,
                 None => self.add_player(Registration { player: id, serial }, connection),
             };
+            let state = self.world.player_at(index).state;
+            if state.description.is_active() != player.is_active() {
+                self.observer_counts.note_switch(id, state.view_index);
+            }
             self.describe_player(id, index, player);
         }
         debug_assert_eq!(self.outputs.len(), self.world.players.len());

@@ -2,21 +2,31 @@
 //! that changed.
 
 use super::changes::ViewChange;
+use crate::collections::sorted_set;
 use crate::event::{Event, EventKind, Events};
 use crate::frame::Views;
-use crate::index::{PlayerIndex, SlotList, SlotSet};
+use crate::id::PlayerId;
+use crate::index::{PlayerIndex, SlotSet};
 
 #[derive(Default)]
 pub(super) struct ObserverCounts {
-    /// By slot, how many of the latest views hold it. It is kept only while someone listens.
+    /// By slot, how many active players' latest views hold it. It is kept only while someone
+    /// listens.
     counts: Option<Vec<u32>>,
     /// The indexes, among the latest views, of the players who have been removed since.
     departed: Vec<PlayerIndex>,
+    /// The players who have become passive or active since, each with its index among those views.
+    switched: Vec<(PlayerId, Option<PlayerIndex>)>,
 }
 
 impl ObserverCounts {
     pub fn note_departure(&mut self, view_index: Option<PlayerIndex>) {
         self.departed.extend(view_index);
+    }
+
+    /// For a player who stays registered, and becomes passive or active.
+    pub fn note_switch(&mut self, player: PlayerId, view_index: Option<PlayerIndex>) {
+        self.switched.push((player, view_index));
     }
 
     /// For slots that have been renumbered.
@@ -33,6 +43,7 @@ impl ObserverCounts {
         events: &mut Events,
     ) {
         let departed = std::mem::take(&mut self.departed);
+        let switched = std::mem::take(&mut self.switched);
         if !events.wants(EventKind::FirstObserver) && !events.wants(EventKind::LastObserver) {
             self.counts = None;
             return;
@@ -41,9 +52,13 @@ impl ObserverCounts {
         let counts = self.counts.get_or_insert_with(|| count_all(before));
         counts.resize(now.table.slot_count(), 0);
 
+        // Each player's index now and before, once, although it may have both switched and changed.
+        let changed = changes.iter().flatten().map(|change| (change.player, change.previous_index));
+        let switched = switched.iter().filter_map(|&(id, then)| Some((now.index_of(id)?, then)));
+        let recounted = sorted_set(changed.chain(switched));
+
         // New views are counted first, so that no count passes through zero on its way.
-        let changes = || changes.iter().flatten();
-        for slot in changes().flat_map(|change| now.columns(change.player).slots.iter()) {
+        for slot in recounted.iter().flat_map(|&(index, _)| now.watched_by(index).iter()) {
             if counts[slot] == 0 {
                 events
                     .queue(EventKind::FirstObserver, || Event::FirstObserver(now.table.ids[slot]));
@@ -53,8 +68,8 @@ impl ObserverCounts {
 
         let may_have_replacements = !now.table.has_same_generations(before.table.revisions);
         let mut replaced = SlotSet::default();
-        let old_views = changes().filter_map(|change| change.previous_index).chain(departed);
-        for slot in old_views.map(|index| before.columns(index).slots).flat_map(SlotList::iter) {
+        let old_views = recounted.iter().filter_map(|&(_, then)| then).chain(departed);
+        for slot in old_views.flat_map(|index| before.watched_by(index).iter()) {
             counts[slot] -= 1;
             if counts[slot] == 0 {
                 events
@@ -76,7 +91,7 @@ impl ObserverCounts {
 
 fn count_all<T>(views: &Views<T>) -> Vec<u32> {
     let mut counts = vec![0; views.table.slot_count()];
-    for slot in views.all_slots() {
+    for slot in views.all_watched() {
         counts[slot] += 1;
     }
     counts

@@ -99,6 +99,7 @@ impl Class {
     }
 }
 
+#[derive(Clone, Copy)]
 pub(crate) struct Layer {
     pub class: Class,
     pub grid: GridIndex,

@@ -153,10 +153,16 @@ impl<'a, T> PlayerRef<'a, T> {
     #[inline]
     fn measures(&self, viewpoint: &LocatedViewpoint, scene: Option<SceneId>) -> bool {
         let Some(scene) = scene else { return true };
-        match viewpoint.followed {
+        let is_own_scene = match viewpoint.followed {
             Some(_) => viewpoint.scene == Some(scene),
             None => self.has_entered(scene),
-        }
+        };
+        is_own_scene || self.sees_all()
+    }
+
+    #[inline]
+    pub(crate) fn sees_all(&self) -> bool {
+        self.state.description.sees_all
     }
 
     /// Whether the entity is in one of its scenes, or in none.

@@ -85,6 +85,24 @@ impl<T> Gathering<'_, T> {
         }
     }
 
+    /// For a player who sees all, and so has every root revealed to it.
+    #[cold]
+    pub(super) fn search_every_section(&mut self) {
+        self.reads.add(Subject::Anything);
+        let index = &self.player.world().search_index;
+        for section in index.sections() {
+            for &(mut layer) in index.layers(section) {
+                match layer.class.reach {
+                    // Its roots are all in their own layers too.
+                    Reach::Revealed => continue,
+                    Reach::AlwaysVisible => {}
+                    Reach::ViewDistance | Reach::OwnRange(_) => layer.class.reach = Reach::Revealed,
+                }
+                self.search_layer(section, &layer);
+            }
+        }
+    }
+
     fn search_layer(&mut self, section: Section, layer: &Layer) {
         let player = self.player;
         let hysteresis = self.formula.hysteresis;

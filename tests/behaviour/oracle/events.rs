@@ -51,6 +51,7 @@ impl State {
             live: model.things.keys().map(|&id| with_added(id)).collect(),
             watched: people
                 .clone()
+                .filter(|(_, person)| person.is_active())
                 .flat_map(|(_, person)| &person.previous)
                 .map(|life| with_added(life.0))
                 .collect(),

@@ -70,6 +70,7 @@ fn check_runs(kind: Kind, chains: Chains, count: u64) -> Reached {
             for &id in run.model.things.keys() {
                 let seeing =
                     views.iter().filter(|(_, view)| view.iter().any(|sight| sight.id == id));
+                let seeing = seeing.filter(|(player, _)| run.model.people[player].is_active());
                 let seeing: Vec<_> = seeing.map(|(&player, _)| PlayerId(player)).collect();
                 assert_eq!(run.manager.observers(EntityId(id)), seeing);
             }
@@ -81,7 +82,7 @@ fn check_runs(kind: Kind, chains: Chains, count: u64) -> Reached {
 #[test]
 fn they_agree_under_the_standard_chain() {
     let reached = check_runs(Kind::Busy, Chains::Usual, 60);
-    assert_eq!(reached.reasons.len(), 9, "the runs should reach every reason that this chain has");
+    assert_eq!(reached.reasons.len(), 10, "the runs should reach every reason that this chain has");
     assert!(reached.cuts_from_the_band > 0);
 }
 
@@ -90,7 +91,7 @@ fn they_agree_under_random_chains() {
     let reached = check_runs(Kind::Busy, Chains::Random, 40);
     assert_eq!(
         reached.reasons.len(),
-        12,
+        13,
         "the runs should reach every reason that a pure chain has"
     );
 }

@@ -35,6 +35,8 @@ pub struct Person {
     pub eyes: Vec<Eye>,
     pub range: Option<f32>,
     pub cap: Option<usize>,
+    pub passive: bool,
+    pub sees_all: bool,
     pub scenes: BTreeSet<u64>,
     pub groups: BTreeSet<u64>,
     pub zones: BTreeSet<String>,
@@ -90,6 +92,12 @@ fn distance(a: Point, b: Point) -> f32 {
     (dx * dx + dy * dy + dz * dz).sqrt()
 }
 
+impl Person {
+    pub fn is_active(&self) -> bool {
+        !self.passive && !self.sees_all
+    }
+}
+
 impl Area {
     fn contains(self, p: Point) -> bool {
         match self {
@@ -125,20 +133,24 @@ impl Model {
         (id, self.history[&id].2)
     }
 
-    fn distance(&self, person: &Person, root: &Thing) -> f32 {
+    /// From the nearest eye that measures a point in this scene.
+    pub fn distance_to_point(&self, person: &Person, scene: Option<u64>, at: Point) -> Option<f32> {
+        let scene = scene.filter(|_| !person.sees_all);
         let measure = |eye: &Eye| match *eye {
-            Eye::At(at) => root
-                .scene
-                .is_none_or(|scene| person.scenes.contains(&scene))
-                .then(|| distance(root.at, at)),
+            Eye::At(from) => {
+                scene.is_none_or(|scene| person.scenes.contains(&scene)).then(|| distance(at, from))
+            }
             Eye::Following(id) => {
                 let from = self.root(id)?;
-                (root.scene.is_none() || root.scene == from.scene)
-                    .then(|| distance(root.at, from.at))
+                (scene.is_none() || scene == from.scene).then(|| distance(at, from.at))
             }
         };
-        let to_centre = person.eyes.iter().filter_map(measure).fold(f32::INFINITY, f32::min);
-        (to_centre - root.radius).max(0.0)
+        person.eyes.iter().filter_map(measure).reduce(f32::min)
+    }
+
+    fn distance(&self, person: &Person, root: &Thing) -> f32 {
+        let to_centre = self.distance_to_point(person, root.scene, root.at);
+        (to_centre.unwrap_or(f32::INFINITY) - root.radius).max(0.0)
     }
 
     fn effective(&self, person: &Person, id: u64, distance: f32) -> f32 {
@@ -193,7 +205,8 @@ impl Model {
                 || person.overrides.get(&id) == Some(&true)
                 || self.is_revealed(person, root) && self.is_in_scene_of(person, root)
         };
-        self.chain.has_all_source
+        person.sees_all
+            || self.chain.has_all_source
             || self.chain.has_standard_source && is_standard()
             || Chain::offers_to(&self.chain.offers, player).any(|offer| offer == id)
     }
@@ -247,6 +260,9 @@ impl Model {
     pub fn verdict(&self, player: u64, id: u64) -> (bool, Reason) {
         let (person, thing) = (&self.people[&player], &self.things[&id]);
         let Some(root) = self.root(id) else { return (false, Reason::NoRoot) };
+        if person.sees_all {
+            return (true, Reason::SeesAll);
+        }
         if let Some(parent) = thing.parent.filter(|&parent| !self.verdict(player, parent).0) {
             return (false, Reason::ParentHidden(EntityId(parent)));
         }

@@ -240,7 +240,7 @@ impl Run {
     }
 
     fn write_player(&mut self, batch: Option<&mut Batch<u32>>, viewers: &mut Vec<Viewer<u32>>) {
-        let (number, roll) = (self.rng.u64(..self.shape.players), self.rng.u8(..24));
+        let (number, roll) = (self.rng.u64(..self.shape.players), self.rng.u8(..26));
         let (id, eyes, at, entity) =
             (PlayerId(number), self.eyes(), self.point(), self.entity_id());
         let (small, zone, size) =
@@ -248,9 +248,13 @@ impl Run {
         let distance = self.or_extreme(size, &EXTREME_DISTANCES);
         let Some(person) = self.model.people.get_mut(&number).filter(|_| roll != 0) else {
             let player = eyes.iter().map(viewpoint).fold(Player::default(), Player::with_viewpoint);
+            let (passive, sees_all) = (self.rng.u8(..8) == 0, self.rng.u8(..20) == 0);
+            let player = if passive { player.passive() } else { player };
+            let player = if sees_all { player.sees_all() } else { player };
             self.registrations += 1;
             let registration = self.registrations;
-            self.model.people.insert(number, Person { eyes, registration, ..Person::default() });
+            let person = Person { eyes, passive, sees_all, registration, ..Person::default() };
+            self.model.people.insert(number, person);
             match batch {
                 Some(batch) => _ = batch.replace_player(id, player),
                 None => viewers.push(self.manager.replace_player(id, player).unwrap()),
@@ -325,6 +329,14 @@ impl Run {
                 let reveals = self.rng.u8(..4) == 0;
                 send!(self, batch, register_zone(&zone, self::zone(area, reveals)));
                 self.model.zones.insert(zone, (area, reveals));
+            }
+            24 => {
+                person.passive = small == 0;
+                send!(self, batch, set_passive(id, person.passive));
+            }
+            25 => {
+                person.sees_all = small == 0 && size < 20.0;
+                send!(self, batch, set_sees_all(id, person.sees_all));
             }
             _ => {}
         }
