@@ -26,7 +26,8 @@ pub enum ErrorKind {
     UnknownZone,
     /// A player with this id is registered already.
     AlreadyRegistered,
-    /// The registration given to [`Batch::only_if`](crate::Batch::only_if) has ended.
+    /// The registration of a [`Writer`](crate::Writer), or one given to
+    /// [`Batch::only_if`](crate::Batch::only_if), has ended.
     StaleRegistration,
     /// A limit would be passed, or a queue is full.
     LimitExceeded,

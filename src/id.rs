@@ -50,7 +50,7 @@ id! {
 /// Stands for one registration of a player, and so for one connection.
 ///
 /// [`Viewer::registration`](crate::Viewer::registration) gives it, and
-/// [`Batch::only_if`](crate::Batch::only_if) checks it.
+/// [`Batch::only_if`](crate::Batch::only_if) and a [`Writer`](crate::Writer) check it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Registration {
     pub(crate) player: PlayerId,

@@ -25,6 +25,7 @@ mod change_log;
 mod change_map;
 mod dry_run;
 mod epoch;
+mod lease;
 mod multi_map;
 mod overrides;
 mod registry;
@@ -33,6 +34,7 @@ mod transaction;
 
 pub(crate) use change_map::Drained;
 pub(crate) use epoch::ClosedEpoch;
+pub(crate) use lease::Lease;
 pub(crate) use registry::{Counts, Pending};
 pub(crate) use transaction::Outcome;
 
@@ -55,12 +57,14 @@ pub(crate) struct PlayerRecord<C> {
     pub player: Player,
     pub serial: u64,
     pub connection: C,
+    lease: Arc<Lease>,
 }
 
 /// The latest of everything written. `C` is the handle to a player's reader.
 ///
-/// The `try_` methods change a live entry under its shard lock alone. When they find none, the
-/// caller goes through [`apply`](Self::apply): the entry may be in the middle of being replaced.
+/// The `try_` methods change a live entry under its shard lock alone. When they find none, or are
+/// given a lease that has ended, the caller goes through [`apply`](Self::apply). That finds the
+/// error, or the entry if it was in the middle of being replaced.
 pub(crate) struct Ingest<T, C> {
     pub config: Config,
     pub entities: ChangeMap<EntityId, Arc<EntityData<T>>, Position>,
@@ -82,27 +86,35 @@ impl<T, C: Clone> Ingest<T, C> {
         }
     }
 
-    /// Returns false if the entity is not there, or the position is invalid.
+    /// Returns whether it was accepted, which an invalid position is not.
     #[inline(always)]
-    pub fn try_move(&self, id: EntityId, to: Position) -> bool {
+    pub fn try_move(&self, id: EntityId, to: Position, lease: Option<&Lease>) -> bool {
         if !to.is_valid() {
             return false;
         }
-        let found = self.entities.edit(&self.epochs, &id, |entry| {
-            if entry.position().bits() != to.bits() {
-                entry.change(Changes::MOVED, |_, position| *position = to);
+        let is_accepted = self.entities.edit(&self.epochs, &id, |entry| {
+            if entry.position().bits() == to.bits() {
+                return lease.is_none_or(Lease::holds);
             }
+            entry.change_under(lease, Changes::MOVED, |_, position| *position = to).is_some()
         });
-        found.is_some()
+        is_accepted.unwrap_or(false)
     }
 
-    /// Gives the entity the payload of `data`, and leaves its old data there. Returns false if the
-    /// entity is not there.
-    pub fn try_swap_payload(&self, id: EntityId, data: &mut Arc<EntityData<T>>) -> bool {
-        let found = self.entities.edit(&self.epochs, &id, |entry| {
-            entry.change(Changes::REWRITTEN, |live, _| EntityData::swap_payload(live, data));
+    /// Gives the entity the payload of `data`, and leaves its old data there. Returns whether that
+    /// was accepted.
+    pub fn try_swap_payload(
+        &self,
+        id: EntityId,
+        data: &mut Arc<EntityData<T>>,
+        lease: Option<&Lease>,
+    ) -> bool {
+        let swapped = self.entities.edit(&self.epochs, &id, |entry| {
+            entry.change_under(lease, Changes::REWRITTEN, |live, _| {
+                EntityData::swap_payload(live, data);
+            })
         });
-        found.is_some()
+        swapped.flatten().is_some()
     }
 
     /// Swaps `entity` with the live one. Returns false if there is none, or it is not the one
@@ -131,18 +143,31 @@ impl<T, C: Clone> Ingest<T, C> {
         swapped.unwrap_or(false)
     }
 
-    /// Returns whether it changed anything, or `None` if the player is not there.
-    pub fn try_edit_player(&self, id: PlayerId, edit: &PlayerEdit) -> Option<bool> {
+    /// Returns whether it changed anything, or `None` if it was not accepted.
+    pub fn try_edit_player(
+        &self,
+        id: PlayerId,
+        edit: &PlayerEdit,
+        lease: Option<&Lease>,
+    ) -> Option<bool> {
         self.players.edit(&self.epochs, &id, |entry| {
             let mut changes = Changes::REWRITTEN;
             if let PlayerEdit::Viewpoints(viewpoints) = edit {
                 if *viewpoints == entry.value().player.viewpoints {
-                    return false;
+                    return lease.is_none_or(Lease::holds).then_some(false);
                 }
                 changes = Changes::MOVED;
             }
-            entry.change(changes, |record, ()| edit.apply(&mut record.player))
-        })
+            entry.change_under(lease, changes, |record, ()| edit.apply(&mut record.player))
+        })?
+    }
+
+    /// The registration's lease, which has ended if the registration has.
+    pub fn lease(&self, Registration { player, serial }: Registration) -> Arc<Lease> {
+        match self.players.read(&player, |record, ()| (record.serial, record.lease.clone())) {
+            Some((current, lease)) if current == serial => lease,
+            _ => Arc::new(Lease::new(false)),
+        }
     }
 
     /// A live entity, never caught in the middle of being replaced.
@@ -203,12 +228,22 @@ impl<T, C: Clone> Ingest<T, C> {
             }
         }
 
+        self.end_leases(writes);
         let mut transaction = Transaction { ingest: self, registry: guard, outcome: &mut outcome };
         for write in writes.drain(..) {
             transaction.make(write, &mut connect);
         }
         drop(transaction);
         Ok(outcome)
+    }
+
+    /// Call it before the first of these accepted writes is made.
+    fn end_leases(&self, writes: &[Write<T>]) {
+        for write in writes {
+            if let Write::UnregisterPlayer(id) | Write::RegisterPlayer { id, .. } = write {
+                self.players.read(id, |record, ()| record.lease.end());
+            }
+        }
     }
 
     /// Refuses a registration that has ended.

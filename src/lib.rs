@@ -4,7 +4,7 @@
 //!
 //! | To | Start at |
 //! |---|---|
-//! | Write entities, players and zones from any thread | [`InterestManager`], [`Batch`] |
+//! | Write entities, players and zones from any thread | [`InterestManager`], [`Batch`], [`Writer`] |
 //! | Turn them into views, by hand or on a thread | [`Resolver`] |
 //! | Read one player's view and deltas, without a lock | [`Viewer`] |
 //! | Change who sees what, or ask why | [`InterestChain`], [`Resolver::explain`] |
@@ -92,7 +92,7 @@ pub use interaction::{
 };
 pub use interaction::{Snapshot, StepReport, Sweeper, conditions};
 pub use interest::{InterestChain, Offers, Resolution, Rule, Source, rule_fn, source_fn};
-pub use manager::{Batch, Builder, InterestManager, Stats};
+pub use manager::{Batch, Builder, InterestManager, Stats, Writer};
 pub use metrics::TickReport;
 pub use model::{Entity, Interest, Player, Viewpoint, Zone};
 pub use replication::{Packet, PacketId, ReplicationRate, Replicator, Sending};

@@ -4,6 +4,7 @@ mod batch;
 mod builder;
 mod entities;
 mod players;
+mod writer;
 mod zones;
 
 use std::borrow::BorrowMut;
@@ -11,6 +12,7 @@ use std::fmt;
 
 pub use batch::Batch;
 pub use builder::Builder;
+pub use writer::Writer;
 
 use crate::config::Config;
 use crate::error::{Error, Result};

@@ -13,6 +13,7 @@ use std::hash::Hash;
 
 use super::change_log::ChangeLog;
 use super::epoch::{ClosedEpoch, Epoch, OpenEpoch, StructureGuard};
+use super::lease::Lease;
 use super::status::{Changes, Status};
 use crate::collections::is_buffer_oversized;
 use crate::index::Slot;
@@ -78,9 +79,24 @@ impl<K: Eq + Hash + Clone, V: Clone, P: Copy, E: OpenEpoch> Editor<'_, K, V, P, 
     /// because a second call could fall in another epoch.
     #[inline]
     pub fn change<R>(self, changes: Changes, make: impl FnOnce(&mut V, &mut P) -> R) -> R {
-        self.map.record(self.key, self.entry, changes, self.epoch.begin_write());
+        self.change_under(None, changes, make).expect("only a lease refuses a change")
+    }
+
+    /// As [`change`](Self::change), unless there is a lease and it has ended.
+    #[inline]
+    pub fn change_under<R>(
+        self,
+        lease: Option<&Lease>,
+        changes: Changes,
+        make: impl FnOnce(&mut V, &mut P) -> R,
+    ) -> Option<R> {
+        let open = self.epoch.begin_write();
+        if !lease.is_none_or(Lease::holds_in_open_epoch) {
+            return None;
+        }
+        self.map.record(self.key, self.entry, changes, open);
         let value = self.entry.value.as_mut().expect("the entry is live");
-        make(value, &mut self.entry.position)
+        Some(make(value, &mut self.entry.position))
     }
 }
 

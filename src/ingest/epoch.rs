@@ -135,8 +135,9 @@ impl<S> Epochs<S> {
         //    If that is this epoch and we miss the mark, we leave the word alone and lose nothing.
         let Word(atomic) = &self.word;
         if locked.is_written.take() {
-            // A store would do, but loom does not order a store with a racing `fetch_or`.
-            atomic.swap(next, Ordering::Relaxed);
+            // Release is only for leases, which end in just such an epoch: see `lease`. A store
+            // would do, but loom does not order a store with a racing `fetch_or`.
+            atomic.swap(next, Ordering::Release);
         } else {
             let written = epoch | WRITTEN;
             if atomic.compare_exchange(written, next, Ordering::Relaxed, Ordering::Relaxed).is_err()

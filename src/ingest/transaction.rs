@@ -4,7 +4,7 @@ use super::epoch::{OpenEpoch, StructureGuard};
 use super::overrides::{Pair, Side};
 use super::registry::{Pending, Registry, recount};
 use super::status::Changes;
-use super::{Ingest, PlayerRecord};
+use super::{Ingest, Lease, PlayerRecord};
 use crate::collections::{insert_sorted, remove_sorted};
 use crate::id::{EntityId, PlayerId, Registration};
 use crate::model::{Entity, EntityData, Interest, Player, Write, Zone};
@@ -43,7 +43,7 @@ impl<T, C: Clone> Transaction<'_, T, C> {
     pub fn make(&mut self, write: Write<T>, connect: impl FnOnce(PlayerId) -> (Registration, C)) {
         self.outcome.changed = match write {
             Write::UpdateEntity(id, entity) => self.update_entity(id, entity),
-            Write::MoveEntity(id, position) => self.ingest.try_move(id, position),
+            Write::MoveEntity(id, position) => self.ingest.try_move(id, position, None),
             Write::SetEntityData(id, data) => self.set_payload(id, data),
             Write::RemoveEntity(id) => self.remove_entity(id),
             Write::RegisterPlayer { id, player, .. } => {
@@ -51,7 +51,9 @@ impl<T, C: Clone> Transaction<'_, T, C> {
                 self.register_player(registration, *player, connection)
             }
             Write::UnregisterPlayer(id) => self.unregister_player(id),
-            Write::EditPlayer(id, edit) => self.ingest.try_edit_player(id, &edit).unwrap_or(false),
+            Write::EditPlayer(id, edit) => {
+                self.ingest.try_edit_player(id, &edit, None).unwrap_or(false)
+            }
             Write::SetOverride(player, entity, interest) => {
                 self.set_override((player, entity), Some(interest))
             }
@@ -86,7 +88,7 @@ impl<T, C: Clone> Transaction<'_, T, C> {
     }
 
     fn set_payload(&mut self, id: EntityId, mut data: Arc<EntityData<T>>) -> bool {
-        let was_found = self.ingest.try_swap_payload(id, &mut data);
+        let was_found = self.ingest.try_swap_payload(id, &mut data, None);
         self.outcome.replaced_data.push(data);
         was_found
     }
@@ -107,7 +109,7 @@ impl<T, C: Clone> Transaction<'_, T, C> {
     ) -> bool {
         let Registration { player: id, serial } = registration;
         self.unregister_player(id);
-        let record = PlayerRecord { player, serial, connection };
+        let record = PlayerRecord { player, serial, connection, lease: Arc::new(Lease::new(true)) };
         self.ingest.players.insert(&self.registry, id, record, ());
         self.registry.counts.players += 1;
         true

@@ -25,7 +25,7 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
     #[inline]
     pub fn move_entity(&self, id: EntityId, position: impl Into<Position>) -> Result<()> {
         let position = position.into();
-        if !self.shared.ingest.try_move(id, position) {
+        if !self.shared.ingest.try_move(id, position, None) {
             self.write(Write::MoveEntity(id, position))?;
         }
         Ok(())
@@ -37,7 +37,7 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
     /// If it does not exist.
     pub fn set_entity_data(&self, id: EntityId, data: T) -> Result<()> {
         let mut data = EntityData::new(data);
-        if !self.shared.ingest.try_swap_payload(id, &mut data) {
+        if !self.shared.ingest.try_swap_payload(id, &mut data, None) {
             self.write(Write::SetEntityData(id, data))?;
         }
         Ok(())

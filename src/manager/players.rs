@@ -137,7 +137,7 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
 
     fn edit_player(&self, id: PlayerId, edit: PlayerEdit) -> Result<bool> {
         edit.validate(id)?;
-        match self.shared.ingest.try_edit_player(id, &edit) {
+        match self.shared.ingest.try_edit_player(id, &edit, None) {
             Some(changed) => Ok(changed),
             None => self.write(Write::EditPlayer(id, edit)),
         }

@@ -170,7 +170,7 @@ impl<T> Intake<'_, T> {
             if was_removed && let Some(index) = self.world.players.index_of(id) {
                 self.remove_player(id, index);
             }
-            let Some(PlayerRecord { player, serial, connection }) = record else { continue };
+            let Some(PlayerRecord { player, serial, connection, .. }) = record else { continue };
             let index = match self.world.players.index_of(id) {
                 Some(index) => index,
                 None => self.add_player(Registration { player: id, serial }, connection),

@@ -46,6 +46,7 @@ fn handles_and_values_cross_threads_and_print() {
     )>();
     cloned::<(
         InterestManager<Payload>,
+        Writer<Payload>,
         Caller<Payload>,
         View<Payload>,
         Delta<Payload>,

@@ -29,4 +29,5 @@ mod views;
 mod wakers;
 mod watchdog;
 mod workers;
+mod writers;
 mod zones;

@@ -9,3 +9,4 @@ mod publishing;
 mod support;
 mod users;
 mod waits;
+mod writers;
