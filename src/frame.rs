@@ -26,6 +26,7 @@ mod exit;
 mod known;
 mod observers;
 mod publisher;
+mod remounts;
 mod views;
 
 pub(crate) use block::{BLOCK_PLAYERS, ViewBlock, ViewColumns, ViewSpan};
@@ -33,4 +34,6 @@ pub(crate) use diff::ViewDiff;
 pub use exit::{Exit, ExitReason};
 pub(crate) use known::{Comparison, KnownView};
 pub(crate) use publisher::{Poll, Publisher, Waiter};
+pub use remounts::Attachment;
+pub(crate) use remounts::Remounts;
 pub(crate) use views::{Frame, PublishedBlock, ViewGuess, ViewLocation, Views};

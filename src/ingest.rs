@@ -12,7 +12,8 @@
 //! Always true:
 //!
 //! - A tick that sees a write sees every write that happened before it. `epoch` has the argument.
-//! - Entries are added and removed only under the structure lock, so its holder's checks stay true.
+//! - Entries are added and removed, and parents change, only under the structure lock. So its
+//!   holder's checks stay true.
 //! - A list of writes is made whole or not at all: the dry run finds every error before the
 //!   transaction makes the first write.
 //! - No user value is dropped under a lock. What a write replaces goes back to its caller.
@@ -25,6 +26,7 @@ mod change_log;
 mod change_map;
 mod dry_run;
 mod epoch;
+mod families;
 mod lease;
 mod multi_map;
 mod overrides;
@@ -34,13 +36,14 @@ mod transaction;
 
 pub(crate) use change_map::Drained;
 pub(crate) use epoch::ClosedEpoch;
+pub(crate) use families::ParentChanges;
 pub(crate) use lease::Lease;
 pub(crate) use registry::{Counts, Pending};
 pub(crate) use transaction::Outcome;
 
 use self::change_map::ChangeMap;
 use self::dry_run::DryRun;
-use self::epoch::Epochs;
+use self::epoch::{Epochs, OpenEpoch};
 use self::registry::Registry;
 use self::status::Changes;
 use self::transaction::Transaction;
@@ -117,15 +120,43 @@ impl<T, C: Clone> Ingest<T, C> {
         swapped.flatten().is_some()
     }
 
-    /// Swaps `entity` with the live one. Returns false if there is none, or it is not the one
-    /// `expected`.
-    pub fn try_swap(
+    /// Swaps `entity` with the live one. Returns false if there is none, or it has another parent.
+    pub fn try_swap(&self, id: EntityId, entity: &mut Entity<T>) -> bool {
+        self.swap(&self.epochs, id, entity, None)
+    }
+
+    /// Swaps `entity` with the live one, if that is still the one `expected`. It takes the
+    /// structure lock only to change the parent.
+    pub fn compare_and_swap(
         &self,
+        id: EntityId,
+        entity: &mut Entity<T>,
+        expected: &Entity<T>,
+    ) -> bool {
+        let parent = entity.parent();
+        if parent == expected.parent() {
+            return self.swap(&self.epochs, id, entity, Some(expected));
+        }
+        let mut registry = self.epochs.lock_structure();
+        let is_swapped = self.swap(&registry, id, entity, Some(expected));
+        if is_swapped {
+            registry.name_parent(id, parent);
+        }
+        is_swapped
+    }
+
+    /// With nothing `expected`, any live entity with the same parent will do.
+    fn swap(
+        &self,
+        epoch: &impl OpenEpoch,
         id: EntityId,
         entity: &mut Entity<T>,
         expected: Option<&Entity<T>>,
     ) -> bool {
-        let swapped = self.entities.edit(&self.epochs, &id, |entry| {
+        let swapped = self.entities.edit(epoch, &id, |entry| {
+            if expected.is_none() && entry.value().attributes().parent != entity.parent() {
+                return false;
+            }
             let is_live_one = |entity: &Entity<T>| {
                 entity.position == entry.position() && Arc::ptr_eq(&entity.data, entry.value())
             };

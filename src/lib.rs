@@ -82,7 +82,7 @@ pub use config::Config;
 pub use contain::Panic;
 pub use error::{Error, ErrorKind, Refused, Result};
 pub use event::{Event, EventKind, Subscription};
-pub use frame::{Exit, ExitReason};
+pub use frame::{Attachment, Exit, ExitReason};
 pub use geometry::Position;
 pub use id::{EntityId, GroupId, PlayerId, Registration, SceneId};
 #[cfg(all(feature = "inspector", not(loom)))]

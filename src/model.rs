@@ -21,7 +21,7 @@ mod write;
 mod zone;
 
 pub use entity::Entity;
-pub(crate) use entity::{Attributes, EntityData};
+pub(crate) use entity::{Attributes, EntityData, MAX_DEPTH};
 pub use interest::Interest;
 pub(crate) use player::PlayerEdit;
 pub use player::{Player, Viewpoint};

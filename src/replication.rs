@@ -13,7 +13,7 @@
 //! Always true:
 //!
 //! - Exits are never held back, so the client holds nothing outside the view.
-//! - A child enters only with its parent or after it.
+//! - A child enters, is attached or is updated only with its parent's enter or after it.
 //! - What is owed gains urgency with each packet that it waits, so everything is sent in the end.
 
 mod client;

@@ -46,7 +46,6 @@ mod zones;
 
 use std::fmt;
 
-pub(crate) use entities::MAX_DEPTH;
 pub(crate) use flags::EntityFlags;
 pub(crate) use layer::{Audience, FinalRestrictions, Layer, Reach};
 pub(crate) use player_state::{PlayerState, Subscription};

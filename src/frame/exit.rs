@@ -14,7 +14,7 @@ use crate::world::{EntityTable, Generation};
 pub enum ExitReason {
     /// It no longer exists, though its id may have been added again.
     Removed,
-    /// It still exists: it is out of range, over the cap, hidden by a rule, or being reattached.
+    /// It still exists: it is out of range, over the cap, hidden by a rule, or being reparented.
     Hidden,
 }
 
@@ -23,6 +23,8 @@ pub enum ExitReason {
 pub struct Exit {
     id: EntityId,
     reason: ExitReason,
+    /// As the client has it. A root has its own id, which keeps an exit to half a cache line.
+    parent: EntityId,
     depth: u32,
     pub(crate) generation: Generation,
 }
@@ -35,6 +37,7 @@ impl Exit {
         Self {
             id: table.ids[slot],
             reason: ExitReason::Hidden,
+            parent: table.ids[lineage.parent],
             depth: lineage.depth,
             generation: lineage.generation,
         }
@@ -43,6 +46,14 @@ impl Exit {
     #[inline]
     pub(crate) fn mark_removed(&mut self) {
         self.reason = ExitReason::Removed;
+    }
+
+    pub(crate) fn parent(&self) -> Option<EntityId> {
+        if self.parent == self.id { None } else { Some(self.parent) }
+    }
+
+    pub(crate) fn set_parent(&mut self, parent: Option<EntityId>) {
+        self.parent = parent.unwrap_or(self.id);
     }
 
     /// Children leave before their parents.

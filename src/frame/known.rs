@@ -6,6 +6,7 @@
 
 use super::diff::ViewDiff;
 use super::exit::Exit;
+use super::remounts::Remounts;
 use crate::collections::is_buffer_oversized;
 use crate::id::EntityId;
 use crate::index::{Slot, SlotList};
@@ -16,11 +17,14 @@ use crate::world::{EntityTable, Revisions};
 pub(crate) struct KnownView<S = ()> {
     /// `None` once that generation of the entity is over.
     slots: Vec<Option<Slot>>,
-    /// What to report when each entry leaves.
+    /// What to report when each entry leaves, with the parent that its holder was last told of.
     exits: Vec<Exit>,
     pub notes: Vec<S>,
     /// Of the table that the slots are from.
     revisions: Revisions,
+    /// The count of remounts as of which the exits' parents are the true ones. `None` while an
+    /// entry waits to be attached.
+    remounts_told: Option<u64>,
 }
 
 /// The working memory and the result of [`KnownView::compare`]. One can serve many known views in
@@ -40,7 +44,9 @@ impl Comparison {
 
 impl<S: Default> KnownView<S> {
     pub fn new<T>(table: &EntityTable<T>, view: SlotList<'_>) -> Self {
-        let mut known = Self { revisions: table.revisions, ..Self::default() };
+        let revisions = table.revisions;
+        let mut known =
+            Self { revisions, remounts_told: Some(revisions.remounts), ..Self::default() };
         for slot in view.iter() {
             known.push(table, slot);
         }
@@ -80,10 +86,79 @@ impl<S: Default> KnownView<S> {
         diff.append_entered();
     }
 
-    /// The index of the entry in `slot`, until [`drop_exited`](Self::drop_exited) is called.
+    /// The indexes of the entries that the holder has, and keeps, with another parent than they
+    /// now have. Call it after [`compare`](Self::compare), before the holder is given any enter.
+    ///
+    /// `is_held` tells whether the holder has the entry with an index and a note.
+    pub fn find_remounted<T>(
+        &self,
+        table: &EntityTable<T>,
+        comparison: &Comparison,
+        is_held: impl Fn(usize, &S) -> bool,
+    ) -> Vec<usize> {
+        let mut remounted = Vec::new();
+        if self.remounts_told == Some(table.revisions.remounts) {
+            return remounted;
+        }
+        let is_held = |index: usize| is_held(index, &self.notes[index]);
+        for (index, _) in comparison.diff.stayed().filter(|&(index, _)| is_held(index)) {
+            let has_new_id = self.exits[index].parent() != table.parent_id(self.slot(index));
+            // A parent with the old id may be a new generation, which the holder lacks.
+            let parent = self.parent_of(index, table, comparison);
+            if has_new_id || parent.is_some_and(|parent| !is_held(parent)) {
+                remounted.push(index);
+            }
+        }
+        remounted
+    }
+
+    /// Counts the holder as told of those entries, and returns what to tell it. Call it once the
+    /// enters are given. An entry whose parent is still not held is only detached for now.
+    pub fn take_remounts<T>(
+        &mut self,
+        remounted: &[usize],
+        table: &EntityTable<T>,
+        comparison: &Comparison,
+        is_held: impl Fn(&S) -> bool,
+    ) -> Remounts {
+        let mut remounts = Remounts::default();
+        if self.remounts_told == Some(table.revisions.remounts) {
+            return remounts;
+        }
+        self.remounts_told = Some(table.revisions.remounts);
+        let old_parents = Vec::from_iter(remounted.iter().map(|&index| self.exits[index].parent()));
+        // The descendants of a remounted entry have new depths too.
+        for (index, _) in comparison.diff.stayed() {
+            self.exits[index] = Exit::of(table, self.slot(index));
+        }
+        for (&index, old_parent) in remounted.iter().zip(old_parents) {
+            let parent = self.parent_of(index, table, comparison);
+            let exit = &mut self.exits[index];
+            if parent.is_some_and(|parent| !is_held(&self.notes[parent])) {
+                exit.set_parent(None);
+                self.remounts_told = None;
+            }
+            remounts.add(exit.id(), old_parent, exit.parent());
+        }
+        remounts.sort();
+        remounts
+    }
+
+    /// The index of the parent of an entry that is in the later view.
     #[inline]
-    pub fn find(&self, slot: Slot, comparison: &Comparison) -> Option<usize> {
-        comparison.lookup.find(&self.slots, slot)
+    pub fn parent_of<T>(
+        &self,
+        index: usize,
+        table: &EntityTable<T>,
+        comparison: &Comparison,
+    ) -> Option<usize> {
+        let parent = table.lineages[self.slot(index)].parent()?;
+        comparison.lookup.find(&self.slots, parent)
+    }
+
+    #[inline]
+    fn slot(&self, index: usize) -> Slot {
+        self.slots[index].expect("an entry of the later view is live")
     }
 
     /// Ends a comparison: takes out each entry that exited, and gives it to `report`.

@@ -3,6 +3,7 @@
 use std::fmt::Display;
 
 use super::Ingest;
+use super::families::{Link, PlannedFamilies};
 use super::overrides::{Pair, PairSet, Side};
 use super::registry::{Counts, Registry, recount};
 use crate::collections::{HashMap, HashSet};
@@ -22,6 +23,7 @@ pub(super) struct DryRun<'a, T, C> {
     zones: HashMap<&'a str, bool>,
     overrides_set: PairSet,
     overrides_cleared: HashSet<Pair>,
+    families: PlannedFamilies<'a>,
 }
 
 impl<'a, T, C: Clone> DryRun<'a, T, C> {
@@ -35,6 +37,7 @@ impl<'a, T, C: Clone> DryRun<'a, T, C> {
             zones: HashMap::default(),
             overrides_set: PairSet::default(),
             overrides_cleared: HashSet::default(),
+            families: PlannedFamilies::new(&registry.families),
         }
     }
 
@@ -43,6 +46,11 @@ impl<'a, T, C: Clone> DryRun<'a, T, C> {
         match write {
             Write::UpdateEntity(id, _) => self.check_room_for_entity(*id),
             Write::MoveEntity(id, _) | Write::SetEntityData(id, _) => self.check_entity(*id),
+            Write::Attach { child, parent } => {
+                self.check_entity(*child)?;
+                self.check_entity(*parent)?;
+                self.families.check_attachment(*child, *parent)
+            }
             Write::RegisterPlayer { id, may_replace, .. } => {
                 self.check_registration(*id, *may_replace)
             }
@@ -57,6 +65,7 @@ impl<'a, T, C: Clone> DryRun<'a, T, C> {
             Write::SetDefaultViewDistance(_) | Write::SetDefaultCap(_) => Ok(()),
             // Undoing is never an error, so that clean-up need not know what was set up.
             Write::RemoveEntity(_)
+            | Write::Detach(_)
             | Write::UnregisterPlayer(_)
             | Write::ClearOverride(..)
             | Write::UnregisterZone(_)
@@ -67,8 +76,18 @@ impl<'a, T, C: Clone> DryRun<'a, T, C> {
     /// Counts an accepted write as made.
     pub fn assume(&mut self, write: &'a Write<T>) {
         match write {
-            Write::UpdateEntity(id, _) => self.set_entity(*id, true),
-            Write::RemoveEntity(id) => self.set_entity(*id, false),
+            Write::UpdateEntity(id, entity) => {
+                self.set_entity(*id, true);
+                self.families.name_parent(*id, entity.parent());
+            }
+            Write::RemoveEntity(id) => {
+                self.set_entity(*id, false);
+                self.families.remove(*id);
+            }
+            Write::Attach { child, parent } => {
+                self.families.set_link(*child, Some(Link::attachment_to(*parent)));
+            }
+            Write::Detach(child) => self.families.set_link(*child, None),
             Write::RegisterPlayer { id, .. } => self.set_player(*id, true),
             Write::UnregisterPlayer(id) => self.set_player(*id, false),
             Write::SetOverride(player, entity, _) => self.set_override((*player, *entity), true),

@@ -14,7 +14,7 @@ impl<K, V> Default for MultiMap<K, V> {
 }
 
 impl<K: Eq + Hash + Clone, V: Eq + Hash + Copy> MultiMap<K, V> {
-    pub fn get(&self, key: &K) -> impl Iterator<Item = V> {
+    pub fn get<'a>(&'a self, key: &K) -> impl Iterator<Item = V> + use<'a, K, V> {
         self.0.get(key).into_iter().flatten().copied()
     }
 

@@ -1,8 +1,9 @@
 //! What the structure lock guards: counts, and the reverse indexes that removals clean up by.
 
+use super::families::{Families, Link, ParentChanges};
 use super::multi_map::MultiMap;
 use super::overrides::{OverrideChanges, PairSet};
-use crate::id::PlayerId;
+use crate::id::{EntityId, PlayerId};
 use crate::sync::Arc;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -29,6 +30,7 @@ pub(crate) struct Pending {
     /// Whether the map of zones needs draining.
     pub has_zone_changes: bool,
     pub overrides: OverrideChanges,
+    pub parents: ParentChanges,
     /// `None` if it was not written, like the next.
     pub default_view_distance: Option<f32>,
     pub default_cap: Option<usize>,
@@ -39,6 +41,17 @@ pub(super) struct Registry {
     pub counts: Counts,
     pub pending: Pending,
     pub overrides: PairSet,
+    pub families: Families,
     /// By zone.
     pub subscribers: MultiMap<Arc<str>, PlayerId>,
+}
+
+impl Registry {
+    /// For a description that names this parent. An attachment to the same one lasts.
+    pub fn name_parent(&mut self, id: EntityId, parent: Option<EntityId>) {
+        if self.families.parent(id) != parent {
+            self.families.set_link(id, parent.map(Link::child_of));
+            self.pending.parents.note_reparented(id);
+        }
+    }
 }

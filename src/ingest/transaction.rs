@@ -1,13 +1,15 @@
 //! Makes writes that a dry run has accepted. None can fail.
 
 use super::epoch::{OpenEpoch, StructureGuard};
+use super::families::Link;
 use super::overrides::{Pair, Side};
 use super::registry::{Pending, Registry, recount};
 use super::status::Changes;
 use super::{Ingest, Lease, PlayerRecord};
 use crate::collections::{insert_sorted, remove_sorted};
-use crate::id::{EntityId, PlayerId, Registration};
-use crate::model::{Entity, EntityData, Interest, Player, Write, Zone};
+use crate::geometry::Position;
+use crate::id::{EntityId, PlayerId, Registration, SceneId};
+use crate::model::{Attributes, Entity, EntityData, Interest, Player, Write, Zone};
 use crate::sync::Arc;
 
 /// What writes did. It owns the user values that they replaced, so drop it under no lock.
@@ -31,7 +33,9 @@ impl<T, C> Default for Outcome<T, C> {
     }
 }
 
-/// It holds the structure lock. Each private method returns whether it changed anything.
+type Whereabouts = (Option<SceneId>, Position);
+
+/// It holds the structure lock. Each kind of write has a method, which returns whether it changed anything.
 pub(super) struct Transaction<'a, T, C> {
     pub ingest: &'a Ingest<T, C>,
     pub registry: StructureGuard<'a, Registry>,
@@ -46,6 +50,8 @@ impl<T, C: Clone> Transaction<'_, T, C> {
             Write::MoveEntity(id, position) => self.ingest.try_move(id, position, None),
             Write::SetEntityData(id, data) => self.set_payload(id, data),
             Write::RemoveEntity(id) => self.remove_entity(id),
+            Write::Attach { child, parent } => self.attach(child, parent),
+            Write::Detach(child) => self.detach(child),
             Write::RegisterPlayer { id, player, .. } => {
                 let (registration, connection) = connect(id);
                 self.register_player(registration, *player, connection)
@@ -80,6 +86,7 @@ impl<T, C: Clone> Transaction<'_, T, C> {
     }
 
     fn update_entity(&mut self, id: EntityId, entity: Entity<T>) -> bool {
+        self.registry.name_parent(id, entity.parent());
         match self.ingest.entities.insert(&self.registry, id, entity.data, entity.position) {
             Some(old) => self.outcome.replaced_data.push(old),
             None => self.registry.counts.entities += 1,
@@ -94,11 +101,69 @@ impl<T, C: Clone> Transaction<'_, T, C> {
     }
 
     fn remove_entity(&mut self, id: EntityId) -> bool {
+        // Each finds its root before any is detached, so that their order cannot matter.
+        let riders = self.registry.families.children(Link::attachment_to(id));
+        for (rider, root) in Vec::from_iter(riders.map(|rider| (rider, self.root_of(rider)))) {
+            self.make_root(rider, root);
+        }
         let Some(old) = self.ingest.entities.remove(&self.registry, &id) else { return false };
         self.outcome.replaced_data.push(old);
         self.registry.counts.entities -= 1;
+        self.registry.families.set_link(id, None);
+        self.registry.pending.parents.forget(id);
         self.clear_overrides(Side::Entity(id));
         true
+    }
+
+    fn attach(&mut self, child: EntityId, parent: EntityId) -> bool {
+        let link = Some(Link::attachment_to(parent));
+        if self.registry.families.link(child) == link {
+            return false;
+        }
+        self.remount(child, link, |_, _| ());
+        true
+    }
+
+    fn detach(&mut self, child: EntityId) -> bool {
+        if self.registry.families.link(child).is_none() {
+            return false;
+        }
+        self.make_root(child, self.root_of(child));
+        true
+    }
+
+    /// Where a child's root was last written to be, if it has a live one.
+    fn root_of(&self, child: EntityId) -> Option<Whereabouts> {
+        let root = self.registry.families.root(child)?;
+        self.ingest.entities.read(&root, |data, position| (data.attributes().scene, position))
+    }
+
+    /// With `None` it keeps its own position and scene.
+    fn make_root(&mut self, child: EntityId, at: Option<Whereabouts>) {
+        self.remount(child, None, |attributes, position| {
+            if let Some(whereabouts) = at {
+                (attributes.scene, *position) = whereabouts;
+            }
+        });
+    }
+
+    /// Changes a live entity's parent, and whatever `edit` does, while it stays the same entity.
+    fn remount(
+        &mut self,
+        id: EntityId,
+        link: Option<Link>,
+        edit: impl FnOnce(&mut Attributes, &mut Position),
+    ) {
+        self.ingest.entities.edit(&self.registry, &id, |entry| {
+            entry.change(Changes::REWRITTEN, |data, position| {
+                // The new data shares the payload, so no user value is dropped here.
+                let attributes = EntityData::attributes_mut(data);
+                attributes.parent = link.map(|link| link.parent);
+                edit(attributes, position);
+            });
+        });
+        self.registry.families.set_link(id, link);
+        self.registry.pending.parents.note_remounted(id);
     }
 
     fn register_player(

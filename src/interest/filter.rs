@@ -65,8 +65,12 @@ pub(super) fn filter<T>(
             candidates.raise_tier(place, own_inputs.tier(flags));
             if flags.has(EntityFlags::PARENT) {
                 let distance = candidates.distances[place];
+                // A child that has just been attached must not count as nearer than its parent,
+                // or the cap could keep it alone.
+                let parent_was_visible = candidates.state(place).was_visible();
                 for child in entities.children(slot) {
-                    candidates.push_special(child, distance, was_visible(child), Some(place));
+                    let was_visible = parent_was_visible && was_visible(child);
+                    candidates.push_special(child, distance, was_visible, Some(place));
                 }
             }
         }

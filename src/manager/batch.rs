@@ -73,6 +73,16 @@ impl<T> Batch<T> {
         self.push(Write::RemoveEntity(id))
     }
 
+    /// See [`InterestManager::attach`](super::InterestManager::attach).
+    pub fn attach(&mut self, child: EntityId, parent: EntityId) -> &mut Self {
+        self.push(Write::Attach { child, parent })
+    }
+
+    /// See [`InterestManager::detach`](super::InterestManager::detach).
+    pub fn detach(&mut self, child: EntityId) -> &mut Self {
+        self.push(Write::Detach(child))
+    }
+
     /// See [`InterestManager::register_player`](super::InterestManager::register_player).
     pub fn register_player(&mut self, id: PlayerId, player: Player) -> &mut Self {
         self.push(Write::RegisterPlayer { id, player: Box::new(player), may_replace: false })

@@ -12,7 +12,7 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
     /// entity.
     pub fn update_entity(&self, id: EntityId, mut entity: Entity<T>) -> Result<()> {
         entity.validate(id)?;
-        if !self.shared.ingest.try_swap(id, &mut entity, None) {
+        if !self.shared.ingest.try_swap(id, &mut entity) {
             self.write(Write::UpdateEntity(id, entity))?;
         }
         Ok(())
@@ -70,7 +70,7 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
         while let Some(before) = ingest.entity(id) {
             let mut after = modify(before.clone());
             after.validate(id)?;
-            if ingest.try_swap(id, &mut after, Some(&before)) {
+            if ingest.compare_and_swap(id, &mut after, &before) {
                 return Ok(());
             }
         }
@@ -78,9 +78,57 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
     }
 
     /// Removes an entity and its overrides. Returns false, and does nothing, if it does not exist.
-    /// Its children stay, hidden until it is added again.
+    ///
+    /// Its attached children are [detached](Self::detach) in the same write. Its `child_of`
+    /// children stay, hidden until it is added again.
     pub fn remove_entity(&self, id: EntityId) -> Result<bool> {
         self.write(Write::RemoveEntity(id))
+    }
+
+    /// Makes a live entity a child of another, as when a rider mounts. Unlike with
+    /// [`child_of`](Entity::child_of), it stays the same entity: a player who sees it before and
+    /// after gets no exit or enter for it or its descendants, only an entry in `attached`.
+    ///
+    /// The attachment lasts until it is detached, either of the two is removed, or a description
+    /// of the child names another parent or none.
+    ///
+    /// ```
+    /// use purview::{Entity, EntityId, InterestManager, Player, PlayerId};
+    ///
+    /// let (manager, mut resolver) = InterestManager::<()>::builder().build()?;
+    /// let (rider, horse) = (EntityId(1), EntityId(2));
+    /// let viewer = manager.register_player(PlayerId(1), Player::following(rider))?;
+    /// manager.update_entity(rider, Entity::at([0.0, 0.0]))?;
+    /// manager.update_entity(horse, Entity::at([2.0, 0.0]))?;
+    /// resolver.tick();
+    /// assert_eq!(viewer.visibility_changes().unwrap().entered().len(), 2);
+    ///
+    /// manager.attach(rider, horse)?;
+    /// resolver.tick();
+    /// let delta = viewer.visibility_changes().unwrap();
+    /// assert!(delta.exited().is_empty());
+    /// assert_eq!((delta.attached()[0].child(), delta.attached()[0].parent()), (rider, horse));
+    ///
+    /// manager.move_entity(horse, [40.0, 0.0])?;
+    /// manager.detach(rider)?;
+    /// assert_eq!(manager.entity(rider).unwrap().position().x(), 40.0);
+    /// # Ok::<(), purview::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If either does not exist, if that would make a loop, or if the child or a descendant would be
+    /// more than 8 steps from its root.
+    #[doc(alias("mount", "board"))]
+    pub fn attach(&self, child: EntityId, parent: EntityId) -> Result<()> {
+        self.write(Write::Attach { child, parent }).map(drop)
+    }
+
+    /// Makes any child a root, at its root's last written position and scene, with no exit or
+    /// enter. One with no live root keeps its own. Returns false, and does nothing, if it is not a
+    /// child or does not exist.
+    #[doc(alias = "dismount")]
+    pub fn detach(&self, child: EntityId) -> Result<bool> {
+        self.write(Write::Detach(child))
     }
 
     /// The entity as it was last written, whether or not a tick has seen that.

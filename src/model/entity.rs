@@ -15,6 +15,9 @@ use crate::geometry::Position;
 use crate::id::{EntityId, GroupId, PlayerId, SceneId};
 use crate::sync::Arc;
 
+/// The most steps from a child to its root.
+pub(crate) const MAX_DEPTH: u32 = 8;
+
 /// What decides who sees an entity. Each field has its meaning on the method of [`Entity`] that
 /// sets it, and its row in the table in `world/flags.rs`.
 #[derive(Clone, Debug, PartialEq)]
@@ -114,9 +117,12 @@ impl<T> Entity<T> {
         self.with_attributes(|attributes| attributes.scene = scene.into())
     }
 
-    /// Attaches it: it takes its root's position, scene, distance and priority, and is seen only
-    /// along with `parent`. It is hidden unless a live root is at most 8 steps up.
-    #[doc(alias("attach", "hierarchy"))]
+    /// Makes it a child: it takes its root's position, scene, distance and priority, and is seen
+    /// only along with `parent`. It is hidden unless a live root is at most 8 steps up.
+    ///
+    /// Giving a live entity another parent this way makes it exit and enter every view. To mount a
+    /// rider, use [`attach`](crate::InterestManager::attach).
+    #[doc(alias = "hierarchy")]
     pub fn child_of(self, parent: impl Into<Option<EntityId>>) -> Self {
         self.with_attributes(|attributes| attributes.parent = parent.into())
     }

@@ -17,6 +17,11 @@ pub(crate) enum Write<T> {
     /// Only the payload of this data is used.
     SetEntityData(EntityId, Arc<EntityData<T>>),
     RemoveEntity(EntityId),
+    Attach {
+        child: EntityId,
+        parent: EntityId,
+    },
+    Detach(EntityId),
     RegisterPlayer {
         id: PlayerId,
         player: Box<Player>,
@@ -53,6 +58,8 @@ impl<T> Write<T> {
             }
             Self::SetEntityData(..)
             | Self::RemoveEntity(_)
+            | Self::Attach { .. }
+            | Self::Detach(_)
             | Self::UnregisterPlayer(_)
             | Self::SetOverride(..)
             | Self::ClearOverride(..)

@@ -10,7 +10,7 @@ use crate::cache::prefetch_at;
 use crate::collections::is_buffer_oversized;
 use crate::frame::{Comparison, Exit, KnownView};
 use crate::view::{Entries, Seen, View};
-use crate::world::TickStamp;
+use crate::world::{EntityTable, TickStamp};
 
 /// The limits of one packet.
 pub(super) struct Limits {
@@ -79,12 +79,15 @@ impl Client {
         self.known.compare(table, columns.slots, |id| table.slot_of(id), comparison);
         self.contents.deferred = owed.list(&mut self.known.notes, &comparison.diff, view, rate);
         owed.rank(&self.known.notes, view);
-        self.fill(id, view, &scratch, limits, size_of);
+        let remounted = self.known.find_remounted(table, comparison, |_, record| record.is_held());
+        self.fill(id, view, &scratch, limits, !remounted.is_empty(), size_of);
 
-        // No user code runs from here on, so an exit that is taken out is also sent.
+        // No user code runs from here on, so a remount or an exit that is taken is also sent.
+        self.contents.remounts =
+            self.known.take_remounts(&remounted, table, &scratch.comparison, Record::is_held);
         self.known.drop_exited(&scratch.comparison, |exit, record| {
             // An enter that was still waiting is simply cancelled.
-            if record.holding != Holding::Nothing {
+            if record.is_held() {
                 self.contents.exits.push(exit);
             }
         });
@@ -100,25 +103,28 @@ impl Client {
         view: &View<T>,
         Scratch { comparison, owed }: &Scratch,
         limits: Limits,
+        has_remounts: bool,
         mut size_of: impl FnMut(Seen<'_, T>, Sending) -> usize,
     ) {
         let entries = view.entries().trimmed();
         let mut rank = 0;
         while let Some(most_urgent) = owed.record_at(rank) {
             let Record { holding, waited, .. } = self.known.notes[most_urgent];
-            let is_lacking = holding == Holding::Nothing;
-            let has_gone_already = !is_lacking && waited == 0;
-            let must_wait = is_lacking && self.contents.enters.len() >= limits.enters;
+            let mut is_enter = holding == Holding::Nothing;
+            let has_gone_already = !is_enter && waited == 0;
+            let mut index = most_urgent;
+            // Only a remount leaves the client with an entity and without its parent.
+            if is_enter || has_remounts {
+                index = self.highest_lacking(most_urgent, entries.table, comparison);
+                is_enter |= index != most_urgent;
+            }
+            let must_wait = is_enter && self.contents.enters.len() >= limits.enters;
             if has_gone_already || must_wait {
                 rank += 1;
                 continue;
             }
-            let (index, sending) = if is_lacking {
-                (self.highest_lacking(most_urgent, entries, comparison), Sending::Enter)
-            } else {
-                (most_urgent, Sending::Update)
-            };
 
+            let sending = if is_enter { Sending::Enter } else { Sending::Update };
             let record = &mut self.known.notes[index];
             let seen = entries.seen(record.place as usize);
             let total_size = self.contents.size.saturating_add(size_of(seen, sending));
@@ -145,17 +151,14 @@ impl Client {
     fn highest_lacking<T>(
         &self,
         mut index: usize,
-        entries: Entries<'_, T>,
+        table: &EntityTable<T>,
         comparison: &Comparison,
     ) -> usize {
-        let records = &self.known.notes;
-        loop {
-            let slot = entries.columns.slots.get(records[index].place as usize);
-            let parent_slot = entries.table.lineages[slot].parent();
-            match parent_slot.and_then(|slot| self.known.find(slot, comparison)) {
-                Some(parent) if records[parent].holding == Holding::Nothing => index = parent,
-                _ => return index,
-            }
+        while let Some(parent) = self.known.parent_of(index, table, comparison)
+            && !self.known.notes[parent].is_held()
+        {
+            index = parent;
         }
+        index
     }
 }

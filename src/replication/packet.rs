@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::collections::is_buffer_oversized;
-use crate::frame::Exit;
+use crate::frame::{Attachment, Exit, Remounts};
 use crate::view::{Seen, View};
 
 /// Numbers one [`Replicator`](crate::Replicator)'s packets, counting from 1.
@@ -33,6 +33,7 @@ pub(super) struct Contents {
     pub exits: Vec<Exit>,
     pub enters: Vec<u32>,
     pub updates: Vec<u32>,
+    pub remounts: Remounts,
     pub size: usize,
     pub deferred: usize,
 }
@@ -71,9 +72,11 @@ impl Contents {
     }
 }
 
-/// What to send to one client now. The client applies the exits, then the enters, then the updates.
+/// What to send to one client now. The client applies its lists in this order:
+/// [`detached`](Self::detached), [`exits`](Self::exits), [`enters`](Self::enters),
+/// [`attached`](Self::attached), [`updates`](Self::updates).
 ///
-/// Exits and enters need reliable, ordered delivery. Updates may be lost, if you
+/// All but the updates need reliable, ordered delivery. Those may be lost, if you
 /// [report it](crate::Replicator::report_lost).
 ///
 /// It pins a [`View`], so encode it and let it go before you block on the socket.
@@ -95,6 +98,11 @@ impl<T> Packet<'_, T> {
         self.view.tick()
     }
 
+    /// The entities that the client keeps and must take off their parents, in id order.
+    pub fn detached(&self) -> &[Attachment] {
+        &self.contents.remounts.detached
+    }
+
     /// What the client must drop, children before their parents.
     pub fn exits(&self) -> &[Exit] {
         &self.contents.exits
@@ -105,6 +113,13 @@ impl<T> Packet<'_, T> {
         self.entries(&self.contents.enters)
     }
 
+    /// The entities that the client keeps and must put on a parent, in id order. One that changes
+    /// parents is also detached. If its new parent has yet to enter, it is attached in the packet
+    /// which brings that, and gets no update until then.
+    pub fn attached(&self) -> &[Attachment] {
+        &self.contents.remounts.attached
+    }
+
     /// The latest state of entities that the client holds.
     pub fn updates(&self) -> impl ExactSizeIterator<Item = Seen<'_, T>> {
         self.entries(&self.contents.updates)
@@ -112,7 +127,8 @@ impl<T> Packet<'_, T> {
 
     /// Whether there is nothing to send.
     pub fn is_empty(&self) -> bool {
-        self.contents.exits.is_empty() && !self.contents.has_entries()
+        let contents = self.contents;
+        contents.exits.is_empty() && contents.remounts.is_empty() && !contents.has_entries()
     }
 
     /// The sizes of its enters and updates, added up.
@@ -137,8 +153,10 @@ impl<T> fmt::Debug for Packet<'_, T> {
         f.debug_struct("Packet")
             .field("id", &self.id)
             .field("tick", &self.tick())
+            .field("detached", &self.detached())
             .field("exits", &self.exits())
             .field("enters", &self.enters().collect::<Vec<_>>())
+            .field("attached", &self.attached())
             .field("updates", &self.updates().collect::<Vec<_>>())
             .finish()
     }

@@ -33,6 +33,11 @@ pub(super) struct Record {
 
 impl Record {
     #[inline]
+    pub fn is_held(&self) -> bool {
+        self.holding != Holding::Nothing
+    }
+
+    #[inline]
     pub fn count_as_sent(
         &mut self,
         sending: Sending,

@@ -66,7 +66,7 @@ impl<T> Replicator<T> {
 
     /// Returns what to send now, and counts it as sent.
     ///
-    /// Exits are free. Enters and due updates then go by (priority + 1) × packets waited, parents
+    /// Exits and attachments are free. Enters and due updates then go by (priority + 1) × packets waited, parents
     /// first, until one does not fit in `budget`. The first always goes. `size_of` gives the size
     /// of each, in the budget's unit. An entity that has not changed costs nothing. If `size_of`
     /// panics, nothing counts as sent.

@@ -3,11 +3,11 @@
 use super::changes::{BlockChanges, ViewChange, ViewSlots};
 use super::lookahead::Lookahead;
 use super::output::{BlockOutputs, LastCounts, PlayerOutput};
-use crate::frame::{ViewBlock, ViewDiff, Views};
+use crate::frame::{Remounts, ViewBlock, ViewDiff, Views};
 use crate::index::{PlayerIndex, SlotList};
 use crate::interest::{InterestChain, Pipeline, ViewAge};
 use crate::metrics::TickCounts;
-use crate::world::World;
+use crate::world::{EntityFlags, World};
 
 /// What all workers read.
 pub(super) struct Job<'a, T> {
@@ -100,18 +100,52 @@ impl BlockResolver {
         self.counts += TickCounts { resolved: 1, ..output.last_counts.into() };
 
         let wants_delta = output.sender.is_in_step() || job.wants_all_deltas;
-        self.note_changes(job, index, previous_view, block.columns_of(index).slots, wants_delta);
+        let view = block.columns_of(index).slots;
+        let has_new_members = self.note_enters_and_exits(job, previous_view, view, wants_delta);
+        let mut remounts = None;
+        if job.previous.table.revisions.remounts != job.world.entities.table.revisions.remounts {
+            remounts = self.find_remounts(job, previous_view, view);
+        }
+        if has_new_members || remounts.is_some() {
+            self.changes.end_view(index, job.world.players.view_index(index), remounts);
+        }
     }
 
-    #[inline]
-    fn note_changes<T>(
+    /// The entities of both views whose parents differ.
+    fn find_remounts<T>(
         &mut self,
         job: &Job<'_, T>,
-        index: PlayerIndex,
+        previous_view: SlotList<'_>,
+        view: SlotList<'_>,
+    ) -> Option<Box<Remounts>> {
+        let entities = &job.world.entities;
+        let previous_place = self.pipeline.places_among(previous_view);
+        let mut remounts = Remounts::default();
+        for slot in view.iter() {
+            if !entities.changes.remounted.contains(slot) || previous_place(slot).is_none() {
+                continue;
+            }
+            let from = job.previous.table.parent_id(slot);
+            let to = entities.table.parent_id(slot);
+            let is_parent_fresh = entities
+                .parent(slot)
+                .is_some_and(|parent| entities.has(parent, EntityFlags::FRESH));
+            if from != to || is_parent_fresh {
+                remounts.add(entities.id(slot), from, to);
+            }
+        }
+        remounts.into_boxed()
+    }
+
+    /// Returns whether there are any.
+    #[inline]
+    fn note_enters_and_exits<T>(
+        &mut self,
+        job: &Job<'_, T>,
         previous_view: SlotList<'_>,
         view: SlotList<'_>,
         wants_delta: bool,
-    ) {
+    ) -> bool {
         // A search finds entities in much the same order each time. So two views mostly differ in a
         // short stretch or in none, and only that stretch needs comparing.
         let is_any_fresh = self.pipeline.is_any_fresh(job.world, previous_view);
@@ -119,11 +153,11 @@ impl BlockResolver {
         let before = previous_view.part(start..previous_view.len() - end);
         let now = view.part(start..view.len() - end);
         if before.len() == 0 && now.len() == 0 {
-            return;
+            return false;
         }
         self.diff.compare(before.len(), self.pipeline.places_among(before), now);
         if self.diff.entered().is_empty() && self.diff.exited().is_empty() {
-            return;
+            return false;
         }
 
         self.counts.enters += self.diff.entered().len() as u64;
@@ -133,7 +167,7 @@ impl BlockResolver {
             let now = ViewSlots { table: &job.world.entities.table, slots: now };
             self.changes.add_diff(&self.diff, before, now, start);
         }
-        self.changes.end_view(index, job.world.players.view_index(index));
+        true
     }
 }
 

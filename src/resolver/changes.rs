@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use crate::cache::prefetch;
 use crate::event::{Event, EventKind, Events};
-use crate::frame::{Exit, ViewBlock, ViewDiff, Views};
+use crate::frame::{Exit, Remounts, ViewBlock, ViewDiff, Views};
 use crate::index::{PlayerIndex, Slot, SlotList};
 use crate::view::{Delta, Entries};
 use crate::world::{EntityTable, World};
@@ -27,6 +27,7 @@ struct UnbuiltChange {
     previous_index: Option<PlayerIndex>,
     enters: Range<usize>,
     exits: Range<usize>,
+    remounts: Option<Box<Remounts>>,
 }
 
 /// One block's changes so far.
@@ -47,7 +48,7 @@ pub(super) struct ViewSlots<'a, T> {
 
 impl BlockChanges {
     /// Lists the enters and exits for the next call of [`end_view`](Self::end_view). Without it,
-    /// that view gets no delta. `diff` compares a stretch of each view, from `first_place` on.
+    /// that view's delta has none. `diff` compares a stretch of each view, from `first_place` on.
     #[inline]
     pub fn add_diff<T>(
         &mut self,
@@ -69,12 +70,17 @@ impl BlockChanges {
 
     /// Notes that this player's view has changed.
     #[inline]
-    pub fn end_view(&mut self, player: PlayerIndex, previous_index: Option<PlayerIndex>) {
+    pub fn end_view(
+        &mut self,
+        player: PlayerIndex,
+        previous_index: Option<PlayerIndex>,
+        remounts: Option<Box<Remounts>>,
+    ) {
         let first_enter = self.unbuilt.last().map_or(0, |last| last.enters.end);
         let first_exit = self.unbuilt.last().map_or(0, |last| last.exits.end);
         let enters = first_enter..self.entered.len();
         let exits = first_exit..self.exited.len();
-        self.unbuilt.push(UnbuiltChange { player, previous_index, enters, exits });
+        self.unbuilt.push(UnbuiltChange { player, previous_index, enters, exits, remounts });
     }
 
     /// Builds the deltas of the finished `block`, and takes its changes in the players' order.
@@ -94,11 +100,14 @@ impl BlockChanges {
         }
 
         let mut changes = Vec::with_capacity(self.unbuilt.len());
-        for UnbuiltChange { player, previous_index, enters, exits } in self.unbuilt.drain(..) {
+        for UnbuiltChange { player, previous_index, enters, exits, remounts } in
+            self.unbuilt.drain(..)
+        {
             let exits =
                 self.exited[exits].iter().map(|&slot| exit_of(slot, &previous.table, table));
             let entries = Entries { table, columns: block.columns_of(player) };
-            let delta = Delta::new(world.tick, exits.collect(), entries, &mut self.entered[enters]);
+            let entered = &mut self.entered[enters];
+            let delta = Delta::new(world.tick, exits.collect(), entries, entered, remounts);
             changes.push(ViewChange { player, previous_index, delta });
         }
         self.entered.clear();
@@ -132,6 +141,9 @@ pub(super) fn queue_visibility_changes<T>(
     }
     for change in changes.iter().flatten() {
         let delta = change.delta.as_ref().expect("all deltas were asked for");
+        if delta.exited().is_empty() && delta.entered().is_empty() {
+            continue;
+        }
         events.queue(EventKind::VisibilityChanged, || Event::VisibilityChanged {
             player: world.player_at(change.player).id(),
             exited: delta.exited().iter().map(Exit::id).collect(),

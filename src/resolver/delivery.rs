@@ -73,9 +73,13 @@ impl<T: Send + Sync> Delivery<'_, T> {
         let entries = Entries { table: &self.views.table, columns: self.views.columns(player) };
         let slot_of = |id| self.world.entities.slot_of(id);
         let mut comparison = Comparison::default();
+        let held = known.len();
         known.compare(entries.table, entries.columns.slots, slot_of, &mut comparison);
+        let remounted = known.find_remounted(entries.table, &comparison, |index, ()| index < held);
+        let remounts = known.take_remounts(&remounted, entries.table, &comparison, |()| true);
         let mut exited = SmallVec::new();
         known.drop_exited(&comparison, |exit, ()| exited.push(exit));
-        Delta::new(self.world.tick, exited, entries, &mut comparison.diff.entered().to_vec())
+        let entered = &mut comparison.diff.entered().to_vec();
+        Delta::new(self.world.tick, exited, entries, entered, remounts.into_boxed())
     }
 }

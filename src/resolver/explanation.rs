@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::id::{EntityId, PlayerId};
-use crate::world::MAX_DEPTH;
+use crate::model::MAX_DEPTH;
 
 /// Whether a player saw an entity in the latest tick, and why. It prints as one line.
 #[derive(Clone, Debug, PartialEq)]

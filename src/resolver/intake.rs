@@ -13,7 +13,7 @@ use crate::event::{Event, EventKind, Events};
 use crate::frame::{Exit, Views};
 use crate::id::{EntityId, PlayerId, Registration};
 use crate::index::{PlayerIndex, Slot};
-use crate::ingest::{ClosedEpoch, Drained, Ingest, Pending, PlayerRecord};
+use crate::ingest::{ClosedEpoch, Drained, Ingest, ParentChanges, Pending, PlayerRecord};
 use crate::model::{Entity, Player};
 use crate::sync::Arc;
 use crate::view::Connection;
@@ -58,7 +58,7 @@ struct WrittenPlayer<T> {
 
 impl<T> Intake<'_, T> {
     pub fn run(mut self, pending: Pending) {
-        self.take_entities();
+        self.take_entities(&pending.parents);
 
         // A zone is there before its subscribers come, and until they have gone.
         let unregistered_zones =
@@ -79,7 +79,7 @@ impl<T> Intake<'_, T> {
         }
     }
 
-    fn take_entities(&mut self) {
+    fn take_entities(&mut self, parents: &ParentChanges) {
         let entities = &mut self.world.entities;
         let mut removed = Vec::new();
         let mut written = Vec::new();
@@ -123,7 +123,7 @@ impl<T> Intake<'_, T> {
         for WrittenEntity { id, slot, entity, kind } in written {
             match kind {
                 WriteKind::Updated => {
-                    entities.update(slot, entity);
+                    entities.update(slot, entity, parents.is_remounted(id));
                     continue;
                 }
                 WriteKind::Added => {}

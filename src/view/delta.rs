@@ -1,16 +1,21 @@
 //! What left and what entered one player's view.
 
+mod merge;
+
 use std::fmt;
 
 use smallvec::SmallVec;
 
 use super::entries::Entries;
 use super::seen::{OwnedEntry, SeenIter};
-use crate::collections::HashMap;
-use crate::frame::Exit;
+use crate::frame::{Attachment, Exit, Remounts};
 use crate::ranking::Compare;
 
-/// A change to the set of entities in one view. Apply the exits first, then the enters.
+/// A change to the set of entities in one view, or to their parents.
+///
+/// Apply its lists in this order: [`detached`](Self::detached), [`exited`](Self::exited),
+/// [`entered`](Self::entered), [`attached`](Self::attached). A client then never holds a child
+/// without its parent.
 ///
 /// It owns its data, so a queued delta pins nothing but the payloads that entered.
 pub struct Delta<T = ()>(Box<Contents<T>>);
@@ -20,6 +25,7 @@ struct Contents<T> {
     tick: u64,
     exited: Exits,
     entered: SmallVec<[OwnedEntry<T>; 3]>,
+    remounts: Option<Box<Remounts>>,
 }
 
 /// Most deltas are this small, and so need no second allocation.
@@ -33,11 +39,12 @@ impl<T> Delta<T> {
         mut exited: Exits,
         entries: Entries<'_, T>,
         entered: &mut [usize],
+        remounts: Option<Box<Remounts>>,
     ) -> Option<Self> {
         Exit::sort(&mut exited);
         entered.sort_unstable_by(|&a, &b| entries.compare(a, b));
         let entered = entered.iter().map(|&place| entries.owned(place)).collect();
-        Contents { tick, exited, entered }.unless_empty()
+        Contents { tick, exited, entered, remounts }.unless_empty()
     }
 
     /// The tick whose view it leads to.
@@ -55,6 +62,17 @@ impl<T> Delta<T> {
         SeenIter(self.0.entered.iter())
     }
 
+    /// The entities that stay in view and have left a parent, in id order.
+    pub fn detached(&self) -> &[Attachment] {
+        self.0.remounts.as_ref().map_or(&[], |remounts| &remounts.detached)
+    }
+
+    /// The entities that stay in view and have joined a parent, in id order. One that has changed
+    /// parents is in both lists.
+    pub fn attached(&self) -> &[Attachment] {
+        self.0.remounts.as_ref().map_or(&[], |remounts| &remounts.attached)
+    }
+
     /// Reading them is a cache miss each, and so is dropping the delta.
     #[inline]
     pub(crate) fn prefetch_payloads(&self) {
@@ -62,49 +80,12 @@ impl<T> Delta<T> {
             entry.prefetch_payload();
         }
     }
-
-    /// One delta with the effect of consecutive ones.
-    pub(crate) fn merge(mut deltas: impl Iterator<Item = Self>) -> Option<Self> {
-        let first = deltas.next()?;
-        let Some(second) = deltas.next() else { return Some(first) };
-        // An enter and an exit of the same generation cancel, in either order. So each is noted
-        // with its place in its list, where it leaves a hole if it is cancelled.
-        let mut exited = Vec::new();
-        let mut entered = Vec::new();
-        let mut exit_places = HashMap::default();
-        let mut enter_places = HashMap::default();
-        let mut tick = 0;
-        for delta in [first, second].into_iter().chain(deltas) {
-            tick = delta.0.tick;
-            for exit in delta.0.exited {
-                let key = (exit.id(), exit.generation);
-                if let Some(place) = enter_places.remove(&key) {
-                    entered[place] = None;
-                } else {
-                    exit_places.insert(key, exited.len());
-                    exited.push(Some(exit));
-                }
-            }
-            for entry in delta.0.entered {
-                let key = (entry.seen().id(), entry.generation);
-                if let Some(place) = exit_places.remove(&key) {
-                    exited[place] = None;
-                } else {
-                    enter_places.insert(key, entered.len());
-                    entered.push(Some(entry));
-                }
-            }
-        }
-        let exited = exited.into_iter().flatten().collect();
-        let entered = entered.into_iter().flatten().collect();
-        Contents { tick, exited, entered }.unless_empty()
-    }
 }
 
 impl<T> Contents<T> {
     #[inline]
     fn unless_empty(self) -> Option<Delta<T>> {
-        if self.exited.is_empty() && self.entered.is_empty() {
+        if self.exited.is_empty() && self.entered.is_empty() && self.remounts.is_none() {
             return None;
         }
         Some(Delta(Box::new(self)))
@@ -117,6 +98,7 @@ impl<T> Clone for Delta<T> {
             tick: self.0.tick,
             exited: self.0.exited.clone(),
             entered: self.0.entered.clone(),
+            remounts: self.0.remounts.clone(),
         }))
     }
 }
@@ -125,8 +107,10 @@ impl<T> fmt::Debug for Delta<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Delta")
             .field("tick", &self.0.tick)
+            .field("detached", &self.detached())
             .field("exited", &self.0.exited)
             .field("entered", &self.entered())
+            .field("attached", &self.attached())
             .finish()
     }
 }

@@ -48,6 +48,10 @@ impl<T> OwnedEntry<T> {
         }
     }
 
+    pub fn set_parent(&mut self, parent: Option<EntityId>) {
+        EntityData::attributes_mut(&mut self.data).parent = parent;
+    }
+
     #[inline]
     pub fn prefetch_payload(&self) {
         prefetch(&*self.data);
@@ -109,7 +113,8 @@ impl<'a, T> Seen<'a, T> {
         self.entity_data().payload()
     }
 
-    /// See [`Entity::child_of`](crate::Entity::child_of).
+    /// Its parent, by [`child_of`](crate::Entity::child_of) or by
+    /// [`attach`](crate::InterestManager::attach).
     #[inline]
     pub fn parent(&self) -> Option<EntityId> {
         self.entity_data().attributes().parent

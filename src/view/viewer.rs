@@ -73,7 +73,7 @@ impl<T> Viewer<T> {
         view
     }
 
-    /// The bounded channel of changes to the view's set of entities.
+    /// The bounded channel of changes to the view's set of entities, and to their parents.
     ///
     /// Applied in order they lose nothing: while the channel is full, changes are merged into the
     /// next delta that fits. It disconnects when the viewer ends.
@@ -87,7 +87,7 @@ impl<T> Viewer<T> {
     }
 
     /// Takes the queued deltas as one, or `None` if they come to nothing. Each entry is as it was
-    /// in the tick in which it entered.
+    /// in the tick in which it entered, except that it has its latest parent.
     #[must_use = "the deltas are taken, and will not come again"]
     pub fn visibility_changes(&self) -> Option<Delta<T>> {
         self.deltas.take_merged()

@@ -4,8 +4,6 @@ mod family;
 mod renumber;
 mod writing;
 
-pub(crate) use family::MAX_DEPTH;
-
 use super::flags::EntityFlags;
 use super::free_slots::FreeSlots;
 use super::hot_attributes::HotAttributes;
@@ -60,12 +58,14 @@ pub(crate) struct Entities<T> {
 #[derive(Default)]
 pub(crate) struct SlotChanges {
     /// Anything about the entity has changed, or about one of a root's descendants. It includes the
-    /// other two.
+    /// other sets.
     pub any: SlotSet,
     /// Its id, lineage or data has changed.
     rewritten: SlotSet,
     /// Its flags or attributes may have changed.
     pub reflagged: SlotSet,
+    /// It was attached or detached, and is the same generation all the same.
+    pub remounted: SlotSet,
     /// Whether a slot that was live in the previous tick may have become `FRESH`. No other fresh slot
     /// is in a view of that tick.
     pub has_fresh_survivor: bool,

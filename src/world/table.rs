@@ -29,7 +29,8 @@ pub(crate) struct Placement {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Generation {
     pub added: TickStamp,
-    /// When it was added, or when it or an ancestor was last given another parent or added again.
+    /// When it was added, or when it or an ancestor was last reparented or added again. Attaching
+    /// and detaching do not count.
     pub relinked: TickStamp,
 }
 
@@ -74,6 +75,9 @@ pub(crate) struct Revisions {
     pub numbering: u64,
     /// Goes up when any id or lineage changes, or an entity is removed.
     pub lineages: u64,
+    /// Goes up when any entity is attached or detached. Only then can one generation of an entity
+    /// change its parent or its depth.
+    pub remounts: u64,
 }
 
 impl<T> Default for EntityTable<T> {
@@ -147,6 +151,12 @@ impl<T> EntityTable<T> {
         self.prefetch_identity(slot);
         prefetch_at(&self.placements, slot.index());
         prefetch_at(&self.data, slot.index());
+    }
+
+    /// `None` for a root and for an orphan.
+    #[inline]
+    pub fn parent_id(&self, slot: Slot) -> Option<EntityId> {
+        self.lineages[slot].parent().map(|parent| self.ids[parent])
     }
 
     /// What orders entities of equal priority and distance: root id, depth, id.

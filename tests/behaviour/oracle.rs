@@ -3,7 +3,9 @@
 mod chains;
 mod events;
 mod explanations;
+pub mod family;
 pub mod model;
+mod mounts;
 pub mod scenario;
 mod skipping;
 pub mod writes;
@@ -12,6 +14,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use purview::*;
 
+use self::family::{Family, Lists};
 use self::model::{Life, Model, Sight};
 use self::scenario::{Chains, Kind, Scenario};
 use self::writes::Run;
@@ -48,37 +51,34 @@ struct Truth {
 /// A client that reads when it likes. It holds lives, so a missed re-entry shows.
 struct Reader {
     viewer: Viewer<u32>,
-    /// Each with its parent and the tick that added it.
-    held: BTreeMap<u64, (Life, Option<u64>, u64)>,
+    /// Each with the tick that added it.
+    held: BTreeMap<u64, (Life, u64)>,
+    family: Family,
 }
 
 impl Reader {
     fn apply(&mut self, delta: &Delta<u32>, truth: &Truth, is_merged: bool) {
         let (history, player) = (&truth.model.history, self.viewer.player().0);
+        let lists = Lists {
+            detached: delta.detached(),
+            exits: delta.exited(),
+            enters: delta.entered().collect(),
+            attached: delta.attached(),
+        };
+        self.family.apply(lists, &truth.model);
         for exit in delta.exited() {
             let id = exit.id().0;
-            let (_, _, added) = self.held.remove(&id).expect("an exit needs an enter");
-            assert!(
-                self.held.values().all(|held| held.1 != Some(id)),
-                "a parent left before its child"
-            );
+            let (_, added) = self.held.remove(&id).unwrap();
             let exists = history.get(&id).is_some_and(|now| now.1 == added);
             assert!(is_merged || exists == (exit.reason() == ExitReason::Hidden), "{exit:?}");
         }
         for seen in delta.entered() {
-            let (id, parent) = (seen.id().0, seen.parent().map(|parent| parent.0));
+            let id = seen.id().0;
             assert!(
                 is_merged || truth.views[&player].contains(&sight(seen)),
                 "{seen:?} is not of its tick"
             );
-            assert!(
-                parent.is_none_or(|parent| self.held.contains_key(&parent)),
-                "a child came before its parent"
-            );
-            assert!(
-                self.held.insert(id, (truth.model.life(id), parent, history[&id].1)).is_none(),
-                "entered twice"
-            );
+            self.held.insert(id, (truth.model.life(id), history[&id].1));
         }
         assert_eq!(self.lives(), truth.model.people[&player].previous);
     }
@@ -95,7 +95,8 @@ fn check_views_and_deltas(scenario: Scenario) {
     for tick in 1..=ticks {
         let is_settling = tick > ticks - 2;
         for viewer in if is_settling { Vec::new() } else { run.write() } {
-            readers.insert(viewer.player().0, Reader { viewer, held: BTreeMap::new() });
+            let reader = Reader { viewer, held: BTreeMap::new(), family: Family::default() };
+            readers.insert(reader.viewer.player().0, reader);
         }
         readers.retain(|player, _| run.model.people.contains_key(player));
         run.resolver.tick();
@@ -126,6 +127,7 @@ fn check_views_and_deltas(scenario: Scenario) {
             });
             if *player == 0 || tick == ticks {
                 assert_eq!(reader.lives(), run.model.people[player].previous);
+                reader.family.apply(Lists::default(), &run.model);
             }
         }
         let (stats, people) = (run.manager.stats(), run.model.people.values());
@@ -178,6 +180,12 @@ fn views_match_when_several_workers_search_a_grid_of_many_cells() {
 fn views_match_in_worlds_that_are_mostly_still() {
     check_runs(Kind::Still, Chains::Usual, 20);
     check_runs(Kind::Still, Chains::Random, 20);
+}
+
+#[test]
+fn views_and_deltas_match_while_entities_mount_and_dismount() {
+    check_runs(Kind::Mounted, Chains::Usual, 60);
+    check_runs(Kind::Mounted, Chains::Random, 20);
 }
 
 #[test]

@@ -5,18 +5,21 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use purview::*;
 
+use crate::oracle::family::{Family, Lists};
 use crate::oracle::model::Life;
 use crate::oracle::scenario::{Chains, Kind, Scenario};
 use crate::oracle::seeds;
 use crate::oracle::writes::Run;
 use crate::support::*;
 
-/// Each entity with its life, its parent, the tick that added it, its position and its payload.
+/// Each entity with its life, the parent that it was last sent with, the tick that added it, its
+/// position and its payload.
 type Holdings = BTreeMap<u64, (Life, Option<u64>, u64, Position, u32)>;
 
 struct LossyClient {
     replicator: Replicator<u32>,
     held: Holdings,
+    family: Family,
     unreported: Vec<PacketId>,
 }
 
@@ -38,13 +41,18 @@ impl LossyClient {
         assert_eq!(sizes.sum::<usize>(), packet.size());
         assert!(packet.size() <= budget || packet.enters().len() + packet.updates().len() == 1);
 
+        let lists = Lists {
+            detached: packet.detached(),
+            exits: packet.exits(),
+            enters: packet.enters().collect(),
+            attached: packet.attached(),
+        };
+        let changes = lists.detached.len() + lists.exits.len() + lists.attached.len();
+        assert_eq!(packet.is_empty(), changes + lists.enters.len() + packet.updates().len() == 0);
+        self.family.apply(lists, &run.model);
         for exit in packet.exits() {
             let id = exit.id().0;
-            let (life, _, added, ..) = self.held.remove(&id).expect("an exit needs an enter");
-            assert!(
-                self.held.values().all(|held| held.1 != Some(id)),
-                "a parent left before its child"
-            );
+            let (life, _, added, ..) = self.held.remove(&id).unwrap();
             assert!(
                 !view.contains(exit.id()) || run.model.life(id) != life,
                 "a visible entity despawned"
@@ -68,14 +76,11 @@ impl LossyClient {
         let is_lost = run.rng.u8(..5) == 0 && packet.updates().len() > 0;
         for seen in packet.updates() {
             let held = self.held.get_mut(&seen.id().0).expect("an update needs an earlier enter");
+            seen.parent().inspect(|&parent| _ = self.family.life_of_parent(parent));
             *held = if is_lost { *held } else { state(seen) };
         }
         for seen in packet.enters() {
-            assert!(
-                seen.parent().is_none_or(|parent| self.held.contains_key(&parent.0)),
-                "a child came before its parent"
-            );
-            assert!(self.held.insert(seen.id().0, state(seen)).is_none(), "entered twice");
+            self.held.insert(seen.id().0, state(seen));
         }
         assert!(
             self.held
@@ -105,7 +110,12 @@ fn check_lossy_clients(scenario: Scenario) {
                 .with_max_enters([1, 4, usize::MAX][run.rng.usize(..3)]);
             clients.insert(
                 replicator.player().0,
-                LossyClient { replicator, held: Holdings::new(), unreported: Vec::new() },
+                LossyClient {
+                    replicator,
+                    held: Holdings::new(),
+                    family: Family::default(),
+                    unreported: Vec::new(),
+                },
             );
         }
         clients.retain(|player, _| run.model.people.contains_key(player));
@@ -118,6 +128,7 @@ fn check_lossy_clients(scenario: Scenario) {
             0 if tick < ticks => {
                 client.replicator.reset();
                 client.held.clear();
+                client.family = Family::default();
                 true
             }
             roll if roll < 25 || player % 3 == 1 && tick % 16 < 12 => true,
@@ -140,8 +151,8 @@ fn a_lossy_client_ends_with_exactly_its_view_at_every_vector_level() {
 
 #[test]
 fn a_lossy_client_ends_with_exactly_its_view_in_every_kind_of_world() {
-    for (kind, count) in [(Kind::Busy, 15), (Kind::Extreme, 15), (Kind::Still, 6), (Kind::Long, 1)]
-    {
+    use Kind::*;
+    for (kind, count) in [(Busy, 15), (Extreme, 15), (Still, 6), (Long, 1), (Mounted, 60)] {
         for seed in seeds(count) {
             check_lossy_clients(Scenario::new(seed, kind, Chains::Random));
         }

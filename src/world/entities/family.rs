@@ -4,18 +4,17 @@ use super::Entities;
 use crate::collections::HashSet;
 use crate::id::EntityId;
 use crate::index::Slot;
+use crate::model::MAX_DEPTH;
 use crate::reuse::unpublished;
 use crate::world::flags::EntityFlags;
 use crate::world::table::Lineage;
-
-/// The most steps from a child to its root.
-pub(crate) const MAX_DEPTH: u32 = 8;
 
 /// What a walk from a child up to its root found.
 struct Ancestors {
     parent: Slot,
     root: Slot,
     depth: u32,
+    /// Whether one has begun a new generation, which the child must then do too.
     is_any_fresh: bool,
 }
 
@@ -92,10 +91,12 @@ impl<T> Entities<T> {
             *lineage = Lineage::of_root(lineage.generation, child);
             return;
         };
+        if is_any_fresh || root != lineage.root {
+            table.placements[child].version = self.now;
+        }
         *lineage = Lineage { generation: lineage.generation, root, parent, depth };
         if is_any_fresh {
             lineage.generation.relinked = self.now;
-            table.placements[child].version = self.now;
             self.flags[child].set(EntityFlags::FRESH, true);
             self.changes.has_fresh_survivor = true;
         }
@@ -112,9 +113,12 @@ impl<T> Entities<T> {
         let parent = parent_of(child)?;
         let mut ancestor = parent;
         let mut is_any_fresh = false;
+        // What has just been attached stays the same entity, even on a mount that is new.
+        let mut is_past_remount = self.changes.remounted.contains(child);
         for depth in 1..=MAX_DEPTH {
             let flags = self.flags(ancestor);
-            is_any_fresh |= flags.has(EntityFlags::FRESH);
+            is_any_fresh |= flags.has(EntityFlags::FRESH) && !is_past_remount;
+            is_past_remount |= self.changes.remounted.contains(ancestor);
             if !flags.has(EntityFlags::CHILD) {
                 return Some(Ancestors { parent, root: ancestor, depth, is_any_fresh });
             }

@@ -23,6 +23,7 @@ impl<T> Entities<T> {
         self.changes.any.clear();
         self.changes.rewritten.clear();
         self.changes.reflagged.clear();
+        self.changes.remounted.clear();
         self.changes.has_fresh_survivor = false;
         self.spare_tables.exchange(&mut self.table);
     }
@@ -80,16 +81,19 @@ impl<T> Entities<T> {
         self.store(slot, entity);
     }
 
-    /// Replaces a live entity's description.
-    pub fn update(&mut self, slot: Slot, entity: Entity<T>) {
+    /// Replaces a live entity's description. Another parent starts a new generation, unless it
+    /// `is_remounted`.
+    pub fn update(&mut self, slot: Slot, entity: Entity<T>, is_remounted: bool) {
         let old = self.attributes(slot);
         let new = entity.data.attributes();
         let is_reparented = old.parent != new.parent;
-        if old != new {
+        if old != new || is_remounted {
             self.unlist(slot);
             self.set_attributes(slot, new);
         }
-        if is_reparented {
+        if is_remounted {
+            self.remount(slot);
+        } else if is_reparented {
             self.make_fresh(slot);
             self.changes.has_fresh_survivor = true;
         }
@@ -168,6 +172,15 @@ impl<T> Entities<T> {
         lineage.generation.relinked = self.now;
         *lineage = Lineage::of_root(lineage.generation, slot);
         self.set_flag(slot, EntityFlags::FRESH, true);
+    }
+
+    /// Makes it a root of the same generation, until [`derive`](Self::derive) finds its family.
+    fn remount(&mut self, slot: Slot) {
+        let table = unpublished(&mut self.table);
+        table.lineages_changed();
+        table.revisions.remounts += 1;
+        table.lineages[slot] = Lineage::of_root(table.lineages[slot].generation, slot);
+        self.changes.remounted.insert(slot);
     }
 
     fn store(&mut self, slot: Slot, entity: Entity<T>) {

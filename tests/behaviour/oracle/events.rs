@@ -135,3 +135,10 @@ fn events_match_in_still_worlds_and_through_every_upkeep() {
         check_events(Scenario::new(seed, kind, Chains::Random));
     }
 }
+
+#[test]
+fn events_match_while_entities_mount_and_dismount() {
+    for seed in seeds(30) {
+        check_events(Scenario::new(seed, Kind::Mounted, Chains::Usual));
+    }
+}

@@ -100,3 +100,8 @@ fn they_agree_under_random_chains() {
 fn they_agree_at_extreme_settings() {
     assert!(check_runs(Kind::Extreme, Chains::Usual, 20).reasons.len() > 5);
 }
+
+#[test]
+fn they_agree_while_entities_mount_and_dismount() {
+    assert!(check_runs(Kind::Mounted, Chains::Usual, 20).reasons.len() > 5);
+}

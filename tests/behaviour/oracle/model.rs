@@ -14,6 +14,7 @@ pub struct Thing {
     pub data: u32,
     pub scene: Option<u64>,
     pub parent: Option<u64>,
+    pub is_attached: bool,
     pub owner: Option<u64>,
     pub owner_only: bool,
     pub always: bool,
@@ -82,6 +83,9 @@ pub struct Model {
     pub zones: BTreeMap<String, (Area, bool)>,
     /// Ids that were added since the last tick.
     pub added: BTreeSet<u64>,
+    /// Those that were attached or detached since then, and those that were given another parent.
+    pub remounted: BTreeSet<u64>,
+    pub reparented: BTreeSet<u64>,
     /// As of the last tick: each id's parent, the tick that added it, and its life's number.
     pub history: BTreeMap<u64, (Option<u64>, u64, u64)>,
     pub tick: u64,
@@ -114,7 +118,7 @@ impl Area {
 
 impl Model {
     /// The entity and its ancestors, ending with the root.
-    fn ancestry(&self, id: u64) -> Option<Vec<u64>> {
+    pub fn ancestry(&self, id: u64) -> Option<Vec<u64>> {
         let mut line = vec![id];
         while let Some(parent) = self.things.get(line.last()?)?.parent {
             line.push(parent);
@@ -125,7 +129,7 @@ impl Model {
         Some(line)
     }
 
-    fn root(&self, id: u64) -> Option<&Thing> {
+    pub fn root(&self, id: u64) -> Option<&Thing> {
         Some(&self.things[self.ancestry(id)?.last()?])
     }
 
@@ -154,7 +158,9 @@ impl Model {
     }
 
     fn effective(&self, person: &Person, id: u64, distance: f32) -> f32 {
-        if person.previous.contains(&self.life(id)) { distance - self.hysteresis } else { distance }
+        let was_visible = |&id: &u64| person.previous.contains(&self.life(id));
+        let has_hysteresis = self.ancestry(id).unwrap().iter().all(was_visible);
+        if has_hysteresis { distance - self.hysteresis } else { distance }
     }
 
     fn zones_with<'a>(&'a self, person: &'a Person, at: Point) -> impl Iterator<Item = bool> + 'a {
@@ -357,9 +363,15 @@ impl Model {
     pub fn tick(&mut self) -> BTreeMap<u64, Vec<Sight>> {
         self.tick += 1;
         let added = std::mem::take(&mut self.added);
-        let is_new = |id: &u64| added.contains(id) || self.history[id].0 != self.things[id].parent;
+        let kept = &std::mem::take(&mut self.remounted) - &std::mem::take(&mut self.reparented);
+        let is_new = |id: &u64| {
+            added.contains(id) || self.history[id].0 != self.things[id].parent && !kept.contains(id)
+        };
         let history = self.things.iter().map(|(&id, thing)| {
-            let reenters = self.ancestry(id).unwrap_or(vec![id]).iter().any(is_new);
+            // What lies above a remount makes no difference to what lies below it.
+            let line = self.ancestry(id).unwrap_or(vec![id]);
+            let below = line.split_inclusive(|id| kept.contains(id)).next().unwrap();
+            let reenters = below.iter().any(is_new);
             let since = if added.contains(&id) { self.tick } else { self.history[&id].1 };
             (id, (thing.parent, since, if reenters { self.tick } else { self.history[&id].2 }))
         });

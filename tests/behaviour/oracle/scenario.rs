@@ -22,6 +22,8 @@ pub enum Kind {
     Long,
     /// As `Busy`, with settings, sizes and coordinates at the ends of what is accepted.
     Extreme,
+    /// So few entities that attaching, detaching and removing keep striking the same trees.
+    Mounted,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -84,7 +86,7 @@ impl Scenario {
         match self.kind {
             Kind::Busy | Kind::Extreme => 24,
             Kind::Wide | Kind::Crowded => 8,
-            Kind::Still | Kind::Quiet => 100,
+            Kind::Still | Kind::Quiet | Kind::Mounted => 100,
             Kind::Long => 2300,
         }
     }
@@ -96,12 +98,18 @@ impl Scenario {
             Kind::Still => pick(rng, &[0, 0, 1, 1, 1, 3]),
             Kind::Quiet | Kind::Crowded => pick(rng, &[1, 1, 2, 5, 40]),
             Kind::Long => pick(rng, &[1, 1, 2]),
+            Kind::Mounted => pick(rng, &[0, 1, 2, 5, 12]),
         }
     }
 
     /// A die-off renumbers the slots, which resolves every player and restarts the timed upkeep.
     pub fn has_die_offs(&self) -> bool {
         !matches!(self.kind, Kind::Still | Kind::Quiet | Kind::Long)
+    }
+
+    /// The share of the writes to a live entity that attach or detach it.
+    pub fn remount_share(&self, shape: Shape) -> f32 {
+        if self.kind == Kind::Mounted { 0.5 } else { shape.richness / 2.0 }
     }
 
     pub fn shape(&self, rng: &mut Rng) -> Shape {
@@ -114,10 +122,12 @@ impl Scenario {
             Kind::Quiet => (1500, 160),
             Kind::Crowded => (1500, 14),
             Kind::Long => (220, 5),
+            Kind::Mounted => pick(rng, &[(6, 2), (14, 3), (30, 4)]),
         };
         let spreads = [[90.0, 90.0, 0.0], [90.0, 3.0, 90.0], [40.0, 40.0, 40.0], [0.0, 400.0, 0.0]];
         let stretch = match self.kind {
             Kind::Wide => 6.0,
+            Kind::Mounted => 0.4,
             Kind::Quiet => [1.0, 6.0, 20.0, 60.0][self.seed as usize % 4],
             _ => 1.0,
         };

@@ -21,7 +21,9 @@ fn entries_of(view: &View<u32>) -> Vec<(Sight, u64, Option<EntityId>)> {
 fn read_all(viewer: &Viewer<u32>) -> impl PartialEq + Debug {
     let view = viewer.view();
     let describe = |delta: Delta<u32>| {
-        (delta.tick(), delta.exited().to_vec(), delta.entered().map(entry).collect::<Vec<_>>())
+        let entered: Vec<_> = delta.entered().map(entry).collect();
+        let remounts = [delta.detached().to_vec(), delta.attached().to_vec()];
+        (delta.tick(), delta.exited().to_vec(), entered, remounts)
     };
     let deltas: Vec<_> = viewer.deltas().try_iter().map(describe).collect();
     (view.tick(), entries_of(&view), deltas)

@@ -153,6 +153,7 @@ impl Run {
             data: self.rng.u32(..1000),
             scene: self.sometimes(|run| run.rng.u64(..2)),
             parent: self.sometimes(Self::entity_id).or_else(|| self.sometimes(Self::entity_id)),
+            is_attached: false,
             owner: self.sometimes(|run| run.rng.u64(..run.shape.players)),
             owner_only: self.sometimes(|run| run.rng.bool()) == Some(true),
             always: self.sometimes(|run| run.rng.u8(..4)) == Some(0),
@@ -166,6 +167,10 @@ impl Run {
 
     fn write_entity(&mut self, batch: Option<&mut Batch<u32>>) {
         let id = self.entity_id();
+        let is_live = self.model.things.contains_key(&id);
+        if is_live && self.rng.f32() < self.scenario.remount_share(self.shape) {
+            return self.remount(id, batch);
+        }
         let (roll, step, data) = (self.rng.u8(..20), self.rng.i8(-3..=3), self.rng.u32(..1000));
         match (self.model.things.get_mut(&id), roll) {
             (Some(thing), 0..14) => {
@@ -180,19 +185,41 @@ impl Run {
             }
             (_, 16..18) => self.remove_entity(id, batch),
             _ => {
-                let thing = self.thing();
-                send!(self, batch, update_entity(EntityId(id), entity(&thing)));
-                if self.model.things.insert(id, thing).is_none() {
-                    self.model.added.insert(id);
+                let mut thing = self.thing();
+                if is_live && self.rng.u8(..4) == 0 {
+                    thing.parent = self.model.things[&id].parent;
                 }
+                if is_live && batch.is_none() && self.rng.bool() {
+                    self.manager.modify_entity(EntityId(id), |_| entity(&thing)).unwrap();
+                } else {
+                    send!(self, batch, update_entity(EntityId(id), entity(&thing)));
+                }
+                self.model.update_thing(id, thing);
             }
         }
     }
 
-    fn remove_entity(&mut self, id: u64, batch: Option<&mut Batch<u32>>) {
-        if self.model.things.remove(&id).is_some() {
-            self.model.people.values_mut().for_each(|person| _ = person.overrides.remove(&id));
+    fn remount(&mut self, id: u64, batch: Option<&mut Batch<u32>>) {
+        if self.rng.u8(..3) == 0 {
+            let was_child = self.model.detach(id);
+            match batch {
+                Some(batch) => _ = batch.detach(EntityId(id)),
+                None => assert_eq!(self.manager.detach(EntityId(id)), Ok(was_child)),
+            }
+            return;
         }
+        let parent = self.entity_id();
+        let expected = self.model.attach(id, parent);
+        let (child, parent) = (EntityId(id), EntityId(parent));
+        match batch {
+            Some(batch) if expected.is_ok() => _ = batch.attach(child, parent),
+            Some(_) => {}
+            None => assert_eq!(self.manager.attach(child, parent).map_err(|e| e.kind()), expected),
+        }
+    }
+
+    fn remove_entity(&mut self, id: u64, batch: Option<&mut Batch<u32>>) {
+        self.model.remove_thing(id);
         send!(self, batch, remove_entity(EntityId(id)));
     }
 
@@ -212,8 +239,7 @@ impl Run {
         if self.rng.bool() {
             let batch = batch.as_deref_mut();
             send!(self, batch, update_entity(EntityId(id), entity(&thing)));
-            self.model.things.insert(id, thing);
-            self.model.added.insert(id);
+            self.model.update_thing(id, thing);
         }
         if self.rng.u8(..4) == 0 {
             return;
