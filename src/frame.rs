@@ -1,9 +1,9 @@
 //! What a tick publishes. It never changes once it is published, and any thread may read it.
 //!
 //! ```text
-//! Publisher ─► Frame ─► Views ─► PublishedBlock ─► ViewBlock     the views of 128 players, as slots
-//!              (tick)       │            │
-//!                           └────────────┴───────► EntityTable   what those slots stand for
+//! Publisher ─► StoredFrame ─► Views ─► PublishedBlock ─► ViewBlock     the views of 128 players, as slots
+//!                (tick)         │            │
+//!                               └────────────┴─────────► EntityTable   what those slots stand for
 //! ```
 //!
 //! Always true:
@@ -25,6 +25,7 @@ mod diff;
 mod exit;
 mod known;
 mod observers;
+mod outlook;
 mod publisher;
 mod remounts;
 mod views;
@@ -33,7 +34,8 @@ pub(crate) use block::{BLOCK_PLAYERS, ViewBlock, ViewColumns, ViewSpan};
 pub(crate) use diff::ViewDiff;
 pub use exit::{Exit, ExitReason};
 pub(crate) use known::{Comparison, KnownView};
+pub(crate) use outlook::ViewpointGrid;
 pub(crate) use publisher::{Poll, Publisher, Waiter};
 pub use remounts::Attachment;
 pub(crate) use remounts::Remounts;
-pub(crate) use views::{Frame, PublishedBlock, ViewGuess, ViewLocation, Views};
+pub(crate) use views::{PublishedBlock, StoredFrame, ViewGuess, ViewLocation, Views};

@@ -7,6 +7,7 @@
 //! | Write entities, players and zones from any thread | [`InterestManager`], [`Batch`], [`Writer`] |
 //! | Turn them into views, by hand or on a thread | [`Resolver`] |
 //! | Read one player's view and deltas, without a lock | [`Viewer`] |
+//! | Ask what or who is near a place | [`Frame`] |
 //! | Change who sees what, or ask why | [`InterestChain`], [`Resolver::explain`] |
 //! | Decide what fits in this packet | [`Replicator`] |
 //! | Say what happens when things meet | [`Interactions`], [`ActorList`] |
@@ -48,6 +49,7 @@ mod interest;
 mod manager;
 mod metrics;
 mod model;
+mod query;
 mod ranking;
 mod replication;
 mod resolver;
@@ -95,6 +97,7 @@ pub use interest::{InterestChain, Offers, Resolution, Rule, Source, rule_fn, sou
 pub use manager::{Batch, Builder, InterestManager, Stats, Writer};
 pub use metrics::TickReport;
 pub use model::{Entity, Interest, Player, Viewpoint, Zone};
+pub use query::{Frame, Nearby};
 pub use replication::{Packet, PacketId, ReplicationRate, Replicator, Sending};
 pub use resolver::{Caller, Explanation, Reason, Resolver, ResolverHandle};
 pub use simd::VectorLevel;

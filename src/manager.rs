@@ -20,6 +20,7 @@ use crate::event::{Event, EventKind, Subscription};
 use crate::id::{EntityId, PlayerId, Registration};
 use crate::ingest::Counts;
 use crate::model::Write;
+use crate::query::Frame;
 use crate::resolver::Shared;
 use crate::sync::Arc;
 use crate::view::{View, Viewer};
@@ -62,6 +63,12 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
         Ok(viewers)
     }
 
+    /// The latest tick, for queries. Lock-free.
+    #[inline]
+    pub fn frame(&self) -> Frame<T> {
+        Frame(self.shared.publisher.latest())
+    }
+
     /// The player's view in the latest tick, or `None` if that tick had no such player. Lock-free.
     pub fn visible_entities(&self, player: PlayerId) -> Option<View<T>> {
         self.shared.publisher.read(|frame| View::of_player(frame.tick, &frame.views, player))
@@ -70,12 +77,13 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
     /// The players who saw `entity` in the latest tick, in id order. Passive ones are left out.
     ///
     /// It goes by capped views and by every rule, so it is not everyone who is near: in a crowd, a
-    /// chat line sent to the speaker's observers misses players who stand within earshot.
+    /// chat line sent to the speaker's observers misses players who stand within earshot. For that,
+    /// use [`Frame::players_within`].
     ///
     /// The first call for a tick indexes all its views, on the calling thread, and calls made
     /// meanwhile wait for that. None waits for the resolver.
     pub fn observers(&self, entity: EntityId) -> Vec<PlayerId> {
-        self.shared.publisher.read(|frame| frame.views.clone()).observers(entity)
+        self.frame().observers(entity)
     }
 
     /// Calls `listener` for each event of this kind, from the next tick on. It runs on the

@@ -57,7 +57,7 @@ use crate::collections::permute;
 use crate::contain::{Contained, contain};
 use crate::error::Result;
 use crate::event::{Event, EventKind, Events};
-use crate::frame::{Frame, Views};
+use crate::frame::{StoredFrame, Views};
 use crate::index::PlayerIndex;
 use crate::interest::InterestChain;
 use crate::metrics::TickReport;
@@ -275,7 +275,12 @@ impl<T: Send + Sync + 'static> Resolver<T> {
 
     /// Phase 4, up to the listeners. Returns false if a dispose took this tick's number first.
     fn publish(&mut self, changes: Vec<Vec<ViewChange<T>>>, report: &mut TickReport) -> bool {
-        let frame = Frame { tick: report.tick, views: self.views.clone() };
+        let frame = StoredFrame {
+            tick: report.tick,
+            views: self.views.clone(),
+            level: self.world.level,
+            typical_distance: self.world.search_index.typical_distance(),
+        };
         let previous = self.replaced_views.as_ref().unwrap_or(&self.views);
         let delivery = Delivery { world: &self.world, views: &self.views, previous };
         self.shared.publisher.publish(frame, || {
@@ -303,7 +308,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         let publisher = &self.shared.publisher;
         publisher.clear();
         publisher.end();
-        publisher.publish(Frame::empty(self.world.tick), || ());
+        publisher.publish(StoredFrame::empty(self.world.tick), || ());
         let World { config, level, tick, .. } = &self.world;
         self.world = World::new(config.clone(), *level, *tick, self.chain.final_restrictions());
         self.outputs = Vec::new();

@@ -5,7 +5,7 @@
 //!
 //! | File | Job |
 //! |---|---|
-//! | `kept` | Grids that are changed in place and searched around a place, for views |
+//! | `kept` | Grids that are changed in place and searched around a place, for views and queries |
 //! | `layout`, `grid` | A grid that is sorted anew each time, for sweeps |
 //! | `growing` | Keeps several of those, so that points can be added between searches |
 //! | `join` | Finds the near pairs between two of those |

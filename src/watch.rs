@@ -90,20 +90,45 @@ impl Touched {
         self.topics.insert(subject.topic());
     }
 
+    pub fn clear(&mut self) {
+        self.cells.clear();
+        self.topics.clear();
+    }
+}
+
+/// Hears what a change to a grid touches.
+pub(crate) trait Touches {
+    fn add(&mut self, subject: Subject);
+
     /// For a leaf, call it when any of its points changes. For any other cell, call it when it
     /// gains an eighth or merges.
+    fn add_cell(&mut self, cell: CellIndex);
+}
+
+impl Touches for Touched {
     #[inline]
-    pub fn add_cell(&mut self, cell: CellIndex) {
+    fn add(&mut self, subject: Subject) {
+        Touched::add(self, subject);
+    }
+
+    #[inline]
+    fn add_cell(&mut self, cell: CellIndex) {
         // Moves come a cell at a time, and a write would have to wait for the one before it.
         if !self.cells.contains(cell) {
             self.cells.insert(cell);
         }
     }
+}
 
-    pub fn clear(&mut self) {
-        self.cells.clear();
-        self.topics.clear();
-    }
+/// For grids that no view depends on.
+pub(crate) struct Unwatched;
+
+impl Touches for Unwatched {
+    #[inline]
+    fn add(&mut self, _: Subject) {}
+
+    #[inline]
+    fn add_cell(&mut self, _: CellIndex) {}
 }
 
 /// One thing that was read, in one number: its kind is in the two highest bits.

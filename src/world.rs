@@ -36,6 +36,7 @@ mod overrides;
 mod overview;
 mod player_state;
 mod players;
+mod query_index;
 mod refs;
 mod renumbering;
 mod search_index;
@@ -48,8 +49,9 @@ use std::fmt;
 
 pub(crate) use flags::EntityFlags;
 pub(crate) use layer::{Audience, FinalRestrictions, Layer, Reach};
-pub(crate) use player_state::{PlayerState, Subscription};
+pub(crate) use player_state::{LocatedViewpoint, PlayerState, Subscription};
 pub(crate) use players::{PlayerIndexes, SubscriptionChanges};
+pub(crate) use query_index::QueryIndex;
 pub use refs::{EntityRef, PlayerRef};
 pub(crate) use renumbering::Renumbering;
 pub(crate) use search_index::Section;

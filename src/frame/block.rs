@@ -14,6 +14,7 @@
 
 use smallvec::SmallVec;
 
+use super::outlook::Outlook;
 use crate::cache::prefetch_at;
 use crate::collections::is_buffer_oversized;
 use crate::index::{PlayerIndex, Slot, SlotList};
@@ -68,6 +69,8 @@ pub(crate) struct ViewBlock {
     views: SmallVec<[StoredView; BLOCK_PLAYERS]>,
     /// For each view, the tick that resolved it, or 0 for no view. No reader needs it.
     resolved_at: Vec<u64>,
+    /// For each view, where its player looked from.
+    outlooks: Vec<Outlook>,
 }
 
 impl ViewBlock {
@@ -81,6 +84,7 @@ impl ViewBlock {
         }
         self.views.resize(players, StoredView::default());
         self.resolved_at.resize(players, 0);
+        self.outlooks.resize(players, Outlook::default());
         self.tick = world.tick;
         self.level = world.level;
         self.padding = world.level.lanes();
@@ -96,6 +100,7 @@ impl ViewBlock {
         len: usize,
         has_priorities: bool,
     ) -> ViewBuffers<'_> {
+        self.outlooks[player.index() % BLOCK_PLAYERS].copy_from(state);
         let serial = state.registration.serial;
         let is_active = state.description.is_active();
         let span = ViewSpan { start: 0, len: len as u32, has_priorities, is_active };
@@ -114,6 +119,7 @@ impl ViewBlock {
         let view = from.views[place_then];
         let resolved_at = from.resolved_at[place_then];
         if self.views[place].serial != view.serial || self.resolved_at[place] != resolved_at {
+            self.outlooks[place].clone_from(&from.outlooks[place_then]);
             let words = self.append(player, view, resolved_at);
             words.copy_from_slice(&from.words[view.span.start..][..words.len()]);
         }
@@ -207,6 +213,21 @@ impl ViewBlock {
             priorities: span.has_priorities.then_some(priorities),
             formula: &self.formula,
         }
+    }
+
+    /// `player` must be one of this block's.
+    pub(super) fn outlook(&self, player: PlayerIndex) -> &Outlook {
+        &self.outlooks[player.index() % BLOCK_PLAYERS]
+    }
+
+    /// A block with only the words of one view, whose slots become 0, 1, 2 and so on.
+    pub(super) fn extract(&self, span: ViewSpan) -> (Self, ViewSpan) {
+        let mut words = self.words[span.start..][..self.words_of(span)].to_vec();
+        for (word, place) in words.iter_mut().zip(0..span.len) {
+            *word = place;
+        }
+        let Self { level, padding, formula, .. } = *self;
+        (Self { words, level, padding, formula, ..Self::default() }, ViewSpan { start: 0, ..span })
     }
 
     pub(super) fn renumbered(&self, renumbering: &Renumbering) -> Self {

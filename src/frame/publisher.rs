@@ -1,6 +1,6 @@
 //! Publishes each tick to all readers at once, and wakes those who wait. Checked by loom.
 
-use super::views::Frame;
+use super::views::StoredFrame;
 use crate::contain::PanicLog;
 use crate::signal::{Notified, Signal};
 use crate::sync::{
@@ -9,7 +9,7 @@ use crate::sync::{
 
 /// Holds the latest frame.
 pub(crate) struct Publisher<T> {
-    frame: ArcSwap<Frame<T>>,
+    frame: ArcSwap<StoredFrame<T>>,
     /// Held to replace `frame`. Readers never take it: only a tick and a dispose meet here.
     latest: Mutex<Latest>,
     /// The latest tick whose frame and deltas are both out.
@@ -49,7 +49,7 @@ pub(crate) enum Poll {
 impl<T> Publisher<T> {
     pub fn new() -> Self {
         Self {
-            frame: ArcSwap::new(Arc::new(Frame::empty(0))),
+            frame: ArcSwap::new(Arc::new(StoredFrame::empty(0))),
             latest: Mutex::new(Latest::default()),
             announced: AtomicU64::new(0),
             ended: AtomicBool::new(false),
@@ -59,14 +59,20 @@ impl<T> Publisher<T> {
 
     /// Lock-free. `read` should be short, since it borrows one of arc-swap's few fast slots.
     #[inline]
-    pub fn read<R>(&self, read: impl FnOnce(&Frame<T>) -> R) -> R {
+    pub fn read<R>(&self, read: impl FnOnce(&StoredFrame<T>) -> R) -> R {
         read(&self.frame.load())
+    }
+
+    /// Lock-free.
+    #[inline]
+    pub fn latest(&self) -> Arc<StoredFrame<T>> {
+        self.frame.load_full()
     }
 
     /// Whoever gets a delta finds its frame or a later one, and whoever is woken finds the delta.
     ///
     /// Returns false, and does nothing, if [`clear`](Self::clear) has taken this tick's number.
-    pub fn publish(&self, frame: Frame<T>, send_deltas: impl FnOnce()) -> bool {
+    pub fn publish(&self, frame: StoredFrame<T>, send_deltas: impl FnOnce()) -> bool {
         let tick = frame.tick;
         let mut latest = lock(&self.latest);
         if tick <= latest.tick {
@@ -90,10 +96,10 @@ impl<T> Publisher<T> {
         }
         latest.is_cleared = true;
         latest.tick += 1;
-        self.replace_frame(Frame::empty(latest.tick), latest);
+        self.replace_frame(StoredFrame::empty(latest.tick), latest);
     }
 
-    fn replace_frame(&self, frame: Frame<T>, latest: MutexGuard<'_, Latest>) {
+    fn replace_frame(&self, frame: StoredFrame<T>, latest: MutexGuard<'_, Latest>) {
         let replaced = self.frame.swap(Arc::new(frame));
         // The old frame may hold the last reference to a payload, whose `Drop` must find no lock
         // held.

@@ -2,21 +2,27 @@
 
 use super::block::{BLOCK_PLAYERS, ViewBlock, ViewColumns, ViewSpan};
 use super::observers::Observers;
-use crate::id::{EntityId, PlayerId, Registration};
+use super::outlook::{PlayersByScene, ViewpointGrid};
+use crate::id::{EntityId, PlayerId, Registration, SceneId};
 use crate::index::{PlayerIndex, Slot, SlotList};
+use crate::simd::VectorLevel;
 use crate::sync::unordered::AtomicU32;
 use crate::sync::{Arc, OnceLock, Ordering};
 use crate::world::{EntityTable, LatestViews, PlayerIndexes, Renumbering};
 
 /// What one tick publishes.
-pub(crate) struct Frame<T> {
+pub(crate) struct StoredFrame<T> {
     pub tick: u64,
     pub views: Arc<Views<T>>,
+    /// What queries run with. Like the next, it affects only their speed.
+    pub level: VectorLevel,
+    /// A finite distance that suits the world's scale.
+    pub typical_distance: f32,
 }
 
-impl<T> Frame<T> {
+impl<T> StoredFrame<T> {
     pub fn empty(tick: u64) -> Self {
-        Self { tick, views: Arc::default() }
+        Self { tick, views: Arc::default(), level: VectorLevel::best(), typical_distance: 0.0 }
     }
 }
 
@@ -24,8 +30,9 @@ pub(crate) struct Views<T> {
     pub table: Arc<EntityTable<T>>,
     blocks: Vec<Arc<PublishedBlock<T>>>,
     player_indexes: Arc<PlayerIndexes>,
-    /// Built by the first caller to need it.
+    /// Built by the first caller to need it, like the next.
     observers: OnceLock<Observers>,
+    players_by_scene: OnceLock<PlayersByScene>,
 }
 
 /// A block with the table that its slots refer to. A view holds one of these and not the whole
@@ -33,6 +40,15 @@ pub(crate) struct Views<T> {
 pub(crate) struct PublishedBlock<T> {
     pub table: Arc<EntityTable<T>>,
     pub views: Arc<ViewBlock>,
+}
+
+impl<T> PublishedBlock<T> {
+    /// A copy of one view, and of just the rows that it refers to.
+    pub fn extract(&self, span: ViewSpan) -> (Self, ViewSpan) {
+        let table = self.table.extract(self.views.columns(span).slots);
+        let (views, span) = self.views.extract(span);
+        (Self { table: Arc::new(table), views: Arc::new(views) }, span)
+    }
 }
 
 /// Where one view is.
@@ -75,7 +91,13 @@ impl<T> Views<T> {
         debug_assert_eq!(blocks.len(), player_indexes.len().div_ceil(BLOCK_PLAYERS));
         let publish = |views| Arc::new(PublishedBlock { table: table.clone(), views });
         let blocks = blocks.into_iter().map(publish).collect();
-        Self { table, blocks, player_indexes, observers: OnceLock::new() }
+        Self {
+            table,
+            blocks,
+            player_indexes,
+            observers: OnceLock::new(),
+            players_by_scene: OnceLock::new(),
+        }
     }
 
     /// The view of a player who is known to have one.
@@ -159,16 +181,36 @@ impl<T> Views<T> {
     /// In id order.
     pub fn observers(&self, entity: EntityId) -> Vec<PlayerId> {
         let observers = self.observers.get_or_init(|| {
-            // In the order of their views, neighbouring players see much the same entities.
-            let mut players: Vec<_> = self.player_indexes.iter().collect();
-            players.sort_unstable_by_key(|&(_, index)| index);
-            Observers::new(players.into_iter().flat_map(|(&player, &index)| {
+            Observers::new(self.players().flat_map(|(player, index)| {
                 self.watched_by(index).iter().map(move |slot| (player, self.table.ids[slot]))
             }))
         });
         let mut players = observers.of(entity);
         players.sort_unstable();
         players
+    }
+
+    /// The active players' viewpoints that measure `scene`. `None` if there can be none.
+    pub fn viewpoint_grid(
+        &self,
+        scene: Option<SceneId>,
+        typical_distance: f32,
+    ) -> Option<&ViewpointGrid> {
+        let outlook_of =
+            |player: PlayerIndex| self.blocks[player.index() / BLOCK_PLAYERS].views.outlook(player);
+        let by_scene = self.players_by_scene.get_or_init(|| {
+            PlayersByScene::new(self.players().map(|(id, index)| (id, index, outlook_of(index))))
+        });
+        by_scene.grid(scene, typical_distance, outlook_of)
+    }
+
+    /// In the order of their views, in which neighbours come together.
+    fn players(&self) -> impl Iterator<Item = (PlayerId, PlayerIndex)> {
+        let mut ids = vec![PlayerId::default(); self.player_indexes.len()];
+        for (&id, &index) in self.player_indexes.iter() {
+            ids[index] = id;
+        }
+        ids.into_iter().zip((0..).map(PlayerIndex::new))
     }
 
     /// The same views over `table`, which is their own with its slots renumbered.

@@ -8,7 +8,7 @@ const BITS: usize = u64::BITS as usize;
 
 /// A bit for each index, in words of 64. A second level has a bit for each word that is not zero,
 /// so that listing or clearing a few among a million reads only 245 words besides their own.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct BitSet<I> {
     words: Vec<u64>,
     used_words: Vec<u64>,

@@ -100,8 +100,8 @@ impl Player {
     }
 
     /// Lets it watch without being noticed, as a spectator or a minimap does. It is left out of
-    /// [`observers`](crate::InterestManager::observers), `players_within`, and the events
-    /// `FirstObserver` and `LastObserver`.
+    /// [`observers`](crate::InterestManager::observers),
+    /// [`players_within`](crate::Frame::players_within), and the events `FirstObserver` and `LastObserver`.
     #[doc(alias = "spectator")]
     pub fn passive(mut self) -> Self {
         self.passive = true;

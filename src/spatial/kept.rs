@@ -46,7 +46,7 @@ use crate::index::{CellIndex, GridIndex, Slot};
 use crate::watch::Subject;
 
 /// Any number of grids. A slot may be in several, always at one position.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct KeptGrids {
     grids: Vec<Grid>,
     free_grids: Vec<GridIndex>,
@@ -59,6 +59,7 @@ pub(crate) struct KeptGrids {
     locations: Locations,
 }
 
+#[derive(Clone)]
 struct Grid {
     lattice: Lattice,
     top_cells: TopCells,

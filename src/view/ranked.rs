@@ -20,7 +20,7 @@ use crate::sync::{Arc, with_stack};
 /// [`iter_unordered`](Self::iter_unordered) skips that work.
 ///
 /// A held view pins its tick's entities and the views of at most 127 other players. Read it and let
-/// it go.
+/// it go, or keep a [`compact`](Self::compact) copy.
 #[doc(alias("area_of_interest", "aoi", "relevant_set"))]
 #[must_use]
 pub struct View<T = ()> {
@@ -108,6 +108,31 @@ impl<T> View<T> {
         let entries = self.entries().trimmed();
         self.prefetch();
         (0..self.len()).map(move |place| entries.seen(place))
+    }
+
+    /// An equal view that owns its entries, and pins nothing but their payloads. Keep these for lag
+    /// compensation or a kill cam.
+    ///
+    /// ```
+    /// use std::collections::VecDeque;
+    /// use purview::{Entity, EntityId, InterestManager, Player, PlayerId};
+    ///
+    /// let (manager, mut resolver) = InterestManager::<()>::builder().build()?;
+    /// let viewer = manager.register_player(PlayerId(1), Player::at([0.0, 0.0]))?;
+    /// let mut history = VecDeque::new();
+    /// for x in [1.0, 2.0, 3.0] {
+    ///     manager.update_entity(EntityId(7), Entity::at([x, 0.0]))?;
+    ///     resolver.tick();
+    ///     history.push_back(viewer.view().compact());
+    /// }
+    ///
+    /// let as_the_shooter_saw_it = history.iter().find(|view| view.tick() == 2).unwrap();
+    /// assert_eq!(as_the_shooter_saw_it.get(EntityId(7)).unwrap().position().x(), 2.0);
+    /// # Ok::<(), purview::Error>(())
+    /// ```
+    pub fn compact(&self) -> Self {
+        let (block, span) = with_stack(|| self.block.extract(self.span));
+        Self { tick: self.tick, block: Arc::new(block), span }
     }
 
     /// Another thread wrote the entries and their ids, so they are not in our cache.

@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use super::ranked::View;
-use crate::frame::{Frame, Poll, Publisher, ViewGuess, Waiter};
+use crate::frame::{Poll, Publisher, StoredFrame, ViewGuess, Waiter};
 use crate::id::Registration;
 use crate::sync::{Arc, Deadline};
 
@@ -52,7 +52,7 @@ impl<T> ViewReader<T> {
 
     #[inline]
     pub fn view(&self) -> View<T> {
-        self.publisher.read(|Frame { tick, views }| {
+        self.publisher.read(|StoredFrame { tick, views, .. }| {
             View::new(*tick, views, views.of_registration(self.registration, &self.guess))
         })
     }

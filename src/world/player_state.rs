@@ -23,6 +23,17 @@ pub(crate) struct LocatedViewpoint {
 }
 
 impl LocatedViewpoint {
+    /// Whether it has a distance to the entities in `scene`. `entered` are the scenes that its
+    /// player entered, sorted.
+    #[inline]
+    pub fn measures(&self, scene: Option<SceneId>, entered: &[SceneId]) -> bool {
+        let Some(scene) = scene else { return true };
+        match self.followed {
+            Some(_) => self.scene == Some(scene),
+            None => entered.binary_search(&scene).is_ok(),
+        }
+    }
+
     /// `None` if the entity does not exist, or has no live root. `last_slot` is a guess at its
     /// slot.
     #[inline]

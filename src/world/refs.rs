@@ -152,12 +152,7 @@ impl<'a, T> PlayerRef<'a, T> {
 
     #[inline]
     fn measures(&self, viewpoint: &LocatedViewpoint, scene: Option<SceneId>) -> bool {
-        let Some(scene) = scene else { return true };
-        let is_own_scene = match viewpoint.followed {
-            Some(_) => viewpoint.scene == Some(scene),
-            None => self.has_entered(scene),
-        };
-        is_own_scene || self.sees_all()
+        viewpoint.measures(scene, &self.state.description.scenes) || self.sees_all()
     }
 
     #[inline]
@@ -168,10 +163,6 @@ impl<'a, T> PlayerRef<'a, T> {
     /// Whether the entity is in one of its scenes, or in none.
     pub(crate) fn shares_scene_with(&self, slot: Slot) -> bool {
         self.world.entities.scene(slot).is_none_or(|scene| self.is_in_scene(scene))
-    }
-
-    fn has_entered(&self, scene: SceneId) -> bool {
-        self.state.description.scenes.binary_search(&scene).is_ok()
     }
 
     #[inline]

@@ -3,12 +3,13 @@
 //! A tick writes to a table of its own, and then shares it with its frame, after which it does not
 //! change. The next tick works on a spare table, which first copies the rows that it lacks.
 
+use super::query_index::QueryIndex;
 use super::renumbering::SparseRenumbering;
 use crate::cache::{prefetch, prefetch_at};
 use crate::collections::HashMap;
 use crate::geometry::Position;
 use crate::id::EntityId;
-use crate::index::{Slot, SlotSet, all_slots};
+use crate::index::{Slot, SlotList, SlotSet, all_slots};
 use crate::model::EntityData;
 use crate::sync::{Arc, OnceLock};
 
@@ -64,8 +65,9 @@ pub(crate) struct EntityTable<T> {
     pub revisions: Revisions,
     /// From the numbering before this one.
     pub(super) last_renumbering: Arc<SparseRenumbering>,
-    /// Built by the first reader to need it, and kept until the lineages change.
+    /// Built by the first reader to need it, and kept up to date from then on, like the next.
     slots: OnceLock<HashMap<EntityId, Slot>>,
+    query_index: OnceLock<Box<QueryIndex>>,
 }
 
 /// Counters that tell whether a slot of an earlier table still means the same.
@@ -90,6 +92,7 @@ impl<T> Default for EntityTable<T> {
             revisions: Revisions::default(),
             last_renumbering: Arc::default(),
             slots: OnceLock::new(),
+            query_index: OnceLock::new(),
         }
     }
 }
@@ -107,7 +110,7 @@ impl<T> EntityTable<T> {
     }
 
     #[inline]
-    fn is_live(&self, slot: Slot) -> bool {
+    pub(super) fn is_live(&self, slot: Slot) -> bool {
         matches!(self.data.get(slot.index()), Some(Some(_)))
     }
 
@@ -118,6 +121,28 @@ impl<T> EntityTable<T> {
             live.map(|slot| (self.ids[slot], slot)).collect()
         });
         slots.get(&id).copied()
+    }
+
+    /// For readers. The first call indexes the whole table. `typical_distance` affects only speed.
+    #[inline]
+    pub fn query_index(&self, typical_distance: f32) -> &QueryIndex {
+        self.query_index.get_or_init(|| Box::new(QueryIndex::new(self, typical_distance)))
+    }
+
+    /// A table of only these rows, in their order. It must be given each one's ancestors too.
+    pub fn extract(&self, rows: SlotList<'_>) -> Self {
+        let new_slots: HashMap<Slot, Slot> = rows.iter().zip(all_slots(rows.len())).collect();
+        let lineage_of = |slot: Slot| {
+            let old = self.lineages[slot];
+            Lineage { root: new_slots[&old.root], parent: new_slots[&old.parent], ..old }
+        };
+        Self {
+            ids: rows.iter().map(|slot| self.ids[slot]).collect(),
+            placements: rows.iter().map(|slot| self.placements[slot]).collect(),
+            lineages: rows.iter().map(lineage_of).collect(),
+            data: rows.iter().map(|slot| self.data[slot].clone()).collect(),
+            ..Self::default()
+        }
     }
 
     /// Whether every slot holds the generation that it held in a table with the revisions `then`.
@@ -174,7 +199,30 @@ impl<T> EntityTable<T> {
 
     pub(super) fn lineages_changed(&mut self) {
         self.revisions.lineages += 1;
-        self.slots.take();
+    }
+
+    /// Gives a slot, which is free or has this id already, its id.
+    pub(super) fn set_id(&mut self, slot: Slot, id: EntityId) {
+        self.ids[slot] = id;
+        if let Some(slots) = self.slots.get_mut() {
+            slots.insert(id, slot);
+        }
+    }
+
+    pub(super) fn free(&mut self, slot: Slot) {
+        self.data[slot] = None;
+        if let Some(slots) = self.slots.get_mut() {
+            slots.remove(&self.ids[slot]);
+        }
+    }
+
+    /// Call it when a tick has made all its writes, with the rows that those have changed.
+    pub(super) fn update_query_index(&mut self, changed: &SlotSet, rewritten: &SlotSet) {
+        let Some(mut index) = self.query_index.take() else { return };
+        index.note_moved(changed);
+        index.note_rewritten(rewritten);
+        index.catch_up(self);
+        self.query_index = OnceLock::from(index);
     }
 
     pub(super) fn duplicate(&self) -> Self {
@@ -185,7 +233,8 @@ impl<T> EntityTable<T> {
             data: self.data.clone(),
             revisions: self.revisions,
             last_renumbering: self.last_renumbering.clone(),
-            slots: OnceLock::new(),
+            slots: self.slots.clone(),
+            query_index: self.query_index.clone(),
         }
     }
 
@@ -193,11 +242,14 @@ impl<T> EntityTable<T> {
     pub(super) fn copy_other_columns(&mut self, newer: &Self, rows: &SlotSet) {
         debug_assert_eq!(self.revisions.numbering, newer.revisions.numbering);
         self.resize(newer.slot_count());
+        if let Some(index) = self.query_index.get_mut() {
+            index.note_rewritten(rows);
+        }
         if self.revisions != newer.revisions {
+            self.copy_slots(newer, rows);
             rows.copy_rows(&newer.ids, &mut self.ids);
             rows.copy_rows(&newer.lineages, &mut self.lineages);
             self.revisions = newer.revisions;
-            self.slots.take();
         }
         rows.for_each_batch(|slots| {
             // Changing a reference count waits for its cache miss, so all are asked for first.
@@ -212,8 +264,23 @@ impl<T> EntityTable<T> {
         });
     }
 
+    /// Call it before the rows themselves are copied.
+    fn copy_slots(&mut self, newer: &Self, rows: &SlotSet) {
+        let Some(slots) = self.slots.get_mut() else { return };
+        // An id may have gone from one of the rows to another, so all are taken out first.
+        for slot in rows.iter().filter(|&slot| self.data[slot].is_some()) {
+            slots.remove(&self.ids[slot]);
+        }
+        for slot in rows.iter().filter(|&slot| newer.is_live(slot)) {
+            slots.insert(newer.ids[slot], slot);
+        }
+    }
+
     /// Call it after [`copy_other_columns`](Self::copy_other_columns).
     pub(super) fn copy_placements(&mut self, newer: &Self, rows: &SlotSet) {
+        if let Some(index) = self.query_index.get_mut() {
+            index.note_moved(rows);
+        }
         rows.copy_rows(&newer.placements, &mut self.placements);
     }
 }

@@ -47,6 +47,8 @@ fn handles_and_values_cross_threads_and_print() {
     cloned::<(
         InterestManager<Payload>,
         Writer<Payload>,
+        Frame<Payload>,
+        Nearby<'_, Payload>,
         Caller<Payload>,
         View<Payload>,
         Delta<Payload>,

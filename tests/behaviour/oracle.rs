@@ -6,6 +6,7 @@ mod explanations;
 pub mod family;
 pub mod model;
 mod mounts;
+mod queries;
 pub mod scenario;
 mod skipping;
 pub mod writes;

@@ -24,7 +24,7 @@ impl Block {
 }
 
 /// A point is known by its *lane*, counting through all blocks.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Blocks {
     pub all: Vec<Block>,
     /// Their lanes are all vacant.

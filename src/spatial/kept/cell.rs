@@ -66,10 +66,16 @@ impl Cell {
     }
 
     /// The number of the eighth that a point belongs in.
-    pub fn eighth_for(&self, slot: Slot, Position(at): Position, depth: u32) -> usize {
+    pub fn eighth_for(&self, slot: Slot, position: Position, depth: u32) -> usize {
         if self.kind == Kind::Pile {
             return (slot.index() >> (PARTS.ilog2() * (depth - MOST_SPLITS))) % PARTS;
         }
+        self.eighth_at(position)
+    }
+
+    /// The same, for a cell that is split.
+    #[inline]
+    pub fn eighth_at(&self, Position(at): Position) -> usize {
         (0..3).map(|axis| usize::from(at[axis] >= self.centre(axis)) << axis).sum()
     }
 

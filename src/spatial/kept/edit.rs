@@ -10,7 +10,7 @@ use super::top_cells::RowStart;
 use crate::cache::prefetch_at;
 use crate::geometry::Position;
 use crate::index::{CellIndex, GridIndex, Slot};
-use crate::watch::{Subject, Touched};
+use crate::watch::{Subject, Touches};
 
 /// A cell with only this many points left merges. That is far fewer than a leaf can have, so that
 /// no cell splits and merges in turn.
@@ -23,7 +23,7 @@ impl KeptGrids {
         grid: GridIndex,
         slot: Slot,
         position: Position,
-        touched: &mut Touched,
+        touched: &mut impl Touches,
     ) {
         self.grids[grid].len += 1;
         let mut cell = self.top_cell_at(grid, position, touched);
@@ -44,7 +44,7 @@ impl KeptGrids {
     }
 
     /// Takes the slot out of every grid that it is in.
-    pub fn remove(&mut self, slot: Slot, touched: &mut Touched) {
+    pub fn remove(&mut self, slot: Slot, touched: &mut impl Touches) {
         for location in self.locations.take(slot) {
             self.remove_at(location, touched);
         }
@@ -57,7 +57,7 @@ impl KeptGrids {
         &mut self,
         slots: &[Slot],
         position_of: impl Fn(Slot) -> Position,
-        touched: &mut Touched,
+        touched: &mut impl Touches,
     ) {
         self.prefetch_if_scattered(slots);
         let mut rest = slots;
@@ -92,7 +92,7 @@ impl KeptGrids {
         &mut self,
         slots: &[Slot],
         position_of: impl Fn(Slot) -> Position,
-        touched: &mut Touched,
+        touched: &mut impl Touches,
     ) -> usize {
         for (place, &slot) in slots.iter().enumerate() {
             let Some(Location { cell, lane }) = self.locations.only(slot) else { return place };
@@ -107,7 +107,7 @@ impl KeptGrids {
     }
 
     #[inline(never)]
-    fn move_anywhere(&mut self, slot: Slot, position: Position, touched: &mut Touched) {
+    fn move_anywhere(&mut self, slot: Slot, position: Position, touched: &mut impl Touches) {
         let locations = self.locations.of(slot);
         if locations.iter().all(|location| self.cells[location.cell].covers(position)) {
             for location in locations {
@@ -146,7 +146,12 @@ impl KeptGrids {
     }
 
     /// Makes it if it is not there.
-    fn top_cell_at(&mut self, index: GridIndex, at: Position, touched: &mut Touched) -> CellIndex {
+    fn top_cell_at(
+        &mut self,
+        index: GridIndex,
+        at: Position,
+        touched: &mut impl Touches,
+    ) -> CellIndex {
         let grid = &mut self.grids[index];
         let coordinates = grid.lattice.coordinates(at);
         if let Some(cell) = grid.top_cells.get(coordinates) {
@@ -169,7 +174,7 @@ impl KeptGrids {
         parent: CellIndex,
         slot: Slot,
         position: Position,
-        touched: &mut Touched,
+        touched: &mut impl Touches,
     ) -> CellIndex {
         let Link { grid, depth, .. } = self.links[parent];
         let cell = &self.cells[parent];
@@ -195,7 +200,7 @@ impl KeptGrids {
     }
 
     /// Shares a full leaf's points out among new eighths.
-    fn split(&mut self, leaf: CellIndex, touched: &mut Touched) {
+    fn split(&mut self, leaf: CellIndex, touched: &mut impl Touches) {
         let points = [(); MOST_IN_LEAF as usize].map(|()| self.pop(leaf));
         self.cells[leaf].divide(self.links[leaf].depth);
         self.cells[leaf].len = MOST_IN_LEAF;
@@ -206,7 +211,7 @@ impl KeptGrids {
         }
     }
 
-    fn remove_at(&mut self, location: Location, touched: &mut Touched) {
+    fn remove_at(&mut self, location: Location, touched: &mut impl Touches) {
         let leaf = location.cell;
         touched.add_cell(leaf);
         let (last, position, last_lane) = self.pop(leaf);
@@ -243,7 +248,7 @@ impl KeptGrids {
     }
 
     /// Its eighths have no more points than it has, so they are all leaves by now.
-    fn merge(&mut self, parent: CellIndex, touched: &mut Touched) {
+    fn merge(&mut self, parent: CellIndex, touched: &mut impl Touches) {
         let cell = self.cells[parent];
         self.cells[parent] = Cell::empty_leaf((cell.low, cell.high));
         touched.add_cell(parent);

@@ -8,6 +8,7 @@ const ROUND: f64 = 6_755_399_441_055_744.0;
 
 /// A top cell's *coordinates* are its number along each axis. Cell 0 is centred on the origin, so a
 /// flat world lies in one layer of cells.
+#[derive(Clone)]
 pub(super) struct Lattice {
     cells_per_unit: f64,
     /// The lowest and highest coordinates that any cell has had, or somewhat more. They spare a

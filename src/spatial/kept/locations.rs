@@ -20,7 +20,7 @@ const SEVERAL: Location = Location { cell: CellIndex(u32::MAX), lane: 1 };
 pub(super) type LocationList = SmallVec<[Location; 2]>;
 
 /// Nearly every slot is in one grid or none, so only the others have a list.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Locations {
     by_slot: Vec<Location>,
     several: HashMap<Slot, LocationList>,

@@ -14,6 +14,7 @@ use super::cell::{Kind, NO_CELL, PARTS};
 use super::region::Region;
 use super::top_cells::{ROW_LEN, RowStart};
 use crate::cache::prefetch_at;
+use crate::geometry::Position;
 use crate::index::{CellIndex, GridIndex, SlotList};
 use crate::simd::{VectorLevel, grow, store, vectorized};
 use crate::watch::{Reads, Subject};
@@ -58,6 +59,21 @@ impl KeptGrids {
         hits: &mut Hits,
     ) {
         vectorized!(level, simd => self.search_kernel(simd, grid, region, reads, hits));
+    }
+
+    /// A guess at how far apart a grid's points are around a place. `None` if no top cell is there.
+    #[inline]
+    pub fn spacing_at(&self, grid: GridIndex, position: Position) -> Option<f32> {
+        let grid = &self.grids[grid];
+        let mut cell = &self.cells[grid.top_cells.get(grid.lattice.coordinates(position))?];
+        while cell.kind == Kind::Split {
+            match cell.parts[cell.eighth_at(position)] {
+                NO_CELL => return Some((cell.high[0] - cell.low[0]) / 2.0),
+                eighth => cell = &self.cells[CellIndex(eighth)],
+            }
+        }
+        // Most worlds are flat. In one that is not, this is too small, which costs a second search.
+        Some((cell.high[0] - cell.low[0]) / (cell.len as f32).sqrt())
     }
 
     /// Starts loading a cell, which may no longer exist.

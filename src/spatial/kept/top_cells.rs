@@ -44,7 +44,7 @@ fn place_in_row(x: i32) -> usize {
     x.rem_euclid(ROW_LEN as i32) as usize
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct TopCells {
     /// A missing cell is `NO_CELL`. No row has only those.
     pub rows: HashMap<RowStart, [u32; ROW_LEN]>,

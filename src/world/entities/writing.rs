@@ -1,6 +1,6 @@
 //! How a tick changes the entities: `begin_tick`, then the writes, and then `derive`.
 
-use super::Entities;
+use super::{Entities, SlotChanges};
 use crate::cache::prefetch_at;
 use crate::collections::Trim;
 use crate::geometry::Position;
@@ -74,7 +74,7 @@ impl<T> Entities<T> {
 
         self.slots.insert(id, slot);
         let table = unpublished(&mut self.table);
-        table.ids[slot] = id;
+        table.set_id(slot, id);
         table.lineages[slot].generation.added = self.now;
         self.set_attributes(slot, entity.data.attributes());
         self.make_fresh(slot);
@@ -109,7 +109,7 @@ impl<T> Entities<T> {
         }
         self.slots.remove(&id);
         let table = unpublished(&mut self.table);
-        table.data[slot] = None;
+        table.free(slot);
         table.lineages_changed();
         self.flags[slot] = EntityFlags::NONE;
         self.free_slots.release(slot);
@@ -221,7 +221,9 @@ impl<T> Entities<T> {
         self.make_moves();
         self.relink();
         self.follow_roots();
-        self.spare_tables.mark_stale(&self.changes.any, &self.changes.rewritten);
+        let SlotChanges { any, rewritten, .. } = &self.changes;
+        unpublished(&mut self.table).update_query_index(any, rewritten);
+        self.spare_tables.mark_stale(any, rewritten);
     }
 
     fn make_moves(&mut self) {

@@ -91,7 +91,7 @@ pub struct Model {
     pub tick: u64,
 }
 
-fn distance(a: Point, b: Point) -> f32 {
+pub fn distance(a: Point, b: Point) -> f32 {
     let (dx, dy, dz) = (a[0] - b[0], a[1] - b[1], a[2] - b[2]);
     (dx * dx + dy * dy + dz * dz).sqrt()
 }

@@ -101,7 +101,7 @@ impl Run {
         }
     }
 
-    fn point(&mut self) -> Point {
+    pub fn point(&mut self) -> Point {
         let island =
             if self.shape.has_islands { [-7e5, 0.0, 4096.0][self.rng.usize(..3)] } else { 0.0 };
         let Shape { spread, snap, scale, .. } = self.shape;
@@ -120,7 +120,7 @@ impl Run {
         }
     }
 
-    fn entity_id(&mut self) -> u64 {
+    pub fn entity_id(&mut self) -> u64 {
         sparse(self.rng.u64(..self.shape.entities))
     }
 
