@@ -7,6 +7,7 @@ pub mod family;
 pub mod model;
 mod mounts;
 mod queries;
+mod rebuilding;
 pub mod scenario;
 mod skipping;
 pub mod writes;
