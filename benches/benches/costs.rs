@@ -10,6 +10,7 @@ use arc_swap::ArcSwap;
 use purview::EntityId;
 use purview_benches::measure::{Flags, Timer, in_turns, median, timed};
 use purview_benches::ours::Ours;
+use purview_benches::queries::{self, Job};
 use purview_benches::workload::{Point, Updates, Workload};
 use serde_json::json;
 
@@ -131,6 +132,86 @@ fn view(flags: &Flags) {
     report(flags, "Viewer::view", times, "ns", "ArcSwap::load_full");
 }
 
+/// Each player's connection moves its own avatar, so every move reads another writer.
+fn writer(flags: &Flags) {
+    let (mut workload, mut ours) = warm("uniform", 1, Timer::ThreadCpu);
+    let writers: Vec<_> =
+        ours.viewers.iter().map(|viewer| ours.manager.writer(&viewer.registration())).collect();
+    let mut times = [Vec::new(), Vec::new()];
+    for round in 0..120 {
+        let moves = workload.step().moves;
+        let avatars = moves.iter().zip(&writers);
+        let ((), millis) = timed(|| {
+            for (&(id, at), writer) in avatars {
+                if round % 2 == 0 {
+                    writer.move_entity(EntityId(id), at).unwrap();
+                } else {
+                    ours.manager.move_entity(EntityId(id), at).unwrap();
+                }
+            }
+        });
+        times[round % 2].push(millis * 1e6 / writers.len() as f64);
+        ours.run(&Updates::default());
+    }
+    report(flags, "a writer's move", times.map(median).into(), "ns", "move_entity");
+}
+
+fn frame(flags: &Flags) {
+    const CALLS: usize = 100_000;
+    let ((_, ours), bare) = (warm("uniform", 1, Timer::ThreadCpu), ArcSwap::new(Arc::new(0)));
+    let nanos = |millis: f64| millis * 1e6 / CALLS as f64;
+    let times = in_turns(
+        100,
+        || nanos(timed(|| (0..CALLS).for_each(|_| drop(black_box(ours.manager.frame())))).1),
+        || nanos(timed(|| (0..CALLS).for_each(|_| drop(black_box(bare.load_full())))).1),
+    );
+    report(flags, "InterestManager::frame", times, "ns", "ArcSwap::load_full");
+}
+
+/// The median nanoseconds of a query in each of two jobs, which must give the same answers.
+fn query_times(workload: &Workload, ours: &mut Job<'_>, other: &mut Job<'_>) -> (f64, f64) {
+    const QUERIES: usize = 10_000;
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut times = [Vec::new(), Vec::new()];
+    for _ in 0..30 {
+        let places = queries::places(workload, QUERIES, &mut rng);
+        let results = [timed(|| ours(&places)), timed(|| other(&places))];
+        assert_eq!(results[0].0, results[1].0, "the answers differ");
+        for (times, (_, millis)) in times.iter_mut().zip(results) {
+            times.push(millis * 1e6 / QUERIES as f64);
+        }
+    }
+    times.map(median).into()
+}
+
+fn within(flags: &Flags) {
+    for name in ["uniform", "volume"] {
+        let (workload, ours) = warm(name, 1, Timer::ThreadCpu);
+        let frame = ours.manager.frame();
+        let mut ours = queries::our_within(&frame, workload.view);
+        let mut results = Vec::new();
+        for (peer, mut job) in queries::peers_within(&workload, workload.view) {
+            results.push((peer, query_times(&workload, &mut ours, &mut job)));
+        }
+        for variants in results.chunk_by(|a, b| a.0 == b.0) {
+            let ratio = |&&(_, (ours, other)): &&(&str, (f64, f64))| ours / other;
+            let fastest = variants.iter().max_by(|a, b| ratio(a).total_cmp(&ratio(b))).unwrap();
+            let (peer, times) = *fastest;
+            report(flags, &format!("within on {name}, beside {peer}"), times, "ns", "its time");
+        }
+    }
+}
+
+fn nearest(flags: &Flags) {
+    for name in ["uniform", "hotspot", "volume"] {
+        let (workload, ours) = warm(name, 1, Timer::ThreadCpu);
+        let frame = ours.manager.frame();
+        let mut kiddo = queries::kiddo_nearest(&workload);
+        let times = query_times(&workload, &mut queries::our_nearest(&frame), &mut kiddo);
+        report(flags, &format!("nearest on {name}"), times, "ns", "kiddo's");
+    }
+}
+
 fn workers(flags: &Flags) {
     // Two workers need wall time, and a ratio needs the same timer on both sides.
     let (mut workload, mut one) = warm("hotspot", 1, Timer::Wall);
@@ -179,12 +260,19 @@ fn main() {
     if let Ok(readers) = std::env::var(READERS) {
         return tick_on_request(readers.parse().unwrap());
     }
-    let flags = Flags::read(&["still", "moves", "view", "workers", "growth", "readers"]);
+    let flags = Flags::read(&[
+        "still", "moves", "writer", "view", "frame", "within", "nearest", "workers", "growth",
+        "readers",
+    ]);
     for name in &flags.names {
         match name.as_str() {
             "still" => still(&flags),
             "moves" => moves(&flags),
             "view" => view(&flags),
+            "writer" => writer(&flags),
+            "frame" => frame(&flags),
+            "within" => within(&flags),
+            "nearest" => nearest(&flags),
             "workers" => workers(&flags),
             "growth" => growth(&flags),
             _ => readers(&flags),

@@ -4,6 +4,7 @@ pub mod cliffs;
 pub mod measure;
 pub mod ours;
 pub mod peer;
+pub mod queries;
 pub mod rules;
 pub mod workload;
 

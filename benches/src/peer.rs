@@ -10,8 +10,9 @@ use std::sync::Arc;
 use arc_swap::ArcSwap;
 use crossbeam_channel::{Receiver, Sender, bounded};
 
-use self::indexes::{FlatSpatial, HashGrid, Index, Kiddo, Plaza, Scan, Setup};
-use self::kept_grid::KeptGrid;
+use self::indexes::{FlatSpatial, HashGrid, Plaza, Scan};
+pub(crate) use self::indexes::{Index, Kiddo, Setup};
+pub(crate) use self::kept_grid::KeptGrid;
 use self::ruled::Ruled;
 use crate::measure::Checksum;
 use crate::workload::{CAP, Point, Updates, Workload};
