@@ -21,25 +21,47 @@ struct Knowledge {
 
 struct Client {
     id: u64,
+    key: u64,
     socket: TcpStream,
     knows: Arc<Mutex<Knowledge>>,
     /// Ends when the server closes the connection.
     reader: JoinHandle<()>,
 }
 
+/// A connection that has read its first line, and no more.
+struct Welcomed {
+    socket: TcpStream,
+    input: BufReader<TcpStream>,
+    id: u64,
+    key: u64,
+}
+
+impl Welcomed {
+    fn new(address: SocketAddr, login: &str) -> Result<Self, Failure> {
+        let mut socket = TcpStream::connect(address)?;
+        socket.write_all(format!("{login}\n").as_bytes())?;
+        let mut input = BufReader::new(socket.try_clone()?);
+        let mut line = String::new();
+        input.read_line(&mut line)?;
+        match line.split_whitespace().collect::<Vec<_>>()[..] {
+            ["welcome", id, key] => Ok(Self { socket, input, id: id.parse()?, key: key.parse()? }),
+            _ => Err(format!("{login:?} was refused").into()),
+        }
+    }
+}
+
 impl Client {
-    fn log_in(address: SocketAddr, id: u64) -> Result<Self, Failure> {
-        let (mut socket, knows) =
-            (TcpStream::connect(address)?, Arc::<Mutex<Knowledge>>::default());
-        writeln!(socket, "login {id}")?;
-        let (input, knowledge) = (BufReader::new(socket.try_clone()?), knows.clone());
+    fn log_in(address: SocketAddr, login: &str) -> Result<Self, Failure> {
+        let Welcomed { socket, input, id, key } = Welcomed::new(address, login)?;
+        let knows = Arc::<Mutex<Knowledge>>::default();
+        let knowledge = knows.clone();
         let reader = thread::spawn(move || {
             input
                 .lines()
                 .map_while(Result::ok)
                 .for_each(|line| knowledge.lock().unwrap().apply(&line))
         });
-        Ok(Self { id, socket, knows, reader })
+        Ok(Self { id, key, socket, knows, reader })
     }
 
     fn send(&self, line: &str) -> std::io::Result<()> {
@@ -92,7 +114,7 @@ pub fn run(address: SocketAddr, manager: &InterestManager) -> Result<(), Failure
 
     // They fan out into a line, 12 apart.
     let mut clients =
-        (1..=24).map(|id| Client::log_in(address, id)).collect::<Result<Vec<_>, _>>()?;
+        (0..24).map(|_| Client::log_in(address, "login")).collect::<Result<Vec<_>, _>>()?;
     for step in 1..=12 {
         clients
             .iter()
@@ -107,26 +129,39 @@ pub fn run(address: SocketAddr, manager: &InterestManager) -> Result<(), Failure
     };
     until("after moving, every client holds exactly its view", &|| is_settled(&clients))?;
 
-    let old = std::mem::replace(&mut clients[0], Client::log_in(address, 1)?);
+    for login in ["login 1".to_owned(), format!("login 1 {}", clients[1].key)] {
+        if Client::log_in(address, &login).is_ok() {
+            return Err(format!("failed: {login:?} took another player's id").into());
+        }
+    }
+    println!("ok: no client takes an id without its key");
+
+    let again = Client::log_in(address, &format!("login 1 {}", clients[0].key))?;
+    let old = std::mem::replace(&mut clients[0], again);
     until("a reconnect ends the old connection and keeps the avatar", &|| {
         old.reader.is_finished() && is_settled(&clients)
     })?;
 
+    // With this cap, each sees only its own avatar.
+    manager.set_default_cap(1)?;
+    until("nobody sees the speaker but itself", &|| manager.observers(EntityId(1)).len() == 1)?;
     clients[0].send("say hello")?;
     let has_heard = |client: &Client| client.knows.lock().unwrap().heard == [1];
-    until("chat reaches those who see the speaker", &|| {
+    until("chat reaches those in earshot all the same", &|| {
         clients.iter().all(|client| has_heard(client) == (client.id <= 5))
     })?;
+    manager.set_default_cap(manager.config().cap())?;
 
     let oversized = "say ".repeat(1000);
-    for (id, what, line) in [
-        (31, "logs out", "logout"),
-        (32, "sends rubbish", "\u{1}?"),
-        (33, "moves to NaN", "move NaN 0"),
-        (34, "sends too much", &oversized),
-        (35, "vanishes", ""),
+    for (what, line) in [
+        ("logs out", "logout"),
+        ("sends rubbish", "\u{1}?"),
+        ("moves to NaN", "move NaN 0"),
+        ("sends too much", &oversized),
+        ("vanishes", ""),
     ] {
-        let client = Client::log_in(address, id)?;
+        let client = Client::log_in(address, "login")?;
+        let id = client.id;
         until("a newcomer is seen", &|| clients[0].knows.lock().unwrap().held.contains_key(&id))?;
         if line.is_empty() {
             client.socket.shutdown(Shutdown::Both)?
@@ -139,14 +174,14 @@ pub fn run(address: SocketAddr, manager: &InterestManager) -> Result<(), Failure
     }
 
     // Far from the others, it talks to itself and never reads, until its buffers are full.
-    let mut stalled = TcpStream::connect(address)?;
-    stalled.write_all(b"login 40\nmove 9000 0\n")?;
+    let Welcomed { socket: mut stalled, id, .. } = Welcomed::new(address, "login")?;
+    stalled.write_all(b"move 9000 0\n")?;
     until("a stalling client has arrived", &|| {
-        manager.visible_entities(PlayerId(40)).is_some_and(|view| view.len() == 1)
+        manager.visible_entities(PlayerId(id)).is_some_and(|view| view.len() == 1)
     })?;
     let flood = format!("say {}\n", "a".repeat(240)).repeat(250);
     until("a client that stops reading is dropped", &|| {
-        (&stalled).write_all(flood.as_bytes()).is_err() && is_gone(40)
+        (&stalled).write_all(flood.as_bytes()).is_err() && is_gone(id)
     })?;
 
     until("the others still hold exactly their views", &|| {
