@@ -55,7 +55,7 @@ pub(crate) use query_index::QueryIndex;
 pub use refs::{EntityRef, PlayerRef};
 pub(crate) use renumbering::Renumbering;
 pub(crate) use search_index::Section;
-pub(crate) use table::{EntityTable, Generation, Placement, Revisions, TickStamp};
+pub(crate) use table::{EntityTable, Placement, Revisions, TickStamp};
 
 use self::entities::Entities;
 use self::layer::Classifier;
@@ -165,9 +165,16 @@ impl<T> World<T> {
         self.zones.register(id, zone, &mut self.touched);
     }
 
-    /// Call it for each player whose description is written in place.
+    /// For a player whose description has changed in nothing else.
     #[inline]
-    pub(crate) fn touch_player(&mut self, player: PlayerId) {
+    pub(crate) fn copy_viewpoints(&mut self, id: PlayerId, index: PlayerIndex, from: &Player) {
+        self.players.states[index].description.viewpoints.clone_from(&from.viewpoints);
+        self.players.revise(index);
+        self.touch_player(id);
+    }
+
+    #[inline]
+    fn touch_player(&mut self, player: PlayerId) {
         self.touched.add(Subject::Player(player));
     }
 
@@ -253,15 +260,17 @@ impl<T> World<T> {
     pub(crate) fn derive_players(&mut self, players: &[PlayerIndex]) {
         /// A player's state is asked for twice this many turns early, and what it follows once.
         const AHEAD: usize = 4;
-        let states = &mut self.players.states;
         for (turn, &index) in players.iter().enumerate() {
+            let states = &self.players.states;
             if let Some(&later) = players.get(turn + 2 * AHEAD) {
                 states[later].prefetch();
             }
             if let Some(&soon) = players.get(turn + AHEAD) {
                 states[soon].prefetch_followed(&self.entities);
             }
-            states[index].derive(&self.entities, &self.zones);
+            if self.players.states[index].derive(&self.entities, &self.zones) {
+                self.players.revise(index);
+            }
         }
     }
 

@@ -14,7 +14,7 @@
 
 use smallvec::SmallVec;
 
-use super::outlook::Outlook;
+use super::outlook::{Outlook, Outlooks};
 use crate::cache::prefetch_at;
 use crate::collections::is_buffer_oversized;
 use crate::index::{PlayerIndex, Slot, SlotList};
@@ -69,8 +69,7 @@ pub(crate) struct ViewBlock {
     views: SmallVec<[StoredView; BLOCK_PLAYERS]>,
     /// For each view, the tick that resolved it, or 0 for no view. No reader needs it.
     resolved_at: Vec<u64>,
-    /// For each view, where its player looked from.
-    outlooks: Vec<Outlook>,
+    outlooks: Outlooks,
 }
 
 impl ViewBlock {
@@ -84,7 +83,7 @@ impl ViewBlock {
         }
         self.views.resize(players, StoredView::default());
         self.resolved_at.resize(players, 0);
-        self.outlooks.resize(players, Outlook::default());
+        self.outlooks.begin(players);
         self.tick = world.tick;
         self.level = world.level;
         self.padding = world.level.lanes();
@@ -100,8 +99,8 @@ impl ViewBlock {
         len: usize,
         has_priorities: bool,
     ) -> ViewBuffers<'_> {
-        self.outlooks[player.index() % BLOCK_PLAYERS].copy_from(state);
         let serial = state.registration.serial;
+        self.outlooks.write(player.index() % BLOCK_PLAYERS, state);
         let is_active = state.description.is_active();
         let span = ViewSpan { start: 0, len: len as u32, has_priorities, is_active };
         let stride = len + self.padding;
@@ -119,7 +118,7 @@ impl ViewBlock {
         let view = from.views[place_then];
         let resolved_at = from.resolved_at[place_then];
         if self.views[place].serial != view.serial || self.resolved_at[place] != resolved_at {
-            self.outlooks[place].clone_from(&from.outlooks[place_then]);
+            self.outlooks.keep(place, &from.outlooks, place_then);
             let words = self.append(player, view, resolved_at);
             words.copy_from_slice(&from.words[view.span.start..][..words.len()]);
         }
@@ -217,7 +216,7 @@ impl ViewBlock {
 
     /// `player` must be one of this block's.
     pub(super) fn outlook(&self, player: PlayerIndex) -> &Outlook {
-        &self.outlooks[player.index() % BLOCK_PLAYERS]
+        self.outlooks.get(player.index() % BLOCK_PLAYERS)
     }
 
     /// A block with only the words of one view, whose slots become 0, 1, 2 and so on.

@@ -6,7 +6,7 @@ use std::hash::{Hash, Hasher};
 
 use crate::id::EntityId;
 use crate::index::Slot;
-use crate::world::{EntityTable, Generation};
+use crate::world::{EntityTable, TickStamp};
 
 /// Why an entity left a view.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -23,10 +23,11 @@ pub enum ExitReason {
 pub struct Exit {
     id: EntityId,
     reason: ExitReason,
-    /// As the client has it. A root has its own id, which keeps an exit to half a cache line.
+    /// As the client has it. A root has its own id, since an `Option` would make deltas larger.
     parent: EntityId,
-    depth: u32,
-    pub(crate) generation: Generation,
+    depth: u8,
+    /// When its generation began, which tells that from every other of its id.
+    pub(crate) relinked: TickStamp,
 }
 
 impl Exit {
@@ -38,8 +39,8 @@ impl Exit {
             id: table.ids[slot],
             reason: ExitReason::Hidden,
             parent: table.ids[lineage.parent],
-            depth: lineage.depth,
-            generation: lineage.generation,
+            depth: lineage.depth as u8,
+            relinked: lineage.generation.relinked,
         }
     }
 

@@ -10,15 +10,17 @@ use super::remounts::Remounts;
 use crate::collections::is_buffer_oversized;
 use crate::id::EntityId;
 use crate::index::{Slot, SlotList};
-use crate::world::{EntityTable, Revisions};
+use crate::world::{EntityTable, Revisions, TickStamp};
 
-/// Its three lists are in step. `S` is whatever its holder notes of each entry.
+/// Its four lists are in step. `S` is whatever its holder notes of each entry.
 #[derive(Default)]
 pub(crate) struct KnownView<S = ()> {
     /// `None` once that generation of the entity is over.
     slots: Vec<Option<Slot>>,
     /// What to report when each entry leaves, with the parent that its holder was last told of.
     exits: Vec<Exit>,
+    /// When each was added.
+    added: Vec<TickStamp>,
     pub notes: Vec<S>,
     /// Of the table that the slots are from.
     revisions: Revisions,
@@ -72,6 +74,7 @@ impl<S: Default> KnownView<S> {
         if is_buffer_oversized(self.slots.capacity(), most) {
             self.slots.shrink_to_fit();
             self.exits.shrink_to_fit();
+            self.added.shrink_to_fit();
             self.notes.shrink_to_fit();
         }
         self.follow_entities(table, slot_of);
@@ -166,6 +169,7 @@ impl<S: Default> KnownView<S> {
         // Going backwards, the entry that fills each hole is one that stays.
         for &index in comparison.diff.exited().iter().rev() {
             self.slots.swap_remove(index);
+            self.added.swap_remove(index);
             report(self.exits.swap_remove(index), self.notes.swap_remove(index));
         }
     }
@@ -173,6 +177,7 @@ impl<S: Default> KnownView<S> {
     fn push<T>(&mut self, table: &EntityTable<T>, slot: Slot) {
         self.slots.push(Some(slot));
         self.exits.push(Exit::of(table, slot));
+        self.added.push(table.lineages[slot].generation.added);
         self.notes.push(S::default());
     }
 
@@ -187,7 +192,9 @@ impl<S: Default> KnownView<S> {
             return;
         }
         let renumberings = table.revisions.numbering.wrapping_sub(then.numbering);
-        for (known_slot, exit) in self.slots.iter_mut().zip(&mut self.exits) {
+        for ((known_slot, exit), &added) in
+            self.slots.iter_mut().zip(&mut self.exits).zip(&self.added)
+        {
             let Some(old_slot) = known_slot.take() else { continue };
             let slot = match renumberings {
                 0 => Some(old_slot),
@@ -195,9 +202,9 @@ impl<S: Default> KnownView<S> {
                 _ => slot_of(exit.id()),
             };
             match slot {
-                Some(slot) if table.still_holds(slot, exit.generation.added) => {
+                Some(slot) if table.still_holds(slot, added) => {
                     // It may live on under another parent. Then it exits, but was not removed.
-                    if table.lineages[slot].generation == exit.generation {
+                    if table.lineages[slot].generation.relinked == exit.relinked {
                         *known_slot = Some(slot);
                     }
                 }

@@ -2,21 +2,23 @@
 
 use smallvec::SmallVec;
 
+use crate::cache::prefetch_all;
 use crate::collections::HashMap;
 use crate::id::{PlayerId, SceneId};
 use crate::index::{GridIndex, PlayerIndex, Slot};
 use crate::spatial::KeptGrids;
 use crate::sync::OnceLock;
 use crate::watch::{Subject, Unwatched};
-use crate::world::{LocatedViewpoint, PlayerState};
+use crate::world::{LocatedViewpoint, Placement, PlayerState};
 
 /// Players are sparser than entities, so top cells are this many view distances wide.
 const CELL: f32 = 4.0;
 
-/// A player's viewpoints and the scenes that it entered, as they were when its view was resolved.
-/// A change to either resolves it again.
+/// A player's viewpoints and the scenes that it entered. It is stored along with its view, since a
+/// change to either resolves that again.
 #[derive(Clone, Default)]
 pub(super) struct Outlook {
+    /// The position of one that follows an entity is out of date, and is in the table instead.
     viewpoints: SmallVec<[LocatedViewpoint; 1]>,
     /// Sorted.
     entered: SmallVec<[SceneId; 2]>,
@@ -24,8 +26,7 @@ pub(super) struct Outlook {
 
 impl Outlook {
     /// A passive player is given no viewpoint, and so is near nothing.
-    #[inline]
-    pub fn copy_from(&mut self, state: &PlayerState) {
+    fn copy_from(&mut self, state: &PlayerState) {
         self.viewpoints.clear();
         self.entered.clear();
         if !state.description.is_active() {
@@ -37,6 +38,43 @@ impl Outlook {
         for &scene in &state.description.scenes {
             self.entered.push(scene);
         }
+    }
+}
+
+/// The outlooks of one block's players. Most seldom change, so each is copied only when it has.
+#[derive(Clone, Default)]
+pub(super) struct Outlooks {
+    all: Vec<Outlook>,
+    /// The revision of a player's state that each is a copy of, or 0 for none.
+    revisions: Vec<u64>,
+}
+
+impl Outlooks {
+    /// Starts writing them again, for so many players.
+    pub fn begin(&mut self, players: usize) {
+        self.all.resize(players, Outlook::default());
+        self.revisions.resize(players, 0);
+        prefetch_all(&self.revisions);
+    }
+
+    #[inline]
+    pub fn write(&mut self, place: usize, state: &PlayerState) {
+        if self.revisions[place] != state.revision {
+            self.revisions[place] = state.revision;
+            self.all[place].copy_from(state);
+        }
+    }
+
+    #[inline]
+    pub fn keep(&mut self, place: usize, from: &Self, place_then: usize) {
+        if self.revisions[place] != from.revisions[place_then] {
+            self.revisions[place] = from.revisions[place_then];
+            self.all[place].clone_from(&from.all[place_then]);
+        }
+    }
+
+    pub fn get(&self, place: usize) -> &Outlook {
+        &self.all[place]
     }
 }
 
@@ -78,6 +116,7 @@ impl PlayersByScene {
         &self,
         scene: Option<SceneId>,
         typical_distance: f32,
+        placements: &[Placement],
         outlook_of: impl Fn(PlayerIndex) -> &'a Outlook,
     ) -> Option<&ViewpointGrid> {
         let in_scene = self.0.get(&scene)?;
@@ -88,12 +127,9 @@ impl PlayersByScene {
             for &(id, index) in &in_scene.players {
                 let Outlook { viewpoints, entered } = outlook_of(index);
                 for viewpoint in viewpoints.iter().filter(|own| own.measures(scene, entered)) {
-                    grids.insert(
-                        grid,
-                        Slot::new(players.len()),
-                        viewpoint.position,
-                        &mut Unwatched,
-                    );
+                    let followed = viewpoint.followed.map(|slot| placements[slot].position);
+                    let position = followed.unwrap_or(viewpoint.position);
+                    grids.insert(grid, Slot::new(players.len()), position, &mut Unwatched);
                     players.push(id);
                 }
             }

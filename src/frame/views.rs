@@ -201,7 +201,7 @@ impl<T> Views<T> {
         let by_scene = self.players_by_scene.get_or_init(|| {
             PlayersByScene::new(self.players().map(|(id, index)| (id, index, outlook_of(index))))
         });
-        by_scene.grid(scene, typical_distance, outlook_of)
+        by_scene.grid(scene, typical_distance, &self.table.placements, outlook_of)
     }
 
     /// In the order of their views, in which neighbours come together.

@@ -59,32 +59,24 @@ pub(super) struct Gathering<'a, T> {
 pub(super) fn gather<T>(source: &Source<T>, mut gathering: Gathering<'_, T>) {
     gathering.candidates.clear();
     gathering.reads.clear();
-    if gathering.player.sees_all() {
+    let sees_all = gathering.player.sees_all();
+    if !sees_all {
+        gathering.offer_custom(source);
+    }
+    if sees_all || source.searches() {
+        gathering.read_player();
         gathering.offer_pinned();
-        gathering.search_every_section();
-    } else {
-        gathering.run_source(source);
+        gathering.offer_revealed_by_predicates();
+        gathering.search_layers();
+    } else if source.has_all {
+        for slot in gathering.player.world().entities.live_slots() {
+            gathering.offer_if_root(slot);
+        }
     }
     gathering.scratch.forget_offered();
 }
 
 impl<T> Gathering<'_, T> {
-    #[inline]
-    fn run_source(&mut self, source: &Source<T>) {
-        self.offer_custom(source);
-        if source.has_all {
-            for slot in self.player.world().entities.live_slots() {
-                self.offer_if_root(slot);
-            }
-        }
-        if source.searches() {
-            self.read_player();
-            self.offer_pinned();
-            self.offer_revealed_by_predicates();
-            self.search_layers();
-        }
-    }
-
     /// What the user's own sources yield. One that panics keeps what it had yielded.
     #[inline]
     fn offer_custom(&mut self, source: &Source<T>) {

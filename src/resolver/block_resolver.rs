@@ -112,6 +112,7 @@ impl BlockResolver {
     }
 
     /// The entities of both views whose parents differ.
+    #[inline(never)]
     fn find_remounts<T>(
         &mut self,
         job: &Job<'_, T>,

@@ -122,8 +122,8 @@ fn exit_of<T>(slot: Slot, before: &EntityTable<T>, now: &EntityTable<T>) -> Exit
     debug_assert_eq!(before.revisions.numbering, now.revisions.numbering);
     let mut exit = Exit::of(before, slot);
     // The first test nearly always spares the second's cache misses.
-    let still_exists =
-        now.has_same_generations(before.revisions) || now.still_holds(slot, exit.generation.added);
+    let still_exists = now.has_same_generations(before.revisions)
+        || now.still_holds(slot, before.lineages[slot].generation.added);
     if !still_exists {
         exit.mark_removed();
     }

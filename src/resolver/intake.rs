@@ -157,9 +157,7 @@ impl<T> Intake<'_, T> {
             if changes.is_only_a_move()
                 && let (Some(record), Some(index)) = (record, world.players.index_of(id))
             {
-                let description = &mut world.players.states[index].description;
-                description.viewpoints.clone_from(&record.player.viewpoints);
-                world.touch_player(id);
+                world.copy_viewpoints(id, index, &record.player);
             } else {
                 let was_removed = changes.has_removal();
                 written.push(WrittenPlayer { id, was_removed, record: record.cloned() });

@@ -21,11 +21,14 @@ use crate::ranking::Compare;
 pub struct Delta<T = ()>(Box<Contents<T>>);
 
 /// Boxed, because a channel allocates all its places at once.
+///
+/// The remounts come before the lists, where reading them costs no cache line of their own.
+#[repr(C)]
 struct Contents<T> {
     tick: u64,
+    remounts: Option<Box<Remounts>>,
     exited: Exits,
     entered: SmallVec<[OwnedEntry<T>; 3]>,
-    remounts: Option<Box<Remounts>>,
 }
 
 /// Most deltas are this small, and so need no second allocation.
@@ -83,7 +86,7 @@ impl<T> Delta<T> {
 }
 
 impl<T> Contents<T> {
-    #[inline]
+    #[inline(always)]
     fn unless_empty(self) -> Option<Delta<T>> {
         if self.exited.is_empty() && self.entered.is_empty() && self.remounts.is_none() {
             return None;

@@ -9,7 +9,7 @@ use crate::id::EntityId;
 use crate::index::Slot;
 use crate::model::EntityData;
 use crate::sync::Arc;
-use crate::world::{EntityTable, Generation, Placement};
+use crate::world::{EntityTable, Placement, TickStamp};
 
 /// One entity as one player saw it in one tick: an entry of a [`View`](crate::View), a
 /// [`Delta`](crate::Delta) or a [`Packet`](crate::Packet).
@@ -29,7 +29,8 @@ enum Storage<'a, T> {
 pub(crate) struct OwnedEntry<T> {
     id: EntityId,
     placement: Placement,
-    pub generation: Generation,
+    /// When its generation began.
+    pub relinked: TickStamp,
     data: Arc<EntityData<T>>,
     distance: f32,
     priority: f32,
@@ -41,7 +42,7 @@ impl<T> OwnedEntry<T> {
         Self {
             id: table.ids[slot],
             placement: table.placements[slot],
-            generation: table.lineages[slot].generation,
+            relinked: table.lineages[slot].generation.relinked,
             data: table.data(slot).clone(),
             distance,
             priority,

@@ -79,6 +79,9 @@ pub(crate) struct PlayerState {
     /// The nearest first.
     pub zones: SmallVec<[Subscription; 3]>,
     pub has_revealing_zone: bool,
+    /// It gets a new one, which no player has had, whenever its description or its viewpoints
+    /// change. It does not count that what it follows has moved.
+    pub revision: u64,
     pub overrides: Overrides,
     /// The index that it had when its latest view was published, if it has had one.
     pub view_index: Option<PlayerIndex>,
@@ -94,21 +97,24 @@ impl PlayerState {
             scenes: SmallVec::new(),
             zones: SmallVec::new(),
             has_revealing_zone: false,
+            revision: 0,
             overrides: Overrides::default(),
             view_index: None,
         }
     }
 
-    /// Works out all that follows from its description and the rest of the world.
+    /// Works out all that follows from its description and the rest of the world. Returns whether
+    /// it needs a new revision.
     #[inline]
-    pub(super) fn derive<T>(&mut self, entities: &Entities<T>, zones: &Zones) {
-        self.locate_viewpoints(entities);
+    pub(super) fn derive<T>(&mut self, entities: &Entities<T>, zones: &Zones) -> bool {
+        let has_new_viewpoints = self.locate_viewpoints(entities);
         self.list_scenes();
         self.overrides.find_slots(entities);
         self.has_revealing_zone = false;
         if !self.zones.is_empty() {
             self.measure_zones(zones);
         }
+        has_new_viewpoints
     }
 
     #[inline]
@@ -136,7 +142,10 @@ impl PlayerState {
     }
 
     /// Overwrites the last tick's viewpoints in place, so that each can start from its old slot.
-    fn locate_viewpoints<T>(&mut self, entities: &Entities<T>) {
+    /// Returns whether they differ in more than their positions.
+    fn locate_viewpoints<T>(&mut self, entities: &Entities<T>) -> bool {
+        let old_len = self.viewpoints.len();
+        let mut has_changed = false;
         let mut len = 0;
         for viewpoint in &self.description.viewpoints {
             let located = match *viewpoint {
@@ -150,12 +159,16 @@ impl PlayerState {
             };
             let Some(located) = located else { continue };
             match self.viewpoints.get_mut(len) {
-                Some(last) => *last = located,
+                Some(last) => {
+                    has_changed |= last.followed != located.followed || last.scene != located.scene;
+                    *last = located;
+                }
                 None => self.viewpoints.push(located),
             }
             len += 1;
         }
         self.viewpoints.truncate(len);
+        has_changed || len != old_len
     }
 
     /// Starts loading what resolving it reads.
@@ -163,11 +176,13 @@ impl PlayerState {
     pub fn prefetch(&self) {
         prefetch(&self.description);
         prefetch(&self.description.groups);
+        prefetch(&self.description.sees_all);
         prefetch(&self.viewpoints);
         prefetch(&self.scenes);
         prefetch(&self.zones);
         prefetch(&self.overrides);
         prefetch(&self.registration);
+        prefetch(&self.revision);
     }
 
     /// Starts loading what deriving it reads of the entities that it last followed.

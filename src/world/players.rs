@@ -26,6 +26,7 @@ pub(crate) struct Players {
     pub indexes: Arc<PlayerIndexes>,
     /// The indexes whose players may have another `view_index`.
     displaced: BitSet<PlayerIndex>,
+    last_revision: u64,
 }
 
 impl Players {
@@ -78,6 +79,13 @@ impl Players {
         self.states.trim();
     }
 
+    /// Call it when a player's description or viewpoints have changed.
+    #[inline]
+    pub(super) fn revise(&mut self, index: PlayerIndex) {
+        self.last_revision += 1;
+        self.states[index].revision = self.last_revision;
+    }
+
     /// Replaces a description, and tells `zones` of the subscriptions that this changes.
     pub(super) fn describe(
         &mut self,
@@ -85,6 +93,7 @@ impl Players {
         description: Player,
         zones: &mut Zones,
     ) -> SubscriptionChanges {
+        self.revise(index);
         let state = &mut self.states[index];
         let changes = SubscriptionChanges {
             left: difference(&state.description.zones, &description.zones),

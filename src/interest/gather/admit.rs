@@ -40,11 +40,16 @@ pub(super) fn admit(
     candidates: &mut Candidates,
 ) {
     candidates.reserve(buffers.hits.len);
-    vectorized!(level, simd => admit_kernel(simd, admission, scratch, buffers, candidates));
+    // A test of this inside the kernel's loop costs a world without radii 0.3% of a tick.
+    if admission.has_radii {
+        vectorized!(level, simd => admit_kernel::<_, true>(simd, admission, scratch, buffers, candidates));
+    } else {
+        vectorized!(level, simd => admit_kernel::<_, false>(simd, admission, scratch, buffers, candidates));
+    }
 }
 
 #[inline(always)]
-fn admit_kernel<S: Simd>(
+fn admit_kernel<S: Simd, const HAS_RADII: bool>(
     simd: S,
     admission: Admission,
     scratch: &SlotScratch,
@@ -67,7 +72,7 @@ fn admit_kernel<S: Simd>(
         let notes = scratch.read_notes(simd, &hit_slots[at..]);
         let slots: S::u32s = load(simd, hit_slots, at);
         let mut distances = load::<S, S::f32s>(simd, squared_distances, at).sqrt();
-        if admission.has_radii {
+        if HAS_RADII {
             distances = (distances - load::<S, S::f32s>(simd, radii, at)).max(0.0);
         }
         let effective = admission.hysteresis.effective_lanes::<S>(distances, notes.was_visible);

@@ -19,6 +19,10 @@ const FEW_SCENES: usize = 4;
 impl<T> Gathering<'_, T> {
     #[inline]
     pub(super) fn search_layers(&mut self) {
+        if self.player.sees_all() {
+            self.search_every_section();
+            return;
+        }
         if !self.has_few_scenes() {
             for &group in self.player.groups() {
                 self.reads.add(Subject::Group(group));
@@ -87,7 +91,7 @@ impl<T> Gathering<'_, T> {
 
     /// For a player who sees all, and so has every root revealed to it.
     #[cold]
-    pub(super) fn search_every_section(&mut self) {
+    fn search_every_section(&mut self) {
         self.reads.add(Subject::Anything);
         let index = &self.player.world().search_index;
         for section in index.sections() {

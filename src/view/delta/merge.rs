@@ -5,7 +5,7 @@ use crate::collections::{HashMap, HashSet};
 use crate::frame::{Exit, Remounts};
 use crate::id::EntityId;
 use crate::view::seen::OwnedEntry;
-use crate::world::Generation;
+use crate::world::TickStamp;
 
 impl<T> Delta<T> {
     /// `None` if they come to nothing.
@@ -26,7 +26,7 @@ struct Merged<T> {
     tick: u64,
     exited: Vec<Option<Exit>>,
     entered: Vec<Option<OwnedEntry<T>>>,
-    exit_places: HashMap<(EntityId, Generation), usize>,
+    exit_places: HashMap<(EntityId, TickStamp), usize>,
     enter_places: HashMap<EntityId, usize>,
     /// For the entities that the client holds at both ends, if they may have changed parents.
     parents: HashMap<EntityId, Parents>,
@@ -88,13 +88,13 @@ impl<T> Merged<T> {
         if let Some(parents) = self.parents.remove(&exit.id()) {
             exit.set_parent(parents.first);
         }
-        self.exit_places.insert((exit.id(), exit.generation), self.exited.len());
+        self.exit_places.insert((exit.id(), exit.relinked), self.exited.len());
         self.exited.push(Some(exit));
     }
 
     fn add_enter(&mut self, entry: OwnedEntry<T>) {
         let id = entry.seen().id();
-        if let Some(place) = self.exit_places.remove(&(id, entry.generation))
+        if let Some(place) = self.exit_places.remove(&(id, entry.relinked))
             && let Some(exit) = self.exited[place].take()
         {
             // It may have been remounted while it was out of view.
