@@ -74,7 +74,8 @@ pub struct Resolver<T = ()> {
     shared: Arc<Shared<T>>,
     chain: InterestChain<T>,
 
-    world: World<T>,
+    /// Boxed, because each move of a resolver takes room on a loom model's small stack.
+    world: Box<World<T>>,
     /// By player index.
     outputs: Vec<PlayerOutput<T>>,
     /// The latest views.
@@ -109,7 +110,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         let config = shared.ingest.config.clone();
         Ok(Self {
             workers: Workers::new(config.workers(), shared.panics.clone())?,
-            world: World::new(config, level, 0, chain.final_restrictions()),
+            world: Box::new(World::new(config, level, 0, chain.final_restrictions())),
             shared,
             chain,
             outputs: Vec::new(),
@@ -309,8 +310,8 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         publisher.clear();
         publisher.end();
         publisher.publish(StoredFrame::empty(self.world.tick), || ());
-        let World { config, level, tick, .. } = &self.world;
-        self.world = World::new(config.clone(), *level, *tick, self.chain.final_restrictions());
+        let World { config, level, tick, .. } = &*self.world;
+        *self.world = World::new(config.clone(), *level, *tick, self.chain.final_restrictions());
         self.outputs = Vec::new();
         self.views = Arc::default();
         self.replaced_views = None;

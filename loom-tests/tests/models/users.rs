@@ -136,6 +136,13 @@ fn with_little_stack(model: fn()) {
     });
 }
 
+/// An unoptimised build copies a value into every frame that passes it on.
+#[test]
+fn what_a_model_holds_by_value_is_small() {
+    assert!(size_of::<Resolver>() <= 1 << 10, "{}", size_of::<Resolver>());
+    assert!(size_of::<Replicator>() <= 1 << 10, "{}", size_of::<Replicator>());
+}
+
 #[test]
 fn the_managers_api_fits_in_a_models_stack() {
     with_little_stack(|| {
