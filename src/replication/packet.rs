@@ -150,14 +150,19 @@ impl<T> Packet<'_, T> {
 
 impl<T> fmt::Debug for Packet<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Packet")
-            .field("id", &self.id)
-            .field("tick", &self.tick())
-            .field("detached", &self.detached())
-            .field("exits", &self.exits())
-            .field("enters", &self.enters().collect::<Vec<_>>())
-            .field("attached", &self.attached())
-            .field("updates", &self.updates().collect::<Vec<_>>())
-            .finish()
+        // Most packets mount nobody, so those two lists are shown only when they hold something.
+        let mut fields = f.debug_struct("Packet");
+        fields.field("id", &self.id);
+        fields.field("tick", &self.tick());
+        if !self.detached().is_empty() {
+            fields.field("detached", &self.detached());
+        }
+        fields.field("exits", &self.exits());
+        fields.field("enters", &self.enters().collect::<Vec<_>>());
+        if !self.attached().is_empty() {
+            fields.field("attached", &self.attached());
+        }
+        fields.field("updates", &self.updates().collect::<Vec<_>>());
+        fields.finish()
     }
 }

@@ -108,12 +108,17 @@ impl<T> Clone for Delta<T> {
 
 impl<T> fmt::Debug for Delta<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Delta")
-            .field("tick", &self.0.tick)
-            .field("detached", &self.detached())
-            .field("exited", &self.0.exited)
-            .field("entered", &self.entered())
-            .field("attached", &self.attached())
-            .finish()
+        // Most deltas mount nobody, so those two lists are shown only when they hold something.
+        let mut fields = f.debug_struct("Delta");
+        fields.field("tick", &self.0.tick);
+        if !self.detached().is_empty() {
+            fields.field("detached", &self.detached());
+        }
+        fields.field("exited", &self.0.exited);
+        fields.field("entered", &self.entered());
+        if !self.attached().is_empty() {
+            fields.field("attached", &self.attached());
+        }
+        fields.finish()
     }
 }
