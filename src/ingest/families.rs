@@ -48,6 +48,23 @@ impl Families {
         self.children.get(&link)
     }
 
+    /// Those within [`MAX_DEPTH`] steps below `id` that are attached to their own parents.
+    pub fn attached_descendants(&self, id: EntityId) -> Vec<EntityId> {
+        let mut attached = Vec::new();
+        let mut level = Vec::from_iter(self.all_children(id));
+        for _ in 0..MAX_DEPTH {
+            attached.extend(level.iter().filter(|&child| self.links[child].is_attachment));
+            let below = level.iter().flat_map(|&parent| self.all_children(parent));
+            // Parents that were named by `child_of` may lead back to the start.
+            level = below.filter(|&child| child != id).collect();
+        }
+        attached
+    }
+
+    fn all_children(&self, parent: EntityId) -> impl Iterator<Item = EntityId> {
+        self.children(Link::child_of(parent)).chain(self.children(Link::attachment_to(parent)))
+    }
+
     /// With `None` it is a root, or is removed.
     pub fn set_link(&mut self, child: EntityId, link: Option<Link>) {
         if let Some(old) = self.links.remove(&child) {

@@ -9,7 +9,7 @@ use super::{Ingest, Lease, PlayerRecord};
 use crate::collections::{insert_sorted, remove_sorted};
 use crate::geometry::Position;
 use crate::id::{EntityId, PlayerId, Registration, SceneId};
-use crate::model::{Attributes, Entity, EntityData, Interest, Player, Write, Zone};
+use crate::model::{Entity, EntityData, Interest, Player, Write, Zone};
 use crate::sync::Arc;
 
 /// What writes did. It owns the user values that they replaced, so drop it under no lock.
@@ -101,11 +101,7 @@ impl<T, C: Clone> Transaction<'_, T, C> {
     }
 
     fn remove_entity(&mut self, id: EntityId) -> bool {
-        // Each finds its root before any is detached, so that their order cannot matter.
-        let riders = self.registry.families.children(Link::attachment_to(id));
-        for (rider, root) in Vec::from_iter(riders.map(|rider| (rider, self.root_of(rider)))) {
-            self.make_root(rider, root);
-        }
+        self.set_down_riders(id);
         let Some(old) = self.ingest.entities.remove(&self.registry, &id) else { return false };
         self.outcome.replaced_data.push(old);
         self.registry.counts.entities -= 1;
@@ -115,12 +111,23 @@ impl<T, C: Clone> Transaction<'_, T, C> {
         true
     }
 
+    /// Detaches the riders of an entity that is about to go. Those farther down stay attached, but
+    /// take their root's whereabouts too, since they may have no root when their own parents go.
+    fn set_down_riders(&mut self, mount: EntityId) {
+        // Each finds its root before any is detached, so that their order cannot matter.
+        let riders = self.registry.families.attached_descendants(mount).into_iter();
+        for (rider, root) in Vec::from_iter(riders.map(|rider| (rider, self.root_of(rider)))) {
+            let link = self.registry.families.link(rider);
+            self.remount(rider, link.filter(|link| link.parent != mount), root);
+        }
+    }
+
     fn attach(&mut self, child: EntityId, parent: EntityId) -> bool {
         let link = Some(Link::attachment_to(parent));
         if self.registry.families.link(child) == link {
             return false;
         }
-        self.remount(child, link, |_, _| ());
+        self.remount(child, link, None);
         true
     }
 
@@ -128,7 +135,7 @@ impl<T, C: Clone> Transaction<'_, T, C> {
         if self.registry.families.link(child).is_none() {
             return false;
         }
-        self.make_root(child, self.root_of(child));
+        self.remount(child, None, self.root_of(child));
         true
     }
 
@@ -138,28 +145,17 @@ impl<T, C: Clone> Transaction<'_, T, C> {
         self.ingest.entities.read(&root, |data, position| (data.attributes().scene, position))
     }
 
-    /// With `None` it keeps its own position and scene.
-    fn make_root(&mut self, child: EntityId, at: Option<Whereabouts>) {
-        self.remount(child, None, |attributes, position| {
-            if let Some(whereabouts) = at {
-                (attributes.scene, *position) = whereabouts;
-            }
-        });
-    }
-
-    /// Changes a live entity's parent, and whatever `edit` does, while it stays the same entity.
-    fn remount(
-        &mut self,
-        id: EntityId,
-        link: Option<Link>,
-        edit: impl FnOnce(&mut Attributes, &mut Position),
-    ) {
+    /// Changes a live entity's parent while it stays the same entity. With no whereabouts, it keeps
+    /// its own.
+    fn remount(&mut self, id: EntityId, link: Option<Link>, at: Option<Whereabouts>) {
         self.ingest.entities.edit(&self.registry, &id, |entry| {
             entry.change(Changes::REWRITTEN, |data, position| {
                 // The new data shares the payload, so no user value is dropped here.
                 let attributes = EntityData::attributes_mut(data);
                 attributes.parent = link.map(|link| link.parent);
-                edit(attributes, position);
+                if let Some(whereabouts) = at {
+                    (attributes.scene, *position) = whereabouts;
+                }
             });
         });
         self.registry.families.set_link(id, link);

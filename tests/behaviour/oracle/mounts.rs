@@ -18,9 +18,17 @@ impl Model {
     }
 
     pub fn remove_thing(&mut self, id: u64) {
-        let is_rider = |(_, thing): &(&u64, &Thing)| thing.is_attached && thing.parent == Some(id);
-        let riders = self.things.iter().filter(is_rider);
-        let riders: Vec<_> = riders.map(|(&rider, _)| (rider, self.detached(rider))).collect();
+        let mut riders = Vec::new();
+        for (&rider, thing) in self.things.iter().filter(|(_, thing)| thing.is_attached) {
+            let mut ancestors =
+                std::iter::successors(thing.parent, |id| self.things.get(id)?.parent).take(8);
+            if thing.parent == Some(id) {
+                riders.push((rider, self.detached(rider)));
+            } else if ancestors.any(|ancestor| ancestor == id) {
+                let Thing { at, scene, .. } = self.detached(rider);
+                riders.push((rider, Thing { at, scene, ..thing.clone() }));
+            }
+        }
         self.remounted.extend(riders.iter().map(|&(rider, _)| rider));
         self.things.extend(riders);
         if self.things.remove(&id).is_some() {
