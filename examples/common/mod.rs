@@ -128,8 +128,11 @@ impl Session {
     /// Everyone in earshot hears it, even in a crowd where the cap keeps the speaker out of view.
     fn say(&self, text: &str) -> Result<(), Failure> {
         let manager = &self.game.manager;
-        let speaker = manager.entity(self.avatar()).ok_or("the player has logged out")?;
-        let listeners = manager.frame().players_within(None, speaker.position(), EARSHOT);
+        let frame = manager.frame();
+        // The frame knows where a rider is, but not yet of an avatar that has just been added.
+        let speaker = frame.entity(self.avatar()).or_else(|| manager.entity(self.avatar()));
+        let speaker = speaker.ok_or("the player has logged out")?;
+        let listeners = frame.players_within(speaker.scene(), speaker.position(), EARSHOT);
         let ears = self.game.ears.lock().unwrap();
         for ear in listeners.filter_map(|(player, _)| ears.get(&player)) {
             // A listener who is far behind misses the line, and delays nobody.

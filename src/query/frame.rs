@@ -7,7 +7,7 @@ use super::nearby::Nearby;
 use crate::frame::StoredFrame;
 use crate::geometry::Position;
 use crate::id::{EntityId, PlayerId, SceneId};
-use crate::model::Entity;
+use crate::model::{Entity, EntityData};
 use crate::sync::Arc;
 use crate::view::View;
 
@@ -53,12 +53,20 @@ impl<T> Frame<T> {
         self.0.tick
     }
 
-    /// The entity as this tick saw it. A child has its root's position, which means nothing if it
-    /// has no live root.
+    /// The entity as this tick saw it. A child has its root's position, scene and radius, which mean
+    /// nothing if it has no live root.
     pub fn entity(&self, id: EntityId) -> Option<Entity<T>> {
         let table = &self.0.views.table;
         let slot = table.slot_of(id)?;
-        Some(Entity { position: table.placements[slot].position, data: table.data(slot).clone() })
+        let mut data = table.data(slot).clone();
+        let root = table.lineages[slot].root;
+        if root != slot {
+            let of_root = table.data(root).attributes();
+            let own = EntityData::attributes_mut(&mut data);
+            own.scene = of_root.scene;
+            own.radius = of_root.radius;
+        }
+        Some(Entity { position: table.placements[slot].position, data })
     }
 
     /// The entities whose edges are within `radius`, inclusive, by distance and then id. A child is

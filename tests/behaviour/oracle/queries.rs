@@ -90,7 +90,11 @@ impl Held {
             self.model.things.get(&id).map(|thing| (thing.data, thing.parent.map(EntityId)))
         );
         if let Some(root) = self.model.root(id) {
-            assert_eq!(entity.unwrap().position().to_array(), root.at);
+            let entity = entity.unwrap();
+            assert_eq!(
+                (entity.position().to_array(), entity.scene(), entity.radius()),
+                (root.at, root.scene.map(SceneId), root.radius)
+            );
         }
         let mut observers = Vec::new();
         for (player, view) in &self.views {
