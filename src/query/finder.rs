@@ -78,10 +78,10 @@ impl Finder {
         accepts: &mut dyn FnMut(Slot, f32) -> bool,
     ) -> Option<(Slot, f32)> {
         let EntitySearch { index, scene, position, radius, .. } = *search;
-        let mut unasked = 0;
+        let mut total = 0;
         let mut spacing = search.typical_distance;
         for layer in index.layers(scene) {
-            unasked += index.grids.len(layer.grid);
+            total += index.grids.len(layer.grid);
             if let Some(own) = index.grids.spacing_at(layer.grid, position) {
                 spacing = spacing.min(own);
             }
@@ -89,6 +89,7 @@ impl Finder {
 
         let mut reach = (FIRST_REACH * spacing).max(LEAST_REACH).min(radius);
         let mut searched = None;
+        let mut unasked = total;
         while unasked > 0 && searched != Some(radius) {
             self.find(search, reach, searched);
             if let Some(found) = self.first_accepted(search, accepts) {
@@ -97,6 +98,11 @@ impl Finder {
             unasked -= self.len;
             searched = Some(reach);
             reach = (GROWTH * reach).min(radius);
+            // Each search covers the earlier ones again. When that is most of the world, finishing
+            // at once is cheaper than stepping out to a straggler.
+            if unasked < total / 2 {
+                reach = radius;
+            }
         }
         None
     }
