@@ -10,10 +10,12 @@ mod dispose;
 mod errors;
 mod events;
 mod explanations;
+mod gameplay;
 #[cfg(feature = "inspector")]
 mod inspector;
 mod interactions;
 mod metrics;
+mod mounts;
 mod oracle;
 mod packets;
 mod ranking;
