@@ -40,6 +40,29 @@ impl Game {
     }
 }
 
+/// Ordinary views of so many ticks would pin a table each.
+fn check_compacted_views(game: &mut Game) {
+    const WATCHER: PlayerId = PlayerId(1);
+    let world = 1000..101_000;
+    world.clone().for_each(|id| game.add(id, [(id - 1000) as f32 * 4.0, 5000.0]));
+    let viewer = game.manager.register_player(WATCHER, Player::at([0.0, 5000.0])).unwrap();
+    let mut history = Vec::new();
+    for tick in 0..100 {
+        game.manager.set_entity_data(EntityId(1000), vec![tick; 32]).unwrap();
+        game.resolver.tick();
+        history.push(viewer.view().compact());
+    }
+    assert!(history.iter().all(|view| view.len() == 26));
+
+    // Any table that the views pinned would now be theirs alone.
+    world.for_each(|id| game.remove(id));
+    game.manager.unregister_player(WATCHER).unwrap();
+    let with_history = game.settled_usage();
+    drop(history);
+    let held = with_history - game.settled_usage();
+    assert!(held < 1 << 20, "100 compacted views held {held} bytes");
+}
+
 #[test]
 fn memory_returns_to_where_it_began() {
     let _watchdog = watchdog::Watchdog::start();
@@ -101,6 +124,19 @@ fn memory_returns_to_where_it_began() {
         game.resolver.tick();
         (100..10_100).for_each(|id| game.remove(id));
     });
+    game.leaves_nothing("queries, as 20,000 scenes and mounts come and go", |game| {
+        for n in 100..20_100 {
+            let mount = Entity::at([0.0, 0.0]).in_scene(SceneId(n)).with_radius(1.0);
+            game.manager.update_entity(EntityId(n), mount).unwrap();
+            game.manager.attach(EntityId(5), EntityId(n)).unwrap();
+            game.resolver.tick();
+            let frame = game.manager.frame();
+            assert!(frame.entity(EntityId(n)).is_some());
+            assert_eq!(frame.within(SceneId(n), [0.0, 0.0], 0.0).len(), 2);
+            game.remove(n);
+        }
+    });
+    game.leaves_nothing("compacted views of a large world", check_compacted_views);
 
     let before = game.settled_usage();
     for n in 100..300_000 {

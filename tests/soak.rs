@@ -1,5 +1,7 @@
 //! Everything at once, on real threads: 64 writers and 1,000 readers, reused ids, reconnects,
-//! stalls, panics, and a dispose under load. `PURVIEW_SOAK_SECONDS` sets how long it runs.
+//! mounts, queries, stalls, panics, and a dispose under load.
+//!
+//! `PURVIEW_SOAK_SECONDS` sets how long it runs.
 
 #[path = "behaviour/watchdog.rs"]
 #[allow(dead_code, reason = "the soak sets its own time")]
@@ -41,6 +43,22 @@ fn place(rng: &mut Rng) -> [f32; 2] {
     [rng.f32() * 1000.0, rng.f32() * 1000.0]
 }
 
+/// Other writers are building the same trees, so a loop or too deep a tree may be refused.
+fn mount(manager: &InterestManager<u32>, rider: EntityId, mount: EntityId) -> Result<()> {
+    manager.attach(rider, mount).or_else(|error| match error.kind() {
+        ErrorKind::InvalidValue | ErrorKind::LimitExceeded => Ok(()),
+        _ => Err(error),
+    })
+}
+
+/// The frame's two indexes must agree with each other, and with its table.
+fn check_query(frame: &Frame<u32>, at: Position) {
+    for hit in frame.within(None, at, 20.0) {
+        assert_eq!(hit.distance(), at.distance(hit.position()));
+        assert_eq!(frame.entity(hit.id()).unwrap().position(), hit.position());
+    }
+}
+
 fn write(manager: &InterestManager<u32>, writer: u64, totals: &Totals) -> Result<()> {
     let mut rng = Rng::with_seed(writer);
     loop {
@@ -58,6 +76,12 @@ fn write(manager: &InterestManager<u32>, writer: u64, totals: &Totals) -> Result
             2 => manager.update_entity(id, entity.child_of(EntityId(id.0 / 2))),
             3..6 => manager.update_entity(id, entity),
             6 => manager.modify_entity(id, |entity| entity.with_boost(rng.f32())),
+            7 => mount(manager, id, EntityId(id.0 / 2)),
+            8 => manager.detach(id).map(drop),
+            9 => {
+                check_query(&manager.frame(), entity.position());
+                Ok(())
+            }
             _ => manager.move_entity(id, entity.position()),
         };
         result.or_else(|error| {
@@ -94,6 +118,9 @@ fn read(manager: &InterestManager<u32>, player: u64, totals: &Totals) -> Result<
                         .all(|seen| seen.parent().is_none_or(|parent| held.contains(&parent))
                             && held.insert(seen.id()))
                 );
+                for link in delta.attached() {
+                    assert!(held.contains(&link.child()) && held.contains(&link.parent()));
+                }
                 let view = viewer.view();
                 // A dispose empties every view at once, and changes the count first.
                 if view.tick() == delta.tick()

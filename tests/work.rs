@@ -13,11 +13,13 @@ const NEW: EntityId = EntityId(u64::MAX);
 type Write = fn(&InterestManager) -> Result<()>;
 
 /// Together they leave the world as they found it.
-const WRITES: [(&str, Write); 10] = [
+const WRITES: [(&str, Write); 12] = [
     ("move", |manager| manager.move_entity(SEEN, [0.0, 21.0])),
     ("payload", |manager| manager.set_entity_data(SEEN, ())),
     ("spawn", |manager| manager.update_entity(NEW, Entity::at([5.0, 5.0]))),
     ("reparent", |manager| manager.update_entity(NEW, Entity::at([5.0, 5.0]).child_of(SEEN))),
+    ("detach", |manager| manager.detach(NEW).map(drop)),
+    ("attach", |manager| manager.attach(NEW, SEEN)),
     ("remove", |manager| manager.remove_entity(NEW).map(drop)),
     ("hide", |manager| manager.hide(NEAR, SEEN)),
     ("clear", |manager| manager.clear_override(NEAR, SEEN).map(drop)),
@@ -65,6 +67,9 @@ fn each_write_resolves_only_the_players_near_it() {
     for (_, write) in WRITES {
         write(&manager).unwrap();
         resolver.tick();
+        // From then on, ticks also keep the indexes that these two make.
+        let frame = manager.frame();
+        assert!(frame.entity(SEEN).is_some() && frame.within(None, [0.0, 0.0], 50.0).len() > 0);
     }
     for (name, write) in WRITES {
         write(&manager).unwrap();

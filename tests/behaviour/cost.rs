@@ -263,3 +263,31 @@ fn a_player_in_many_scenes_sees_what_appears_for_its_group_in_any() {
         assert!(v.sees().contains(&id) && v.sees().contains(&(10 + id)), "{:?}", v.sees());
     }
 }
+
+#[test]
+fn a_huge_entity_and_a_capped_spectator_widen_no_search() {
+    let (manager, mut resolver) = still_world(40_000, builder());
+    let mut considered = || {
+        manager.modify_entity(EntityId(1), |entity| entity.with_data(())).unwrap();
+        resolver.tick().considered()
+    };
+    let plain = considered();
+    let players = manager.stats().players() as u64;
+
+    manager.update_entity(EntityId(u64::MAX), on_x(0.0).with_radius(1e6)).unwrap();
+    assert_eq!(considered(), plain + players);
+    manager.register_player(W, Player::at([900.0, 900.0]).sees_all().with_cap(CAP)).unwrap();
+    considered();
+    assert!(considered() < plain + players + 2 * CAP as u64);
+}
+
+#[test]
+fn a_new_default_resolves_only_the_players_who_have_it() {
+    let (manager, mut resolver) = still_world(10_000, builder());
+    manager.set_cap(PlayerId(0), 5).unwrap();
+    resolver.tick();
+    manager.set_default_cap(7).unwrap();
+    assert_eq!(resolver.tick().resolved(), manager.stats().players() as u64 - 1);
+    manager.set_default_cap(7).unwrap();
+    assert_eq!(resolver.tick().resolved(), 0);
+}
