@@ -4,6 +4,7 @@
 //! with what it is compared with.
 
 mod crowds;
+mod gameplay;
 mod one_change;
 mod readers;
 mod stage;
@@ -51,6 +52,13 @@ pub const CASES: &[Case] = &[
         unit: "ms",
         target: 3.0,
         measure: crowds::varied_ranges,
+    },
+    Case {
+        name: "radii-varied",
+        description: "a crowd with varied radii, against the plain crowd",
+        unit: "ms",
+        target: 3.0,
+        measure: crowds::varied_radii,
     },
     Case {
         name: "owner-only",
@@ -240,6 +248,55 @@ pub const CASES: &[Case] = &[
         unit: "ms",
         target: 2.0,
         measure: sweeps::presses,
+    },
+    Case {
+        name: "sizes",
+        description: "`uniform` with mixed radii and one of 100,000, against none",
+        unit: "ms",
+        target: 2.0,
+        measure: gameplay::sizes,
+    },
+    Case {
+        name: "spectators",
+        description: "`uniform` with 100 players who see all, against none",
+        unit: "ms",
+        target: 1.1,
+        measure: gameplay::spectators,
+    },
+    Case {
+        name: "remounts",
+        description: "`uniform` as 1,000 players mount or dismount each tick, against none",
+        unit: "ms",
+        target: 2.0,
+        measure: gameplay::remounts,
+    },
+    Case {
+        name: "queried-uniform",
+        description: "`uniform` once it has been queried, against never",
+        unit: "ms",
+        target: 1.25,
+        measure: gameplay::queried_uniform,
+    },
+    Case {
+        name: "queried-spawns",
+        description: "`spawns` once it has been queried, against never",
+        unit: "ms",
+        target: 1.25,
+        measure: gameplay::queried_spawns,
+    },
+    Case {
+        name: "first-query",
+        description: "the first `entity` and `within` on a table of `scenery`, against a tick",
+        unit: "ms",
+        target: 2.0,
+        measure: gameplay::first_query,
+    },
+    Case {
+        name: "first-chat",
+        description: "the first `players_within` after a tick of `uniform`, against that tick",
+        unit: "ms",
+        target: 0.25,
+        measure: gameplay::first_chat,
     },
     Case {
         name: "worst-uniform",

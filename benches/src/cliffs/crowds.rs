@@ -41,6 +41,11 @@ pub fn equal_boosts() -> (f64, f64) {
     with_entities(|_, entity| entity.with_boost(2.0))
 }
 
+pub fn varied_radii() -> (f64, f64) {
+    let mut rng = Rng::with_seed(1);
+    with_entities(|_, entity| entity.with_radius(3.0 * rng.f32()))
+}
+
 pub fn varied_boosts() -> (f64, f64) {
     let mut rng = Rng::with_seed(1);
     with_entities(|_, entity| entity.with_boost(5.0 * rng.f32()))
