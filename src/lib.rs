@@ -74,6 +74,10 @@ compile_error!(
 #[doc = include_str!("../README.md")]
 struct Readme;
 
+#[cfg(doctest)]
+#[doc = include_str!("../docs/gameplay.md")]
+struct Gameplay;
+
 /// The version that [`Viewer::deltas`] comes from, for its `select!` and its errors.
 pub use crossbeam_channel;
 /// The version whose `Meter` [`Builder::meter`] takes.

@@ -142,7 +142,8 @@ impl Player {
         &self.groups
     }
 
-    /// Whether [`passive`](Self::passive) is set. One who sees all goes unnoticed without it.
+    /// Whether [`passive`](Self::passive) is set. [`sees_all`](Self::sees_all) has that effect too,
+    /// but does not set it.
     pub fn is_passive(&self) -> bool {
         self.passive
     }
