@@ -107,7 +107,7 @@ INTAKE = [
         "adding again erases the removal",
         "an_entity_that_is_removed_and_added_again_exits_and_enters",
         "ingest/status.rs",
-        before("self.0 = (self.0 & !EPOCH) | epoch | changes.0;", "self.0 &= !CHANGES;"),
+        before("let most = changes.0.max(self.0 & CHANGES);", "self.0 &= !CHANGES;"),
     ),
     Bug(
         "a batch lets go of the structure lock after its first write",

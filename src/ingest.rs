@@ -99,13 +99,13 @@ impl<T, C: Clone> Ingest<T, C> {
             if entry.position().bits() == to.bits() {
                 return lease.is_none_or(Lease::holds);
             }
-            entry.change_under(lease, Changes::MOVED, |_, position| *position = to).is_some()
+            entry.change_under(lease, Changes::MOVED, |_, position, _| *position = to).is_some()
         });
         is_accepted.unwrap_or(false)
     }
 
-    /// Gives the entity the payload of `data`, and leaves its old data there. Returns whether that
-    /// was accepted.
+    /// Gives the entity the payload of `data`, which is new, and leaves its old data there. Returns
+    /// whether that was accepted.
     pub fn try_swap_payload(
         &self,
         id: EntityId,
@@ -113,7 +113,11 @@ impl<T, C: Clone> Ingest<T, C> {
         lease: Option<&Lease>,
     ) -> bool {
         let swapped = self.entities.edit(&self.epochs, &id, |entry| {
-            entry.change_under(lease, Changes::REWRITTEN, |live, _| {
+            entry.change_under(lease, Changes::PARTS, |live, _, earlier| {
+                // The tick sees only the last payload, which must therefore speak for them all.
+                if earlier.has_known_parts() {
+                    EntityData::add_changed_parts(data, live.changed_parts());
+                }
                 EntityData::swap_payload(live, data);
             })
         });
@@ -164,7 +168,9 @@ impl<T, C: Clone> Ingest<T, C> {
                 return false;
             }
             if !is_live_one(entity) {
-                entry.change(Changes::REWRITTEN, |data, position| {
+                let keeps_payload = entity.data.shares_payload_with(entry.value());
+                let changes = if keeps_payload { Changes::REWRITTEN } else { Changes::REPLACED };
+                entry.change(changes, |data, position| {
                     std::mem::swap(data, &mut entity.data);
                     std::mem::swap(position, &mut entity.position);
                 });
@@ -189,7 +195,7 @@ impl<T, C: Clone> Ingest<T, C> {
                 }
                 changes = Changes::MOVED;
             }
-            entry.change_under(lease, changes, |record, ()| edit.apply(&mut record.player))
+            entry.change_under(lease, changes, |record, (), _| edit.apply(&mut record.player))
         })?
     }
 

@@ -100,7 +100,7 @@ pub use interaction::{Snapshot, StepReport, Sweeper, conditions};
 pub use interest::{InterestChain, Offers, Resolution, Rule, Source, rule_fn, source_fn};
 pub use manager::{Batch, Builder, InterestManager, Stats, Writer};
 pub use metrics::TickReport;
-pub use model::{Entity, Interest, Player, Viewpoint, Zone};
+pub use model::{Entity, Interest, Part, Parts, Player, Viewpoint, Zone};
 pub use query::{Frame, Nearby};
 pub use replication::{Packet, PacketId, ReplicationRate, Replicator, Sending};
 pub use resolver::{Caller, Explanation, Reason, Resolver, ResolverHandle};

@@ -10,19 +10,24 @@
 //!                          └── Arc<Attributes> ── scene, parent, owner, audience, range, boost ..
 //! ```
 //!
-//! An entity is split by how often each part changes. A move replaces only the position, so every
+//! An entity is split by how often each piece changes. A move replaces only the position, so every
 //! tick shares the same data, and a new payload shares the same attributes.
 #![deny(clippy::wildcard_enum_match_arm)]
 
+mod access;
 mod entity;
 mod interest;
+mod part;
 mod player;
 mod write;
 mod zone;
 
+pub(crate) use access::{Access, PartReader};
 pub use entity::Entity;
 pub(crate) use entity::{Attributes, EntityData, MAX_DEPTH};
 pub use interest::Interest;
+pub(crate) use part::{ChangedParts, MOST_PARTS};
+pub use part::{Part, Parts};
 pub(crate) use player::PlayerEdit;
 pub use player::{Player, Viewpoint};
 pub(crate) use write::Write;

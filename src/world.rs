@@ -28,6 +28,7 @@
 mod entities;
 mod flags;
 mod free_slots;
+mod history;
 mod hot_attributes;
 mod layer;
 mod locality;
@@ -48,6 +49,7 @@ mod zones;
 use std::fmt;
 
 pub(crate) use flags::EntityFlags;
+pub(crate) use history::{EntityChange, TickStamp, Ticks};
 pub(crate) use layer::{Audience, FinalRestrictions, Layer, Reach};
 pub(crate) use player_state::{LocatedViewpoint, PlayerState, Subscription};
 pub(crate) use players::{PlayerIndexes, SubscriptionChanges};
@@ -55,7 +57,7 @@ pub(crate) use query_index::QueryIndex;
 pub use refs::{EntityRef, PlayerRef};
 pub(crate) use renumbering::Renumbering;
 pub(crate) use search_index::Section;
-pub(crate) use table::{EntityTable, Placement, Revisions, TickStamp};
+pub(crate) use table::{EntityTable, Placement, Revisions};
 
 use self::entities::Entities;
 use self::layer::Classifier;
@@ -168,7 +170,7 @@ impl<T> World<T> {
     /// For a player whose description has changed in nothing else.
     #[inline]
     pub(crate) fn copy_viewpoints(&mut self, id: PlayerId, index: PlayerIndex, from: &Player) {
-        self.players.states[index].description.viewpoints.clone_from(&from.viewpoints);
+        self.players.states[index].copy_viewpoints(from);
         self.players.revise(index);
         self.touch_player(id);
     }

@@ -79,24 +79,26 @@ impl<K: Eq + Hash + Clone, V: Clone, P: Copy, E: OpenEpoch> Editor<'_, K, V, P, 
     /// because a second call could fall in another epoch.
     #[inline]
     pub fn change<R>(self, changes: Changes, make: impl FnOnce(&mut V, &mut P) -> R) -> R {
-        self.change_under(None, changes, make).expect("only a lease refuses a change")
+        let made = self.change_under(None, changes, |value, position, _| make(value, position));
+        made.expect("only a lease refuses a change")
     }
 
-    /// As [`change`](Self::change), unless there is a lease and it has ended.
+    /// As [`change`](Self::change), unless there is a lease and it has ended. `make` is also told
+    /// what had happened to the entry earlier in this epoch.
     #[inline]
     pub fn change_under<R>(
         self,
         lease: Option<&Lease>,
         changes: Changes,
-        make: impl FnOnce(&mut V, &mut P) -> R,
+        make: impl FnOnce(&mut V, &mut P, Changes) -> R,
     ) -> Option<R> {
         let open = self.epoch.begin_write();
         if !lease.is_none_or(Lease::holds_in_open_epoch) {
             return None;
         }
-        self.map.record(self.key, self.entry, changes, open);
+        let earlier = self.map.record(self.key, self.entry, changes, open);
         let value = self.entry.value.as_mut().expect("the entry is live");
-        Some(make(value, &mut self.entry.position))
+        Some(make(value, &mut self.entry.position, earlier))
     }
 }
 
@@ -105,9 +107,9 @@ impl<K: Eq + Hash + Clone, V: Clone, P: Copy> ChangeMap<K, V, P> {
         Self { entries: sharded_map(), saved: sharded_map(), log: ChangeLog::new() }
     }
 
-    /// Call it once before each change to an entry.
+    /// Call it once before each change to an entry. Returns its earlier changes in the open epoch.
     #[inline]
-    fn record(&self, key: &K, entry: &mut Entry<V, P>, changes: Changes, open: Epoch) {
+    fn record(&self, key: &K, entry: &mut Entry<V, P>, changes: Changes, open: Epoch) -> Changes {
         let awaits_drain = entry.status.has_changes() && entry.status.epoch() != open;
         if awaits_drain {
             self.save(key, entry);
@@ -115,7 +117,9 @@ impl<K: Eq + Hash + Clone, V: Clone, P: Copy> ChangeMap<K, V, P> {
         if !entry.status.has_changes() {
             self.log.add(key, open);
         }
+        let earlier = entry.status.changes();
         entry.status.add_changes(changes, open);
+        earlier
     }
 
     #[cold]
@@ -179,7 +183,7 @@ impl<K: Eq + Hash + Clone, V: Clone, P: Copy> ChangeMap<K, V, P> {
     ) -> Option<V> {
         let vacant = || Entry { position, status: Status::unchanged(None), value: None };
         let mut entry = self.entries.entry(key.clone()).or_insert_with(vacant);
-        self.record(&key, &mut entry, Changes::REWRITTEN, guard.begin_write());
+        self.record(&key, &mut entry, Changes::REPLACED, guard.begin_write());
         entry.position = position;
         entry.value.replace(value)
     }

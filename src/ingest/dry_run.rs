@@ -45,7 +45,7 @@ impl<'a, T, C: Clone> DryRun<'a, T, C> {
     pub fn check(&self, write: &Write<T>) -> Result<()> {
         match write {
             Write::UpdateEntity(id, _) => self.check_room_for_entity(*id),
-            Write::MoveEntity(id, _) | Write::SetEntityData(id, _) => self.check_entity(*id),
+            Write::MoveEntity(id, _) | Write::SetEntityData(id, ..) => self.check_entity(*id),
             Write::Attach { child, parent } => {
                 self.check_entity(*child)?;
                 self.check_entity(*parent)?;

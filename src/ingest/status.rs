@@ -2,39 +2,48 @@
 //!
 //! ```text
 //!  31                  5       4          3    2    1        0
-//! [ the entity's slot    | has saved | the three changes | epoch ]
+//! [ the entity's slot    | has saved |    its changes    | epoch ]
 //! ```
 
 use super::epoch::Epoch;
 use crate::index::Slot;
 
 const EPOCH: u32 = 1;
-const CHANGES: u32 = Changes::MOVED.0 | Changes::REWRITTEN.0 | Changes::REMOVED.0;
+const CHANGES: u32 = 0b111 << 1;
 const HAS_SAVED: u32 = 1 << 4;
 const SLOT_SHIFT: u32 = 5;
 /// Stands for no slot. It is well over twice the highest `max_entities`: a tick may need that many,
 /// since it reuses no slot that it has just freed.
 const NO_SLOT: u32 = u32::MAX >> SLOT_SHIFT;
 
-/// What happened to an entry since it was last drained. Several can hold at once.
+/// The most that happened to an entry since it was last drained. Each may include those before it.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) struct Changes(u32);
 
 impl Changes {
     /// An entity's position was written, or a player's viewpoints.
     pub(super) const MOVED: Self = Self(1 << 1);
+    /// Anything but an entity's payload may have been written.
+    pub(super) const REWRITTEN: Self = Self(2 << 1);
+    /// An entity's payload was written, and says which of its parts changed.
+    pub(super) const PARTS: Self = Self(3 << 1);
     /// Anything may have been written.
-    pub(super) const REWRITTEN: Self = Self(1 << 2);
-    pub(super) const REMOVED: Self = Self(1 << 3);
+    pub(super) const REPLACED: Self = Self(4 << 1);
+    pub(super) const REMOVED: Self = Self(5 << 1);
 
     #[inline]
     pub fn is_only_a_move(self) -> bool {
         self == Self::MOVED
     }
 
+    /// Whether the payload's own word on its changed parts holds.
+    pub fn has_known_parts(self) -> bool {
+        self == Self::PARTS
+    }
+
     /// If the entry has a value all the same, that is a new one under the same key.
     pub fn has_removal(self) -> bool {
-        self.0 & Self::REMOVED.0 != 0
+        self == Self::REMOVED
     }
 }
 
@@ -85,7 +94,8 @@ impl Status {
     #[inline]
     pub fn add_changes(&mut self, changes: Changes, epoch: Epoch) {
         debug_assert!(!self.has_changes() || self.epoch() == epoch, "two epochs would be mixed");
-        self.0 = (self.0 & !EPOCH) | epoch | changes.0;
+        let most = changes.0.max(self.0 & CHANGES);
+        self.0 = (self.0 & !(EPOCH | CHANGES)) | epoch | most;
     }
 
     /// Whether the entry as the closed epoch left it is among the map's saved ones.

@@ -48,7 +48,7 @@ impl<T, C: Clone> Transaction<'_, T, C> {
         self.outcome.changed = match write {
             Write::UpdateEntity(id, entity) => self.update_entity(id, entity),
             Write::MoveEntity(id, position) => self.ingest.try_move(id, position, None),
-            Write::SetEntityData(id, data) => self.set_payload(id, data),
+            Write::SetEntityData(id, data, _) => self.set_payload(id, data),
             Write::RemoveEntity(id) => self.remove_entity(id),
             Write::Attach { child, parent } => self.attach(child, parent),
             Write::Detach(child) => self.detach(child),

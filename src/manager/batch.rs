@@ -5,7 +5,9 @@ use std::fmt;
 use crate::geometry::Position;
 use crate::id::{EntityId, GroupId, PlayerId, Registration, SceneId};
 use crate::interaction::StepReport;
-use crate::model::{Entity, EntityData, Interest, Player, PlayerEdit, Viewpoint, Write, Zone};
+use crate::model::{
+    ChangedParts, Entity, EntityData, Interest, Part, Player, PlayerEdit, Viewpoint, Write, Zone,
+};
 
 /// Writes that one tick sees together, or that are refused together.
 ///
@@ -65,7 +67,19 @@ impl<T> Batch<T> {
 
     /// See [`InterestManager::set_entity_data`](super::InterestManager::set_entity_data).
     pub fn set_entity_data(&mut self, id: EntityId, data: T) -> &mut Self {
-        self.push(Write::SetEntityData(id, EntityData::new(data)))
+        self.push(Write::SetEntityData(id, EntityData::new(data), ChangedParts::ALL))
+    }
+
+    /// See [`InterestManager::set_entity_parts`](super::InterestManager::set_entity_parts).
+    pub fn set_entity_parts(
+        &mut self,
+        id: EntityId,
+        data: T,
+        parts: impl IntoIterator<Item = Part>,
+    ) -> &mut Self {
+        let changed = ChangedParts::new(parts);
+        let data = EntityData::with_changed_parts(data, changed.parts);
+        self.push(Write::SetEntityData(id, data, changed))
     }
 
     /// See [`InterestManager::remove_entity`](super::InterestManager::remove_entity).

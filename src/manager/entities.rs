@@ -4,7 +4,7 @@ use super::InterestManager;
 use crate::error::{Error, Result};
 use crate::geometry::Position;
 use crate::id::EntityId;
-use crate::model::{Entity, EntityData, Write};
+use crate::model::{ChangedParts, Entity, EntityData, Part, Write};
 
 /// Entities.
 impl<T: Send + Sync + 'static> InterestManager<T> {
@@ -31,14 +31,53 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
         Ok(())
     }
 
-    /// Replaces a live entity's payload.
+    /// Replaces a live entity's payload. All its parts count as changed.
     ///
     /// # Errors
     /// If it does not exist.
     pub fn set_entity_data(&self, id: EntityId, data: T) -> Result<()> {
-        let mut data = EntityData::new(data);
+        self.set_payload(id, data, ChangedParts::ALL)
+    }
+
+    /// Replaces a live entity's payload, and says which [`Part`]s of it differ. A
+    /// [`Replicator`](crate::Replicator) then sends only those, and only to whoever may read them.
+    /// A part that differs and is not named does not reach the clients that hold it already.
+    ///
+    /// ```
+    /// use purview::{Entity, EntityId, InterestManager, Part, Player, PlayerId, Replicator};
+    ///
+    /// const HEALTH: Part = Part(1);
+    ///
+    /// let (manager, mut resolver) = InterestManager::builder().build()?;
+    /// let mut replicator = Replicator::new(manager.register_player(PlayerId(1), Player::at([0.0, 0.0]))?);
+    /// manager.update_entity(EntityId(7), Entity::new([1.0, 0.0], ("Sera", 100)))?;
+    /// resolver.tick();
+    /// assert_eq!(replicator.next_packet(1200, |_, _| 20).enters().len(), 1);
+    ///
+    /// manager.set_entity_parts(EntityId(7), ("Sera", 70), [HEALTH])?;
+    /// resolver.tick();
+    /// let packet = replicator.next_packet(1200, |_, _| 20);
+    /// let update = packet.updates().next().unwrap();
+    /// assert!(update.parts().iter().eq([HEALTH]) && !update.has_moved());
+    /// # Ok::<(), purview::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If it does not exist, or a part's number is above 31.
+    pub fn set_entity_parts(
+        &self,
+        id: EntityId,
+        data: T,
+        parts: impl IntoIterator<Item = Part>,
+    ) -> Result<()> {
+        self.set_payload(id, data, ChangedParts::new(parts))
+    }
+
+    fn set_payload(&self, id: EntityId, data: T, changed: ChangedParts) -> Result<()> {
+        changed.validate(id)?;
+        let mut data = EntityData::with_changed_parts(data, changed.parts);
         if !self.shared.ingest.try_swap_payload(id, &mut data, None) {
-            self.write(Write::SetEntityData(id, data))?;
+            self.write(Write::SetEntityData(id, data, changed))?;
         }
         Ok(())
     }

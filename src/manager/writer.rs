@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::geometry::Position;
 use crate::id::{EntityId, Registration};
 use crate::ingest::Lease;
-use crate::model::{EntityData, PlayerEdit, Viewpoint, Write};
+use crate::model::{ChangedParts, EntityData, Part, PlayerEdit, Viewpoint, Write};
 use crate::sync::Arc;
 
 /// Writes for one connection, for as long as its registration lasts.
@@ -64,9 +64,24 @@ impl<T: Send + Sync + 'static> Writer<T> {
 
     /// See [`InterestManager::set_entity_data`].
     pub fn set_entity_data(&self, id: EntityId, data: T) -> Result<()> {
-        let mut data = EntityData::new(data);
+        self.set_payload(id, data, ChangedParts::ALL)
+    }
+
+    /// See [`InterestManager::set_entity_parts`].
+    pub fn set_entity_parts(
+        &self,
+        id: EntityId,
+        data: T,
+        parts: impl IntoIterator<Item = Part>,
+    ) -> Result<()> {
+        self.set_payload(id, data, ChangedParts::new(parts))
+    }
+
+    fn set_payload(&self, id: EntityId, data: T, changed: ChangedParts) -> Result<()> {
+        changed.validate(id)?;
+        let mut data = EntityData::with_changed_parts(data, changed.parts);
         if !self.manager.shared.ingest.try_swap_payload(id, &mut data, Some(&self.lease)) {
-            self.write(Write::SetEntityData(id, data))?;
+            self.write(Write::SetEntityData(id, data, changed))?;
         }
         Ok(())
     }

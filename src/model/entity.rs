@@ -9,7 +9,8 @@ use smallvec::SmallVec;
 
 pub(crate) use data::EntityData;
 
-use crate::collections::sorted_set;
+use super::{Part, PartReader};
+use crate::collections::{insert_sorted, sorted_set};
 use crate::error::{Check, ErrorKind, Result};
 use crate::geometry::Position;
 use crate::id::{EntityId, GroupId, PlayerId, SceneId};
@@ -34,6 +35,8 @@ pub(crate) struct Attributes {
     pub range: Option<f32>,
     pub boost: f32,
     pub radius: f32,
+    /// Sorted.
+    pub private_parts: Vec<(Part, PartReader)>,
 }
 
 static DEFAULT_ATTRIBUTES: Attributes = Attributes {
@@ -47,6 +50,7 @@ static DEFAULT_ATTRIBUTES: Attributes = Attributes {
     range: None,
     boost: 0.0,
     radius: 0.0,
+    private_parts: Vec::new(),
 };
 
 /// A thing that players may see: a position, your payload, and who it is for.
@@ -162,8 +166,26 @@ impl<T> Entity<T> {
         self.with_attributes(|attributes| attributes.range = range.into())
     }
 
+    /// Makes a part of its payload private, and lets its owner and the players who follow it read
+    /// that. A part's readers add up, and a part with none named is public.
+    pub fn with_part_for_owner(self, part: Part) -> Self {
+        self.with_private_part(part, PartReader::Owner)
+    }
+
+    /// Makes a part of its payload private, and lets the players in `group` read that. Its owner
+    /// needs [`with_part_for_owner`](Self::with_part_for_owner) as well.
+    pub fn with_part_for_group(self, part: Part, group: GroupId) -> Self {
+        self.with_private_part(part, PartReader::Group(group))
+    }
+
+    /// Forgets who may read a part, which makes it public until it is given a reader again.
+    pub fn with_public_part(self, part: Part) -> Self {
+        self.with_attributes(|attributes| attributes.private_parts.retain(|own| own.0 != part))
+    }
+
     /// Undoes [`owner_only`](Self::owner_only), [`only_for`](Self::only_for),
-    /// [`revealed_to`](Self::revealed_to) and [`always_visible`](Self::always_visible).
+    /// [`revealed_to`](Self::revealed_to) and [`always_visible`](Self::always_visible). Private
+    /// parts stay private.
     pub fn reset_visibility(self) -> Self {
         self.with_attributes(|attributes| {
             // Every field is named, so that a new attribute has to say whether it is undone here.
@@ -174,6 +196,7 @@ impl<T> Entity<T> {
                 range: attributes.range,
                 boost: attributes.boost,
                 radius: attributes.radius,
+                private_parts: std::mem::take(&mut attributes.private_parts),
                 owner_only: false,
                 only_for: None,
                 revealed_to: Vec::new(),
@@ -255,13 +278,36 @@ impl<T> Entity<T> {
         self.data.attributes().radius
     }
 
+    /// The parts of [`with_part_for_owner`](Self::with_part_for_owner), in order.
+    pub fn parts_for_owner(&self) -> impl Iterator<Item = Part> {
+        let private = self.data.attributes().private_parts.iter();
+        private.filter(|(_, reader)| *reader == PartReader::Owner).map(|&(part, _)| part)
+    }
+
+    /// The pairs of [`with_part_for_group`](Self::with_part_for_group), in order.
+    pub fn parts_for_groups(&self) -> impl Iterator<Item = (Part, GroupId)> {
+        self.data.attributes().private_parts.iter().filter_map(|&(part, reader)| match reader {
+            PartReader::Owner => None,
+            PartReader::Group(group) => Some((part, group)),
+        })
+    }
+
     pub(crate) fn validate(&self, id: EntityId) -> Result<()> {
         let check = Check(ErrorKind::InvalidValue, id);
         let attributes = self.data.attributes();
         check.position("position", self.position)?;
         check.size("visible_within", attributes.range.unwrap_or(0.0))?;
         check.finite_size("radius", attributes.radius)?;
+        for (part, _) in &attributes.private_parts {
+            part.validate(id)?;
+        }
         check.that(attributes.boost.is_finite(), "boost", attributes.boost, "finite")
+    }
+
+    fn with_private_part(self, part: Part, reader: PartReader) -> Self {
+        self.with_attributes(|attributes| {
+            insert_sorted(&mut attributes.private_parts, (part, reader));
+        })
     }
 
     fn with_attributes(mut self, edit: impl FnOnce(&mut Attributes)) -> Self {

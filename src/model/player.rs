@@ -153,6 +153,15 @@ impl Player {
         self.sees_all
     }
 
+    /// The ids that it follows, whether or not they exist.
+    #[inline]
+    pub(crate) fn followed(&self) -> impl Iterator<Item = EntityId> {
+        self.viewpoints.iter().filter_map(|viewpoint| match *viewpoint {
+            Viewpoint::At(_) => None,
+            Viewpoint::Following(id) => Some(id),
+        })
+    }
+
     /// Whether it counts among the observers of what it sees.
     #[inline]
     pub(crate) fn is_active(&self) -> bool {

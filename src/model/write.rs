@@ -4,7 +4,7 @@
 //! `ingest`. None has a catch-all arm, so a new kind of write does not compile until each has one
 //! for it.
 
-use super::{Entity, EntityData, Interest, Player, PlayerEdit, Zone};
+use super::{ChangedParts, Entity, EntityData, Interest, Player, PlayerEdit, Zone};
 use crate::error::{Check, ErrorKind, Result};
 use crate::geometry::Position;
 use crate::id::{EntityId, PlayerId};
@@ -15,7 +15,7 @@ pub(crate) enum Write<T> {
     UpdateEntity(EntityId, Entity<T>),
     MoveEntity(EntityId, Position),
     /// Only the payload of this data is used.
-    SetEntityData(EntityId, Arc<EntityData<T>>),
+    SetEntityData(EntityId, Arc<EntityData<T>>, ChangedParts),
     RemoveEntity(EntityId),
     Attach {
         child: EntityId,
@@ -47,6 +47,7 @@ impl<T> Write<T> {
             Self::MoveEntity(id, position) => {
                 Check(ErrorKind::InvalidValue, id).position("position", *position)
             }
+            Self::SetEntityData(id, _, changed) => changed.validate(*id),
             Self::RegisterPlayer { id, player, .. } => player.validate(*id),
             Self::EditPlayer(id, edit) => edit.validate(*id),
             Self::RegisterZone(id, zone) => zone.validate(id),
@@ -56,8 +57,7 @@ impl<T> Write<T> {
             Self::SetDefaultCap(cap) => {
                 Check(ErrorKind::InvalidConfig, "the defaults").count("cap", *cap, usize::MAX)
             }
-            Self::SetEntityData(..)
-            | Self::RemoveEntity(_)
+            Self::RemoveEntity(_)
             | Self::Attach { .. }
             | Self::Detach(_)
             | Self::UnregisterPlayer(_)

@@ -14,7 +14,7 @@ use crate::frame::{Exit, Views};
 use crate::id::{EntityId, PlayerId, Registration};
 use crate::index::{PlayerIndex, Slot};
 use crate::ingest::{ClosedEpoch, Drained, Ingest, ParentChanges, Pending, PlayerRecord};
-use crate::model::{Entity, Player};
+use crate::model::{Entity, Parts, Player};
 use crate::sync::Arc;
 use crate::view::Connection;
 use crate::world::{SubscriptionChanges, World};
@@ -42,7 +42,8 @@ struct WrittenEntity<T> {
 
 enum WriteKind {
     Added,
-    Updated,
+    /// With the parts that changed, if no write may have changed others.
+    Updated(Option<Parts>),
     /// It was removed, and its id was added again.
     Replaced,
 }
@@ -100,7 +101,10 @@ impl<T> Intake<'_, T> {
                 let entity = Entity { position, data: data.clone() };
                 let (slot, kind) = match slot {
                     Some(slot) if changes.has_removal() => (slot, WriteKind::Replaced),
-                    Some(slot) => (slot, WriteKind::Updated),
+                    Some(slot) => {
+                        let parts = changes.has_known_parts().then(|| data.changed_parts());
+                        (slot, WriteKind::Updated(parts))
+                    }
                     None => (entities.reserve_slot(&entity), WriteKind::Added),
                 };
                 written.push(WrittenEntity { id, slot, entity, kind });
@@ -122,8 +126,8 @@ impl<T> Intake<'_, T> {
         }
         for WrittenEntity { id, slot, entity, kind } in written {
             match kind {
-                WriteKind::Updated => {
-                    entities.update(slot, entity, parents.is_remounted(id));
+                WriteKind::Updated(parts) => {
+                    entities.update(slot, entity, parts, parents.is_remounted(id));
                     continue;
                 }
                 WriteKind::Added => {}

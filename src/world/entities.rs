@@ -6,10 +6,11 @@ mod writing;
 
 use super::flags::EntityFlags;
 use super::free_slots::FreeSlots;
+use super::history::TickStamp;
 use super::hot_attributes::HotAttributes;
 use super::slot_lists::SlotLists;
 use super::spare_tables::SpareTables;
-use super::table::{EntityTable, TickStamp};
+use super::table::EntityTable;
 use crate::collections::HashMap;
 use crate::geometry::Position;
 use crate::id::{EntityId, GroupId, PlayerId, SceneId};
@@ -60,7 +61,7 @@ pub(crate) struct SlotChanges {
     /// Anything about the entity has changed, or about one of a root's descendants. It includes the
     /// other sets.
     pub any: SlotSet,
-    /// Its id, lineage or data has changed.
+    /// Its id, lineage, data or history has changed.
     rewritten: SlotSet,
     /// Its flags or attributes may have changed.
     pub reflagged: SlotSet,

@@ -68,6 +68,7 @@ flag_table! {
         range          => OWN_RANGE      if range.is_some(),         Other;
         boost          => BOOSTED        if *boost != 0.0,           Other;
         radius         => SIZED          if *radius != 0.0,          Other;
+        private_parts  => HAS_PRIVATE    if !private_parts.is_empty(), Other;
     }
     derived {
         /// The slot holds an entity.

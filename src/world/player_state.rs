@@ -10,7 +10,8 @@ use crate::cache::{prefetch, prefetch_at};
 use crate::geometry::{Position, distance_to_edge};
 use crate::id::{EntityId, Registration, SceneId};
 use crate::index::{PlayerIndex, Slot};
-use crate::model::{Player, Viewpoint};
+use crate::model::{Access, Player, Viewpoint};
+use crate::sync::Arc;
 
 /// A viewpoint as it stands in this tick.
 #[derive(Clone, Copy)]
@@ -72,6 +73,8 @@ impl Subscription {
 pub(crate) struct PlayerState {
     pub registration: Registration,
     pub description: Player,
+    /// It is replaced only when it changes, so a reader can tell that by its address.
+    pub access: Arc<Access>,
     /// Those of the description's that are anywhere.
     pub viewpoints: SmallVec<[LocatedViewpoint; 1]>,
     /// Those that it entered or follows an entity in, sorted.
@@ -93,6 +96,7 @@ impl PlayerState {
         Self {
             registration,
             description: Player::default(),
+            access: Arc::new(Access::new(registration.player, &Player::default())),
             viewpoints: SmallVec::new(),
             scenes: SmallVec::new(),
             zones: SmallVec::new(),
@@ -100,6 +104,27 @@ impl PlayerState {
             revision: 0,
             overrides: Overrides::default(),
             view_index: None,
+        }
+    }
+
+    pub(super) fn describe(&mut self, description: Player) {
+        self.description = description;
+        self.update_access();
+    }
+
+    #[inline]
+    pub(super) fn copy_viewpoints(&mut self, from: &Player) {
+        let follows_the_same = self.description.followed().eq(from.followed());
+        self.description.viewpoints.clone_from(&from.viewpoints);
+        if !follows_the_same {
+            self.update_access();
+        }
+    }
+
+    fn update_access(&mut self) {
+        let access = Access::new(self.registration.player, &self.description);
+        if *self.access != access {
+            self.access = Arc::new(access);
         }
     }
 

@@ -106,7 +106,7 @@ impl Players {
         for zone in changes.joined.iter().filter_map(|id| zones.add_subscriber(id)) {
             state.zones.push(Subscription { zone, gap: 0.0, is_revealing: false });
         }
-        state.description = description;
+        state.describe(description);
         changes
     }
 

@@ -3,6 +3,7 @@
 //! A tick writes to a table of its own, and then shares it with its frame, after which it does not
 //! change. The next tick works on a spare table, which first copies the rows that it lacks.
 
+use super::history::{EntityChange, Histories, TickStamp, Ticks};
 use super::query_index::QueryIndex;
 use super::renumbering::SparseRenumbering;
 use crate::cache::{prefetch, prefetch_at};
@@ -12,9 +13,6 @@ use crate::id::EntityId;
 use crate::index::{Slot, SlotList, SlotSet, all_slots};
 use crate::model::EntityData;
 use crate::sync::{Arc, OnceLock};
-
-/// The low half of a tick number. It wraps, so stamps are compared only for equality.
-pub(crate) type TickStamp = u32;
 
 /// What a move writes.
 #[derive(Clone, Copy, Default)]
@@ -56,12 +54,13 @@ impl Lineage {
     }
 }
 
-/// All its columns are equally long. A free slot has no data, and stale values in the others.
+/// Its plain columns are equally long. A free slot has no data, and stale values in the others.
 pub(crate) struct EntityTable<T> {
     pub ids: Vec<EntityId>,
     pub placements: Vec<Placement>,
     pub lineages: Vec<Lineage>,
     pub data: Vec<Option<Arc<EntityData<T>>>>,
+    pub(super) histories: Histories,
     pub revisions: Revisions,
     /// From the numbering before this one.
     pub(super) last_renumbering: Arc<SparseRenumbering>,
@@ -89,6 +88,7 @@ impl<T> Default for EntityTable<T> {
             placements: Vec::new(),
             lineages: Vec::new(),
             data: Vec::new(),
+            histories: Histories::default(),
             revisions: Revisions::default(),
             last_renumbering: Arc::default(),
             slots: OnceLock::new(),
@@ -156,6 +156,29 @@ impl<T> EntityTable<T> {
     #[inline]
     pub fn still_holds(&self, slot: Slot, added: TickStamp) -> bool {
         self.is_live(slot) && self.lineages[slot].generation.added == added
+    }
+
+    /// What changed in a live entity in `ticks`, which end with this table's. It must have been in
+    /// the same generation before them.
+    #[inline]
+    pub fn change_in(&self, ticks: Ticks, slot: Slot) -> Option<EntityChange> {
+        let version = self.placements[slot].version;
+        if ticks.contains(version) {
+            Some(self.histories.change_in(ticks, slot, version))
+        } else {
+            None
+        }
+    }
+
+    /// Gives a live entity a new version, for a change that this tick has derived or taken in.
+    #[inline]
+    pub(super) fn note_change(&mut self, slot: Slot, change: EntityChange, now: TickStamp) {
+        let version = std::mem::replace(&mut self.placements[slot].version, now);
+        if change == EntityChange::MOVE {
+            self.histories.note_move(slot, now);
+        } else {
+            self.histories.note_rewrite(slot, version, change, now);
+        }
     }
 
     /// What a slot of the numbering before this one became. `None` if it was free.
@@ -231,6 +254,7 @@ impl<T> EntityTable<T> {
             placements: self.placements.clone(),
             lineages: self.lineages.clone(),
             data: self.data.clone(),
+            histories: self.histories.clone(),
             revisions: self.revisions,
             last_renumbering: self.last_renumbering.clone(),
             slots: self.slots.clone(),
@@ -251,6 +275,7 @@ impl<T> EntityTable<T> {
             rows.copy_rows(&newer.lineages, &mut self.lineages);
             self.revisions = newer.revisions;
         }
+        self.histories.copy_rows(&newer.histories, rows);
         rows.for_each_batch(|slots| {
             // Changing a reference count waits for its cache miss, so all are asked for first.
             for &slot in slots {

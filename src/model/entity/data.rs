@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::{Attributes, DEFAULT_ATTRIBUTES};
 use crate::contain::Contained;
+use crate::model::Parts;
 use crate::sync::Arc;
 
 /// It is always behind an `Arc`, and is copied on write: a change never shows to its other holders.
@@ -18,25 +19,54 @@ pub(crate) struct EntityData<T> {
 }
 
 enum Payload<T> {
-    Owned(Contained<T>),
+    /// With the parts in which it differs from the payload of the tick before it was written.
+    Owned(Contained<T>, Parts),
     /// That other data owns it. This lets a copy be made although `T` is not `Clone`, at the price
     /// of unused room for one.
     Borrowed(Arc<EntityData<T>>),
 }
 
 impl<T> EntityData<T> {
-    /// Data with no kind and the default attributes.
+    /// Data with no kind and the default attributes, in which every part counts as changed.
     pub fn new(payload: T) -> Arc<Self> {
-        let payload = Payload::Owned(Contained::new(payload));
+        Self::with_changed_parts(payload, Parts::ALL)
+    }
+
+    pub fn with_changed_parts(payload: T, changed: Parts) -> Arc<Self> {
+        let payload = Payload::Owned(Contained::new(payload), changed);
         Arc::new(Self { payload, kind: Cow::Borrowed(""), attributes: None })
     }
 
     #[inline]
     pub fn payload(&self) -> &T {
+        self.owned_payload().0
+    }
+
+    /// It holds only for the entity and the tick that the payload was first written to.
+    pub fn changed_parts(&self) -> Parts {
+        *self.owned_payload().1
+    }
+
+    /// For data that nobody else holds yet.
+    pub fn add_changed_parts(this: &mut Arc<Self>, parts: Parts) {
+        let Some(Self { payload: Payload::Owned(_, changed), .. }) = Arc::get_mut(this) else {
+            unreachable!("new data has one holder, and owns its payload");
+        };
+        *changed = changed.union(parts);
+    }
+
+    /// Whether the two have the very same payload, and not just equal ones.
+    pub fn shares_payload_with(&self, other: &Self) -> bool {
+        // A payload may have no size, and so no address of its own.
+        std::ptr::eq(self.owned_payload().1, other.owned_payload().1)
+    }
+
+    #[inline]
+    fn owned_payload(&self) -> (&T, &Parts) {
         let mut data = self;
         loop {
             match &data.payload {
-                Payload::Owned(payload) => return payload,
+                Payload::Owned(payload, changed) => return (payload, changed),
                 Payload::Borrowed(owner) => data = owner,
             }
         }
@@ -73,13 +103,13 @@ impl<T> EntityData<T> {
         T: Clone,
     {
         let is_only_holder =
-            matches!(Arc::get_mut(this), Some(Self { payload: Payload::Owned(_), .. }));
+            matches!(Arc::get_mut(this), Some(Self { payload: Payload::Owned(..), .. }));
         if !is_only_holder {
             let mut copy = Self::new(this.payload().clone());
             Self::swap_payload(this, &mut copy);
         }
         match Arc::get_mut(this) {
-            Some(Self { payload: Payload::Owned(payload), .. }) => payload,
+            Some(Self { payload: Payload::Owned(payload, _), .. }) => payload,
             _ => unreachable!("it owns its payload now"),
         }
     }
@@ -97,7 +127,7 @@ impl<T> EntityData<T> {
     fn make_mut(this: &mut Arc<Self>) -> &mut Self {
         if Arc::get_mut(this).is_none() {
             let owner = match &this.payload {
-                Payload::Owned(_) => this.clone(),
+                Payload::Owned(..) => this.clone(),
                 Payload::Borrowed(owner) => owner.clone(),
             };
             *this = Arc::new(Self {

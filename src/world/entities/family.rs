@@ -4,9 +4,10 @@ use super::Entities;
 use crate::collections::HashSet;
 use crate::id::EntityId;
 use crate::index::Slot;
-use crate::model::MAX_DEPTH;
+use crate::model::{MAX_DEPTH, Parts};
 use crate::reuse::unpublished;
 use crate::world::flags::EntityFlags;
+use crate::world::history::{EntityChange, Ticks};
 use crate::world::table::Lineage;
 
 /// What a walk from a child up to its root found.
@@ -91,14 +92,15 @@ impl<T> Entities<T> {
             *lineage = Lineage::of_root(lineage.generation, child);
             return;
         };
-        if is_any_fresh || root != lineage.root {
-            table.placements[child].version = self.now;
-        }
+        let may_have_moved = is_any_fresh || root != lineage.root;
         *lineage = Lineage { generation: lineage.generation, root, parent, depth };
         if is_any_fresh {
             lineage.generation.relinked = self.now;
             self.flags[child].set(EntityFlags::FRESH, true);
             self.changes.has_fresh_survivor = true;
+        }
+        if may_have_moved {
+            table.note_change(child, EntityChange::MOVE, self.now);
         }
 
         let is_in_scene = self.has(root, EntityFlags::IN_SCENE);
@@ -156,11 +158,15 @@ impl<T> Entities<T> {
         let table = unpublished(&mut self.table);
         for slot in waiting {
             let root = table.lineages[slot].root;
-            let of_root = table.placements[root];
-            let own = &mut table.placements[slot];
-            own.position = of_root.position;
-            if of_root.version == self.now {
-                own.version = self.now;
+            table.placements[slot].position = table.placements[root].position;
+            if slot != root
+                && let Some(of_root) = table.change_in(Ticks::only(self.now), root)
+            {
+                let change = EntityChange { parts: Parts::NONE, ..of_root };
+                table.note_change(slot, change, self.now);
+                if change != EntityChange::MOVE {
+                    self.changes.mark_rewritten(slot);
+                }
             }
             self.changes.any.insert(slot);
             self.changes.any.insert(root);

@@ -54,6 +54,8 @@ impl<T> Entities<T> {
         table.placements = in_order(&old.table.placements, &order);
         table.data = in_order(&old.table.data, &order);
         table.lineages = in_order(&old.table.lineages, &order);
+        table.histories =
+            old.table.histories.renumbered(order.iter().map(|&old| (old, new_slot(old))));
         for place in 0..order.len() {
             let lineage = &mut table.lineages[slot_for_place(place)];
             lineage.root = new_slot(lineage.root);

@@ -6,12 +6,13 @@ use crate::collections::Trim;
 use crate::geometry::Position;
 use crate::id::EntityId;
 use crate::index::Slot;
-use crate::model::{Attributes, Entity};
+use crate::model::{Attributes, Entity, Parts};
 use crate::reuse::unpublished;
 use crate::world::flags::EntityFlags;
+use crate::world::history::{EntityChange, TickStamp};
 use crate::world::hot_attributes::{HotAttributes, only_group};
 use crate::world::locality::Locality;
-use crate::world::table::{Lineage, Placement, TickStamp};
+use crate::world::table::{Lineage, Placement};
 
 impl<T> Entities<T> {
     /// Starts a tick on a table of its own, equal to the published one.
@@ -82,12 +83,22 @@ impl<T> Entities<T> {
     }
 
     /// Replaces a live entity's description. Another parent starts a new generation, unless it
-    /// `is_remounted`.
-    pub fn update(&mut self, slot: Slot, entity: Entity<T>, is_remounted: bool) {
+    /// `is_remounted`. `parts` are those that changed in its payload, if that is known.
+    pub fn update(
+        &mut self,
+        slot: Slot,
+        entity: Entity<T>,
+        parts: Option<Parts>,
+        is_remounted: bool,
+    ) {
         let old = self.attributes(slot);
         let new = entity.data.attributes();
         let is_reparented = old.parent != new.parent;
-        if old != new || is_remounted {
+        let has_new_attributes = old != new || is_remounted;
+        let mut change = self.change_to(slot, &entity, parts);
+        change.is_described |= has_new_attributes;
+        unpublished(&mut self.table).note_change(slot, change, self.now);
+        if has_new_attributes {
             self.unlist(slot);
             self.set_attributes(slot, new);
         }
@@ -98,6 +109,22 @@ impl<T> Entities<T> {
             self.changes.has_fresh_survivor = true;
         }
         self.store(slot, entity);
+    }
+
+    /// How `entity` differs from what is in `slot`, apart from its attributes.
+    fn change_to(&self, slot: Slot, entity: &Entity<T>, parts: Option<Parts>) -> EntityChange {
+        let old = self.table.data(slot);
+        // A child's own position is not seen. It moves when its root does, or when it gets another.
+        let is_root = entity.parent().is_none();
+        let has_moved = is_root && entity.position.bits() != self.position(slot).bits();
+        let is_described =
+            parts.is_none_or(|parts| parts == Parts::ALL) || old.kind() != entity.kind();
+        let parts = match parts {
+            Some(parts) => parts,
+            None if entity.data.shares_payload_with(old) => Parts::NONE,
+            None => Parts::ALL,
+        };
+        EntityChange { has_moved, is_described, parts }
     }
 
     pub fn remove(&mut self, slot: Slot) {
