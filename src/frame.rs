@@ -34,7 +34,7 @@ pub(crate) use block::{BLOCK_PLAYERS, ViewBlock, ViewColumns, ViewSpan};
 pub(crate) use diff::ViewDiff;
 pub use exit::{Exit, ExitReason};
 pub(crate) use known::{Comparison, KnownView};
-pub(crate) use outlook::ViewpointGrid;
+pub(crate) use outlook::{AccessRef, ViewpointGrid};
 pub(crate) use publisher::{Poll, Publisher, Waiter};
 pub use remounts::Attachment;
 pub(crate) use remounts::Remounts;

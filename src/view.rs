@@ -26,5 +26,6 @@ pub(crate) use entries::Entries;
 pub use ranked::{View, ViewIter};
 pub(crate) use reader::ViewReader;
 pub use reader::WaitError;
+pub(crate) use seen::Lacking;
 pub use seen::{Seen, SeenIter};
 pub use viewer::Viewer;

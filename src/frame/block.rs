@@ -14,7 +14,7 @@
 
 use smallvec::SmallVec;
 
-use super::outlook::{Outlook, Outlooks};
+use super::outlook::{AccessRef, Outlook, Outlooks};
 use crate::cache::prefetch_at;
 use crate::collections::is_buffer_oversized;
 use crate::index::{PlayerIndex, Slot, SlotList};
@@ -35,6 +35,8 @@ pub(crate) struct ViewSpan {
     pub(super) start: usize,
     pub len: u32,
     has_priorities: bool,
+    /// Of its player in the block.
+    place: u8,
     /// Whether its player counts among observers. It is here because there is room.
     pub(super) is_active: bool,
 }
@@ -47,6 +49,7 @@ pub(crate) struct ViewColumns<'a> {
     /// With `None`, each is what `formula` makes of the distance.
     pub priorities: Option<&'a [u32]>,
     pub formula: &'a PriorityFormula,
+    pub access: AccessRef<'a>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -67,7 +70,7 @@ pub(crate) struct ViewBlock {
     padding: usize,
     formula: PriorityFormula,
     views: SmallVec<[StoredView; BLOCK_PLAYERS]>,
-    /// For each view, the tick that resolved it, or 0 for no view. No reader needs it.
+    /// For each view, the tick that resolved it, or 0 for no view. Only replicators read it.
     resolved_at: Vec<u64>,
     outlooks: Outlooks,
 }
@@ -102,7 +105,7 @@ impl ViewBlock {
         let serial = state.registration.serial;
         self.outlooks.write(player.index() % BLOCK_PLAYERS, state);
         let is_active = state.description.is_active();
-        let span = ViewSpan { start: 0, len: len as u32, has_priorities, is_active };
+        let span = ViewSpan { start: 0, len: len as u32, has_priorities, place: 0, is_active };
         let stride = len + self.padding;
         let words = self.append(player, StoredView { serial, span }, self.tick);
         let (slots, rest) = words.split_at_mut(stride);
@@ -124,7 +127,7 @@ impl ViewBlock {
         }
     }
 
-    /// Stores `view` with a new start, and returns the room for its columns.
+    /// Stores `view` with a new start and place, and returns the room for its columns.
     #[inline(always)]
     fn append(
         &mut self,
@@ -133,6 +136,7 @@ impl ViewBlock {
         resolved_at: u64,
     ) -> &mut [u32] {
         view.span.start = self.used;
+        view.span.place = (player.index() % BLOCK_PLAYERS) as u8;
         self.views[player.index() % BLOCK_PLAYERS] = view;
         self.resolved_at[player.index() % BLOCK_PLAYERS] = resolved_at;
         self.used += self.words_of(view.span);
@@ -183,6 +187,12 @@ impl ViewBlock {
         }
     }
 
+    /// The tick that resolved a view, or 0 if no tick did.
+    #[inline]
+    pub fn resolved_at(&self, span: ViewSpan) -> u64 {
+        self.resolved_at.get(usize::from(span.place)).copied().unwrap_or(0)
+    }
+
     /// The level that its columns are padded for.
     pub fn level(&self) -> VectorLevel {
         self.level
@@ -211,6 +221,7 @@ impl ViewBlock {
             distances,
             priorities: span.has_priorities.then_some(priorities),
             formula: &self.formula,
+            access: self.outlooks.access(span.place.into()),
         }
     }
 
@@ -226,7 +237,9 @@ impl ViewBlock {
             *word = place;
         }
         let Self { level, padding, formula, .. } = *self;
-        (Self { words, level, padding, formula, ..Self::default() }, ViewSpan { start: 0, ..span })
+        let outlooks = self.outlooks.extract(span.place.into());
+        let block = Self { words, level, padding, formula, outlooks, ..Self::default() };
+        (block, ViewSpan { start: 0, place: 0, ..span })
     }
 
     pub(super) fn renumbered(&self, renumbering: &Renumbering) -> Self {

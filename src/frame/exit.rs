@@ -67,6 +67,11 @@ impl Exit {
         self.id
     }
 
+    /// The [`life`](crate::Seen::life) that it entered with.
+    pub fn life(&self) -> u32 {
+        self.relinked
+    }
+
     /// Why it left.
     pub fn reason(&self) -> ExitReason {
         self.reason

@@ -1,4 +1,5 @@
-//! Where each player looked from in one tick, and the index that finds those near a place.
+//! Where each player looked from in one tick and what it could read, and the index that finds those
+//! near a place.
 
 use smallvec::SmallVec;
 
@@ -6,18 +7,21 @@ use crate::cache::prefetch_all;
 use crate::collections::HashMap;
 use crate::id::{PlayerId, SceneId};
 use crate::index::{GridIndex, PlayerIndex, Slot};
+use crate::model::{Access, Parts};
 use crate::spatial::KeptGrids;
-use crate::sync::OnceLock;
+use crate::sync::{Arc, OnceLock};
 use crate::watch::{Subject, Unwatched};
-use crate::world::{LocatedViewpoint, Placement, PlayerState};
+use crate::world::{EntityTable, LocatedViewpoint, Placement, PlayerState};
 
 /// Players are sparser than entities, so top cells are this many view distances wide.
 const CELL: f32 = 4.0;
 
-/// A player's viewpoints and the scenes that it entered. It is stored along with its view, since a
-/// change to either resolves that again.
+/// A player's viewpoints, the scenes that it entered, and its access. It is stored along with its
+/// view, since a change to any of them resolves that again.
 #[derive(Clone, Default)]
 pub(super) struct Outlook {
+    /// `None` until it is written.
+    pub access: Option<Arc<Access>>,
     /// The position of one that follows an entity is out of date, and is in the table instead.
     viewpoints: SmallVec<[LocatedViewpoint; 1]>,
     /// Sorted.
@@ -27,6 +31,10 @@ pub(super) struct Outlook {
 impl Outlook {
     /// A passive player is given no viewpoint, and so is near nothing.
     fn copy_from(&mut self, state: &PlayerState) {
+        // The test spares a cache miss on the reference count.
+        if !self.access.as_ref().is_some_and(|own| Arc::ptr_eq(own, &state.access)) {
+            self.access = Some(state.access.clone());
+        }
         self.viewpoints.clear();
         self.entered.clear();
         if !state.description.is_active() {
@@ -76,6 +84,41 @@ impl Outlooks {
     pub fn get(&self, place: usize) -> &Outlook {
         &self.all[place]
     }
+
+    /// It reads nothing, so it costs nothing for a reader who does not ask about parts.
+    #[inline]
+    pub fn access(&self, place: usize) -> AccessRef<'_> {
+        AccessRef(self.all.get(place).map(|outlook| &outlook.access))
+    }
+
+    /// Outlooks of one player, which have only the access of this one.
+    pub fn extract(&self, place: usize) -> Self {
+        let access = self.access(place).get().cloned();
+        Self { all: vec![Outlook { access, ..Outlook::default() }], revisions: vec![0] }
+    }
+}
+
+/// Where a view's access is.
+#[derive(Clone, Copy)]
+pub(crate) struct AccessRef<'a>(Option<&'a Option<Arc<Access>>>);
+
+impl<'a> AccessRef<'a> {
+    /// `None` only for an empty view.
+    #[inline]
+    pub fn get(self) -> Option<&'a Arc<Access>> {
+        self.0?.as_ref()
+    }
+
+    /// The parts of an entity in the view that its player may read.
+    #[inline]
+    pub fn readable_parts<T>(self, table: &EntityTable<T>, slot: Slot) -> Parts {
+        let attributes = table.data(slot).attributes();
+        if attributes.private_parts.is_empty() {
+            return Parts::ALL;
+        }
+        let access = self.get().expect("a view with entries has a player");
+        access.readable_parts(table.ids[slot], attributes)
+    }
 }
 
 /// One tick's players by scene. A scene's grid is made only if that scene is asked about, since
@@ -99,7 +142,7 @@ pub(crate) struct ViewpointGrid {
 impl PlayersByScene {
     pub fn new<'a>(players: impl Iterator<Item = (PlayerId, PlayerIndex, &'a Outlook)>) -> Self {
         let mut by_scene = HashMap::<_, ScenePlayers>::default();
-        for (id, index, Outlook { viewpoints, entered }) in players {
+        for (id, index, Outlook { viewpoints, entered, .. }) in players {
             let followed = viewpoints.iter().filter_map(|viewpoint| viewpoint.scene);
             for scene in followed.chain(entered.iter().copied()).map(Some).chain([None]) {
                 let players = &mut by_scene.entry(scene).or_default().players;
@@ -125,7 +168,7 @@ impl PlayersByScene {
             let grid = grids.add_grid(CELL * typical_distance, Subject::Nothing);
             let mut players = Vec::new();
             for &(id, index) in &in_scene.players {
-                let Outlook { viewpoints, entered } = outlook_of(index);
+                let Outlook { viewpoints, entered, .. } = outlook_of(index);
                 for viewpoint in viewpoints.iter().filter(|own| own.measures(scene, entered)) {
                     let followed = viewpoint.followed.map(|slot| placements[slot].position);
                     let position = followed.unwrap_or(viewpoint.position);

@@ -27,7 +27,7 @@ impl<'a, T> Entries<'a, T> {
 
     #[inline]
     fn entry(&self, place: usize) -> (Slot, f32, f32) {
-        let ViewColumns { slots, distances, priorities, formula } = self.columns;
+        let ViewColumns { slots, distances, priorities, formula, .. } = self.columns;
         let distance = f32::from_bits(distances[place]);
         // With `get`, the compiler drops all this for a reader who does not ask for the priority.
         let priority = match priorities.and_then(|priorities| priorities.get(place)) {
@@ -40,13 +40,13 @@ impl<'a, T> Entries<'a, T> {
     #[inline]
     pub fn seen(&self, place: usize) -> Seen<'a, T> {
         let (slot, distance, priority) = self.entry(place);
-        Seen::new(self.table, slot, distance, priority)
+        Seen::new(self.table, slot, self.columns.access, distance, priority)
     }
 
     #[inline]
     pub fn owned(&self, place: usize) -> OwnedEntry<T> {
         let (slot, distance, priority) = self.entry(place);
-        OwnedEntry::new(self.table, slot, distance, priority)
+        OwnedEntry::new(self.table, slot, self.columns.access, distance, priority)
     }
 }
 

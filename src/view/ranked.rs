@@ -155,6 +155,12 @@ impl<T> View<T> {
         Entries { table: &self.block.table, columns: self.block.views.columns(self.span) }
     }
 
+    /// Nothing in it has been written since this tick, which is 0 for a view of no player.
+    #[inline]
+    pub(crate) fn resolved_at(&self) -> u64 {
+        self.block.views.resolved_at(self.span)
+    }
+
     /// The level that its columns are padded for.
     pub(crate) fn level(&self) -> VectorLevel {
         self.block.views.level()

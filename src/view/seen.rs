@@ -4,10 +4,11 @@ use std::fmt;
 use std::iter::FusedIterator;
 
 use crate::cache::prefetch;
+use crate::frame::AccessRef;
 use crate::geometry::Position;
 use crate::id::EntityId;
 use crate::index::Slot;
-use crate::model::EntityData;
+use crate::model::{EntityData, Parts};
 use crate::sync::Arc;
 use crate::world::{EntityTable, Placement, TickStamp};
 
@@ -17,11 +18,22 @@ pub struct Seen<'a, T = ()> {
     storage: Storage<'a, T>,
     distance: f32,
     priority: f32,
+    /// `None` outside a packet, where the client is taken to lack everything.
+    lacking: Option<Lacking>,
+}
+
+/// What one client lacks of an entity.
+#[derive(Clone, Copy)]
+pub(crate) struct Lacking {
+    pub position: bool,
+    pub parts: Parts,
+    /// It is here because a replicator knows it already, and finding it misses the cache.
+    pub readable: Parts,
 }
 
 /// Nothing is read until it is asked for, so that listing ids touches only ids.
 enum Storage<'a, T> {
-    Slot(&'a EntityTable<T>, Slot),
+    Slot(&'a EntityTable<T>, Slot, AccessRef<'a>),
     OwnedEntry(&'a OwnedEntry<T>),
 }
 
@@ -31,6 +43,7 @@ pub(crate) struct OwnedEntry<T> {
     placement: Placement,
     /// When its generation began.
     pub relinked: TickStamp,
+    readable: Parts,
     data: Arc<EntityData<T>>,
     distance: f32,
     priority: f32,
@@ -38,11 +51,18 @@ pub(crate) struct OwnedEntry<T> {
 
 impl<T> OwnedEntry<T> {
     #[inline]
-    pub fn new(table: &EntityTable<T>, slot: Slot, distance: f32, priority: f32) -> Self {
+    pub fn new(
+        table: &EntityTable<T>,
+        slot: Slot,
+        access: AccessRef<'_>,
+        distance: f32,
+        priority: f32,
+    ) -> Self {
         Self {
             id: table.ids[slot],
             placement: table.placements[slot],
             relinked: table.lineages[slot].generation.relinked,
+            readable: access.readable_parts(table, slot),
             data: table.data(slot).clone(),
             distance,
             priority,
@@ -64,21 +84,33 @@ impl<T> OwnedEntry<T> {
             storage: Storage::OwnedEntry(self),
             distance: self.distance,
             priority: self.priority,
+            lacking: None,
         }
     }
 }
 
 impl<'a, T> Seen<'a, T> {
     #[inline]
-    pub(crate) fn new(table: &'a EntityTable<T>, slot: Slot, distance: f32, priority: f32) -> Self {
-        Self { storage: Storage::Slot(table, slot), distance, priority }
+    pub(crate) fn new(
+        table: &'a EntityTable<T>,
+        slot: Slot,
+        access: AccessRef<'a>,
+        distance: f32,
+        priority: f32,
+    ) -> Self {
+        Self { storage: Storage::Slot(table, slot, access), distance, priority, lacking: None }
+    }
+
+    #[inline]
+    pub(crate) fn lacking(self, lacking: Lacking) -> Self {
+        Self { lacking: Some(lacking), ..self }
     }
 
     /// The entity's id.
     #[inline]
     pub fn id(&self) -> EntityId {
         match self.storage {
-            Storage::Slot(table, slot) => table.ids[slot],
+            Storage::Slot(table, slot, _) => table.ids[slot],
             Storage::OwnedEntry(owned) => owned.id,
         }
     }
@@ -108,7 +140,8 @@ impl<'a, T> Seen<'a, T> {
         self.entity_data().kind()
     }
 
-    /// Your payload.
+    /// Your whole payload, private [`Part`](crate::Part)s included. Send only its
+    /// [`parts`](Self::parts).
     #[inline]
     pub fn data(&self) -> &'a T {
         self.entity_data().payload()
@@ -127,10 +160,48 @@ impl<'a, T> Seen<'a, T> {
         self.placement().version.into()
     }
 
+    /// Tells this life of its id from the others. An id begins a new life when it is added again,
+    /// or when it or an ancestor is given another parent by [`child_of`](crate::Entity::child_of).
+    /// Compare it only for equality.
+    #[inline]
+    pub fn life(&self) -> u32 {
+        match self.storage {
+            Storage::Slot(table, slot, _) => table.lineages[slot].generation.relinked,
+            Storage::OwnedEntry(owned) => owned.relinked,
+        }
+    }
+
+    /// The parts of its payload that this player may read. The client drops any others that it has.
+    #[inline]
+    pub fn readable_parts(&self) -> Parts {
+        match (self.lacking, self.storage) {
+            (Some(lacking), _) => lacking.readable,
+            (None, Storage::Slot(table, slot, access)) => access.readable_parts(table, slot),
+            (None, Storage::OwnedEntry(owned)) => owned.readable,
+        }
+    }
+
+    /// The parts to write. In a [`Packet`](crate::Packet) and its `size_of`, they are the readable
+    /// ones that the client lacks. Elsewhere they are all that are readable.
+    #[inline]
+    pub fn parts(&self) -> Parts {
+        match self.lacking {
+            Some(lacking) => lacking.parts,
+            None => self.readable_parts(),
+        }
+    }
+
+    /// Whether to write the position. In a [`Packet`](crate::Packet) and its `size_of`, it is false
+    /// if the client has that already. Elsewhere it is always true.
+    #[inline]
+    pub fn has_moved(&self) -> bool {
+        self.lacking.is_none_or(|lacking| lacking.position)
+    }
+
     #[inline]
     fn placement(&self) -> Placement {
         match self.storage {
-            Storage::Slot(table, slot) => table.placements[slot],
+            Storage::Slot(table, slot, _) => table.placements[slot],
             Storage::OwnedEntry(owned) => owned.placement,
         }
     }
@@ -138,7 +209,7 @@ impl<'a, T> Seen<'a, T> {
     #[inline]
     fn entity_data(&self) -> &'a EntityData<T> {
         match self.storage {
-            Storage::Slot(table, slot) => table.data(slot),
+            Storage::Slot(table, slot, _) => table.data(slot),
             Storage::OwnedEntry(owned) => &owned.data,
         }
     }
