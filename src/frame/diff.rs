@@ -52,11 +52,6 @@ impl ViewDiff {
         }
     }
 
-    /// For an earlier view that has had the entries which entered appended to it.
-    pub(super) fn append_entered(&mut self) {
-        self.destinations.extend(self.entered.iter().map(|&place| place as u32));
-    }
-
     /// Each place in the earlier view that is in both, with its place in the later one.
     #[inline]
     pub fn stayed(&self) -> impl Iterator<Item = (usize, usize)> {

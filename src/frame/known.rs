@@ -3,55 +3,104 @@
 //! It pins no frame, so it may be kept for any number of ticks. Its slots go stale meanwhile: they
 //! are freed, reused and renumbered. So each comparison first finds its entities in the later
 //! table.
+//!
+//! It lists its slots in the view's own order, because two views mostly differ in a short stretch
+//! or in none. All else about an entry is in a *row*, which it keeps for as long as it stays.
+//!
+//! ```text
+//! by place:  slot, row ─┐
+//! by row:               └─► life, entry, the holder's note
+//! ```
+
+use std::ops::Range;
 
 use super::diff::ViewDiff;
 use super::exit::Exit;
-use super::remounts::Remounts;
+use super::lookup::SlotLookup;
+use crate::cache::{prefetch_all, prefetch_at};
 use crate::collections::is_buffer_oversized;
 use crate::id::EntityId;
 use crate::index::{Slot, SlotList};
 use crate::world::{EntityTable, Revisions, TickStamp};
 
-/// Its four lists are in step. `S` is whatever its holder notes of each entry.
+/// In place of the slot of an entry whose generation is over.
+const OVER: u32 = u32::MAX;
+
+/// `N` is whatever its holder notes of each entry.
 #[derive(Default)]
-pub(crate) struct KnownView<S = ()> {
-    /// `None` once that generation of the entity is over.
-    slots: Vec<Option<Slot>>,
-    /// What to report when each entry leaves, with the parent that its holder was last told of.
-    exits: Vec<Exit>,
-    /// When each was added.
-    added: Vec<TickStamp>,
-    pub notes: Vec<S>,
+pub(crate) struct KnownView<N = ()> {
+    // By place.
+    slots: Vec<u32>,
+    rows: Vec<u32>,
+
+    // By row. The lives are in the entries too, but are read far more often than those.
+    lives: Vec<TickStamp>,
+    entries: Vec<Entry>,
+    notes: Vec<N>,
+
+    free_rows: Vec<u32>,
     /// Of the table that the slots are from.
     revisions: Revisions,
-    /// The count of remounts as of which the exits' parents are the true ones. `None` while an
-    /// entry waits to be attached.
-    remounts_told: Option<u64>,
 }
 
-/// The working memory and the result of [`KnownView::compare`]. One can serve many known views in
+#[derive(Clone, Copy)]
+struct Entry {
+    /// What to report when it leaves.
+    exit: Exit,
+    added: TickStamp,
+    /// A root has its own.
+    parent_life: TickStamp,
+}
+
+impl Entry {
+    #[inline]
+    fn of<T>(table: &EntityTable<T>, slot: Slot) -> Self {
+        let lineage = table.lineages[slot];
+        let parent_life = table.lineages[lineage.parent].generation.relinked;
+        Self { exit: Exit::of(table, slot), added: lineage.generation.added, parent_life }
+    }
+
+    /// A parent with the same id may be another generation of it.
+    fn parent(&self) -> Option<(EntityId, TickStamp)> {
+        Some((self.exit.parent()?, self.parent_life))
+    }
+}
+
+/// An entry of both views whose parent has changed.
+#[derive(Clone, Copy)]
+pub(crate) struct Remounted {
+    /// In the later view.
+    pub place: usize,
+    pub child: EntityId,
+    pub from: Option<EntityId>,
+    pub to: Option<EntityId>,
+}
+
+/// The working memory and the result of [`KnownView::advance`]. One can serve many known views in
 /// turn.
 #[derive(Default)]
 pub(crate) struct Comparison {
-    pub diff: ViewDiff,
+    /// Places in the later view, in order.
+    pub entered: Vec<usize>,
+    pub remounted: Vec<Remounted>,
+    diff: ViewDiff,
     lookup: SlotLookup,
+    /// The rows of the stretch that differs, in their new order.
+    rows: Vec<u32>,
 }
 
 impl Comparison {
     /// The largest view that it has memory for.
     pub fn capacity(&self) -> usize {
-        self.lookup.firsts.capacity() / BUCKETS_PER_ENTRY
+        self.lookup.capacity()
     }
 }
 
-impl<S: Default> KnownView<S> {
+impl<N: Default> KnownView<N> {
     pub fn new<T>(table: &EntityTable<T>, view: SlotList<'_>) -> Self {
-        let revisions = table.revisions;
-        let mut known =
-            Self { revisions, remounts_told: Some(revisions.remounts), ..Self::default() };
-        for slot in view.iter() {
-            known.push(table, slot);
-        }
+        let mut known = Self { revisions: table.revisions, ..Self::default() };
+        known.slots = view.numbers().to_vec();
+        known.rows = view.iter().map(|slot| known.take_row(table, slot)).collect();
         known
     }
 
@@ -59,212 +108,190 @@ impl<S: Default> KnownView<S> {
         self.slots.len()
     }
 
-    /// Compares it with `view`, and appends the entries that entered. Those that exited stay until
-    /// [`drop_exited`](Self::drop_exited), so if that is never called, no exit is lost.
+    /// The note of the entry at this place in the view.
+    #[inline]
+    pub fn note(&self, place: usize) -> &N {
+        &self.notes[self.rows[place] as usize]
+    }
+
+    #[inline]
+    pub fn note_mut(&mut self, place: usize) -> &mut N {
+        &mut self.notes[self.rows[place] as usize]
+    }
+
+    /// Starts loading what [`advance`](Self::advance) reads first.
+    #[inline]
+    pub fn prefetch(&self) {
+        prefetch_all(&self.slots);
+        prefetch_all(&self.rows);
+    }
+
+    #[inline]
+    pub fn prefetch_note(&self, place: usize) {
+        prefetch_at(&self.notes, self.rows[place] as usize);
+    }
+
+    /// Makes it know `view`. Each entry that exited goes to `report` with its note, and the other
+    /// changes into `comparison`. An entry that entered may have the note of an earlier one, so that
+    /// its holder can reuse that memory.
     ///
     /// `slot_of` finds an id in `table`. It is asked only if two renumberings have passed.
-    pub fn compare<T>(
+    pub fn advance<T>(
         &mut self,
         table: &EntityTable<T>,
         view: SlotList<'_>,
         slot_of: impl Fn(EntityId) -> Option<Slot>,
-        Comparison { diff, lookup }: &mut Comparison,
+        comparison: &mut Comparison,
+        report: impl FnMut(Exit, &N),
     ) {
-        let most = self.len().max(view.len());
-        if is_buffer_oversized(self.slots.capacity(), most) {
-            self.slots.shrink_to_fit();
-            self.exits.shrink_to_fit();
-            self.added.shrink_to_fit();
-            self.notes.shrink_to_fit();
+        comparison.entered.clear();
+        comparison.remounted.clear();
+        let then = std::mem::replace(&mut self.revisions, table.revisions);
+        if then.numbering != table.revisions.numbering {
+            self.follow_renumbering(table, then, slot_of);
         }
-        self.follow_entities(table, slot_of);
+        if !table.has_same_generations(then) {
+            self.end_generations(table);
+        }
 
-        lookup.rebuild(&self.slots, most);
-        diff.compare(self.len(), |slot| lookup.find(&self.slots, slot), view);
-        for &place in diff.entered() {
-            let slot = view.get(place);
-            lookup.push(slot);
-            self.push(table, slot);
+        let (start, end) = view.common_ends(SlotList::new(&self.slots));
+        if start < self.len() || start < view.len() {
+            let stretch = start..self.len() - end;
+            let replacement = view.part(start..view.len() - end);
+            comparison.lookup.reserve(self.len().max(view.len()));
+            self.replace_stretch(table, stretch, replacement, comparison, report);
+            self.trim();
         }
-        diff.append_entered();
-    }
-
-    /// The indexes of the entries that the holder has, and keeps, with another parent than they
-    /// now have. Call it after [`compare`](Self::compare), before the holder is given any enter.
-    ///
-    /// `is_held` tells whether the holder has the entry with an index and a note.
-    pub fn find_remounted<T>(
-        &self,
-        table: &EntityTable<T>,
-        comparison: &Comparison,
-        is_held: impl Fn(usize, &S) -> bool,
-    ) -> Vec<usize> {
-        let mut remounted = Vec::new();
-        if self.remounts_told == Some(table.revisions.remounts) {
-            return remounted;
-        }
-        let is_held = |index: usize| is_held(index, &self.notes[index]);
-        for (index, _) in comparison.diff.stayed().filter(|&(index, _)| is_held(index)) {
-            let has_new_id = self.exits[index].parent() != table.parent_id(self.slot(index));
-            // A parent with the old id may be a new generation, which the holder lacks.
-            let parent = self.parent_of(index, table, comparison);
-            if has_new_id || parent.is_some_and(|parent| !is_held(parent)) {
-                remounted.push(index);
-            }
-        }
-        remounted
-    }
-
-    /// Counts the holder as told of those entries, and returns what to tell it. Call it once the
-    /// enters are given. An entry whose parent is still not held is only detached for now.
-    pub fn take_remounts<T>(
-        &mut self,
-        remounted: &[usize],
-        table: &EntityTable<T>,
-        comparison: &Comparison,
-        is_held: impl Fn(&S) -> bool,
-    ) -> Remounts {
-        let mut remounts = Remounts::default();
-        if self.remounts_told == Some(table.revisions.remounts) {
-            return remounts;
-        }
-        self.remounts_told = Some(table.revisions.remounts);
-        let old_parents = Vec::from_iter(remounted.iter().map(|&index| self.exits[index].parent()));
-        // The descendants of a remounted entry have new depths too.
-        for (index, _) in comparison.diff.stayed() {
-            self.exits[index] = Exit::of(table, self.slot(index));
-        }
-        for (&index, old_parent) in remounted.iter().zip(old_parents) {
-            let parent = self.parent_of(index, table, comparison);
-            let exit = &mut self.exits[index];
-            if parent.is_some_and(|parent| !is_held(&self.notes[parent])) {
-                exit.set_parent(None);
-                self.remounts_told = None;
-            }
-            remounts.add(exit.id(), old_parent, exit.parent());
-        }
-        remounts.sort();
-        remounts
-    }
-
-    /// The index of the parent of an entry that is in the later view.
-    #[inline]
-    pub fn parent_of<T>(
-        &self,
-        index: usize,
-        table: &EntityTable<T>,
-        comparison: &Comparison,
-    ) -> Option<usize> {
-        let parent = table.lineages[self.slot(index)].parent()?;
-        comparison.lookup.find(&self.slots, parent)
-    }
-
-    #[inline]
-    fn slot(&self, index: usize) -> Slot {
-        self.slots[index].expect("an entry of the later view is live")
-    }
-
-    /// Ends a comparison: takes out each entry that exited, and gives it to `report`.
-    pub fn drop_exited(&mut self, comparison: &Comparison, mut report: impl FnMut(Exit, S)) {
-        // Going backwards, the entry that fills each hole is one that stays.
-        for &index in comparison.diff.exited().iter().rev() {
-            self.slots.swap_remove(index);
-            self.added.swap_remove(index);
-            report(self.exits.swap_remove(index), self.notes.swap_remove(index));
+        if then.remounts != table.revisions.remounts {
+            self.follow_remounts(table, &mut comparison.remounted);
         }
     }
 
-    fn push<T>(&mut self, table: &EntityTable<T>, slot: Slot) {
-        self.slots.push(Some(slot));
-        self.exits.push(Exit::of(table, slot));
-        self.added.push(table.lineages[slot].generation.added);
-        self.notes.push(S::default());
-    }
-
-    /// Gives each entry its entity's slot in `table`, and notes those that were removed.
-    fn follow_entities<T>(
+    fn follow_renumbering<T>(
         &mut self,
         table: &EntityTable<T>,
+        then: Revisions,
         slot_of: impl Fn(EntityId) -> Option<Slot>,
     ) {
-        let then = std::mem::replace(&mut self.revisions, table.revisions);
-        if table.has_same_generations(then) {
+        let is_only_one = table.revisions.numbering.wrapping_sub(then.numbering) == 1;
+        for (number, &row) in self.slots.iter_mut().zip(&self.rows) {
+            let exit = &mut self.entries[row as usize].exit;
+            let slot = if is_only_one {
+                table.slot_after_renumbering(Slot(*number))
+            } else {
+                slot_of(exit.id())
+            };
+            *number = slot.map_or(OVER, |slot| slot.0);
+            if slot.is_none() {
+                exit.mark_removed();
+            }
+        }
+    }
+
+    /// Finds the entries whose slots have come to hold other generations. One whose slot is only
+    /// free needs no finding, since no view lists that.
+    fn end_generations<T>(&mut self, table: &EntityTable<T>) {
+        for (number, &row) in self.slots.iter_mut().zip(&self.rows) {
+            let Some(lineage) = table.lineages.get(*number as usize) else { continue };
+            if lineage.generation.relinked == self.lives[row as usize] {
+                continue;
+            }
+            // It may live on under another parent. Then it exits, but was not removed.
+            let entry = &mut self.entries[row as usize];
+            if !table.still_holds(Slot(*number), entry.added) {
+                entry.exit.mark_removed();
+            }
+            *number = OVER;
+        }
+    }
+
+    fn replace_stretch<T>(
+        &mut self,
+        table: &EntityTable<T>,
+        stretch: Range<usize>,
+        replacement: SlotList<'_>,
+        Comparison { entered, diff, lookup, rows, .. }: &mut Comparison,
+        mut report: impl FnMut(Exit, &N),
+    ) {
+        let old_slots = SlotList::new(&self.slots[stretch.clone()]);
+        let old_rows = &self.rows[stretch.clone()];
+        lookup.rebuild(old_slots);
+        diff.compare(old_slots.len(), |slot| lookup.find(old_slots, slot), replacement);
+        for &place in diff.entered() {
+            table.prefetch_row(replacement.get(place));
+        }
+
+        rows.clear();
+        rows.resize(replacement.len(), 0);
+        for (from, to) in diff.stayed() {
+            rows[to] = old_rows[from];
+        }
+        for &place in diff.exited() {
+            let (slot, row) = (old_slots.get(place), old_rows[place]);
+            let Entry { mut exit, added, .. } = self.entries[row as usize];
+            if slot.0 != OVER && !table.still_holds(slot, added) {
+                exit.mark_removed();
+            }
+            report(exit, &self.notes[row as usize]);
+            self.free_rows.push(row);
+        }
+        for &place in diff.entered() {
+            rows[place] = self.take_row(table, replacement.get(place));
+            entered.push(stretch.start + place);
+        }
+        replace(&mut self.slots, stretch.clone(), replacement.numbers());
+        replace(&mut self.rows, stretch, rows);
+    }
+
+    fn take_row<T>(&mut self, table: &EntityTable<T>, slot: Slot) -> u32 {
+        let entry = Entry::of(table, slot);
+        if let Some(row) = self.free_rows.pop() {
+            self.lives[row as usize] = entry.exit.life();
+            self.entries[row as usize] = entry;
+            return row;
+        }
+        self.lives.push(entry.exit.life());
+        self.entries.push(entry);
+        self.notes.push(N::default());
+        // With room for every row, no exit ever allocates.
+        self.free_rows.reserve(self.entries.len());
+        self.entries.len() as u32 - 1
+    }
+
+    /// The descendants of a remounted entry have new depths too, so every entry is read again.
+    fn follow_remounts<T>(&mut self, table: &EntityTable<T>, remounted: &mut Vec<Remounted>) {
+        for (place, slot) in SlotList::new(&self.slots).iter().enumerate() {
+            let new = Entry::of(table, slot);
+            let old = std::mem::replace(&mut self.entries[self.rows[place] as usize], new);
+            if old.parent() != new.parent() {
+                let (from, to) = (old.exit.parent(), new.exit.parent());
+                remounted.push(Remounted { place, child: new.exit.id(), from, to });
+            }
+        }
+    }
+
+    /// Gives back the rows of a view that was far larger.
+    fn trim(&mut self) {
+        if !is_buffer_oversized(self.entries.len(), self.len()) {
             return;
         }
-        let renumberings = table.revisions.numbering.wrapping_sub(then.numbering);
-        for ((known_slot, exit), &added) in
-            self.slots.iter_mut().zip(&mut self.exits).zip(&self.added)
-        {
-            let Some(old_slot) = known_slot.take() else { continue };
-            let slot = match renumberings {
-                0 => Some(old_slot),
-                1 => table.slot_after_renumbering(old_slot),
-                _ => slot_of(exit.id()),
-            };
-            match slot {
-                Some(slot) if table.still_holds(slot, added) => {
-                    // It may live on under another parent. Then it exits, but was not removed.
-                    if table.lineages[slot].generation.relinked == exit.relinked {
-                        *known_slot = Some(slot);
-                    }
-                }
-                _ => exit.mark_removed(),
-            }
-        }
+        let rows = || self.rows.iter().map(|&row| row as usize);
+        self.lives = rows().map(|row| self.lives[row]).collect();
+        self.entries = rows().map(|row| self.entries[row]).collect();
+        self.notes = rows().map(|row| std::mem::take(&mut self.notes[row])).collect();
+        self.rows = (0..self.len() as u32).collect();
+        self.slots.shrink_to_fit();
+        self.free_rows = Vec::with_capacity(self.len());
     }
 }
 
-/// So sparse that a search nearly always ends at a bucket's first entry, and so is predicted.
-const BUCKETS_PER_ENTRY: usize = 8;
-/// Ends a bucket's list.
-const END: u32 = u32::MAX;
-
-/// A hash table from a slot to its index in a known view. It is built anew for each comparison,
-/// which lets the connections on one thread share it, and so find it in the cache. With the
-/// standard `HashMap` instead, a packet takes half as long again.
-#[derive(Default)]
-struct SlotLookup {
-    /// By bucket, the index of its first entry.
-    firsts: Vec<u32>,
-    /// By index, the next entry in the same bucket.
-    nexts: Vec<u32>,
-}
-
-impl SlotLookup {
-    fn rebuild(&mut self, slots: &[Option<Slot>], expected_len: usize) {
-        self.firsts.clear();
-        self.firsts.resize(BUCKETS_PER_ENTRY * expected_len.max(1), END);
-        self.nexts.clear();
-        self.nexts.resize(slots.len(), END);
-        let firsts = &mut self.firsts[..];
-        for (index, (slot, next)) in slots.iter().zip(&mut self.nexts).enumerate() {
-            if let Some(slot) = *slot {
-                *next = std::mem::replace(&mut firsts[bucket(slot, firsts.len())], index as u32);
-            }
-        }
-    }
-
-    /// For an entry that is appended to the known view.
-    fn push(&mut self, slot: Slot) {
-        let index = self.nexts.len() as u32;
-        let bucket = bucket(slot, self.firsts.len());
-        self.nexts.push(std::mem::replace(&mut self.firsts[bucket], index));
-    }
-
-    #[inline]
-    fn find(&self, slots: &[Option<Slot>], slot: Slot) -> Option<usize> {
-        let mut index = self.firsts[bucket(slot, self.firsts.len())] as usize;
-        // `END` is past every index, so `get` ends the search there.
-        while *slots.get(index)? != Some(slot) {
-            index = self.nexts[index] as usize;
-        }
-        Some(index)
-    }
-}
-
-/// Fibonacci hashing, scaled to the number of buckets without a division.
-#[inline]
-fn bucket(slot: Slot, buckets: usize) -> usize {
-    let hash = slot.0.wrapping_mul(0x9E37_79B9);
-    ((u64::from(hash) * buckets as u64) >> 32) as usize
+/// As `Vec::splice`, which is several times slower.
+fn replace(list: &mut Vec<u32>, stretch: Range<usize>, replacement: &[u32]) {
+    let old_len = list.len();
+    let new_len = old_len - stretch.len() + replacement.len();
+    let new_end = stretch.start + replacement.len();
+    list.resize(old_len.max(new_len), 0);
+    list.copy_within(stretch.end..old_len, new_end);
+    list[stretch.start..new_end].copy_from_slice(replacement);
+    list.truncate(new_len);
 }

@@ -11,6 +11,10 @@ pub struct Attachment {
 }
 
 impl Attachment {
+    pub(crate) fn new(child: EntityId, parent: EntityId) -> Self {
+        Self { child, parent }
+    }
+
     /// The entity that the client holds and keeps.
     pub fn child(&self) -> EntityId {
         self.child

@@ -74,11 +74,11 @@ impl Watch {
         let entries = view.entries();
         let Entries { table, columns } = entries;
         let mut comparison = Comparison::default();
-        self.known.compare(table, columns.slots, |id| table.slot_of(id), &mut comparison);
-        self.known.drop_exited(&comparison, |exit, ()| {
+        let slot_of = |id| table.slot_of(id);
+        self.known.advance(table, columns.slots, slot_of, &mut comparison, |exit, ()| {
             self.changes.push_front(Change { tick, id: Id(exit.id().0), entered: false });
         });
-        for &place in comparison.diff.entered() {
+        for &place in &comparison.entered {
             let id = Id(entries.seen(place).id().0);
             self.changes.push_front(Change { tick, id, entered: true });
         }

@@ -2,22 +2,13 @@
 
 use std::fmt;
 
-use crate::collections::is_buffer_oversized;
-use crate::frame::{Attachment, Exit, Remounts};
+use super::contents::{Contents, Entry};
+use super::entry::PacketEntry;
+use super::packet_id::PacketId;
+use crate::frame::{Attachment, Exit};
 use crate::view::{Seen, View};
 
-/// Numbers one [`Replicator`](crate::Replicator)'s packets, counting from 1.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-pub struct PacketId(pub u64);
-
-impl From<u64> for PacketId {
-    fn from(id: u64) -> Self {
-        Self(id)
-    }
-}
-
-/// In which part of a packet an entity would go.
+/// In which list of a packet an entity would go.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Sending {
@@ -27,57 +18,13 @@ pub enum Sending {
     Update,
 }
 
-/// The lists of one packet. Enters and updates are places in the view.
-#[derive(Default)]
-pub(super) struct Contents {
-    pub exits: Vec<Exit>,
-    pub enters: Vec<u32>,
-    pub updates: Vec<u32>,
-    pub remounts: Remounts,
-    pub size: usize,
-    pub deferred: usize,
-}
-
-impl Contents {
-    /// Makes room for the worst case now, so that no later entry allocates.
-    pub fn reset(&mut self, entities: usize) {
-        if is_buffer_oversized(self.exits.capacity(), entities) {
-            *self = Self::default();
-        }
-        self.exits.clear();
-        self.exits.reserve(entities);
-        for places in [&mut self.enters, &mut self.updates] {
-            places.clear();
-            places.reserve(entities);
-        }
-        self.size = 0;
-        self.deferred = 0;
-    }
-
-    /// Whether it has an enter or an update.
-    #[inline]
-    pub fn has_entries(&self) -> bool {
-        !self.enters.is_empty() || !self.updates.is_empty()
-    }
-
-    /// `total_size` is that of all the contents, with this entry.
-    #[inline]
-    pub fn push(&mut self, sending: Sending, place: u32, total_size: usize) {
-        match sending {
-            Sending::Enter => self.enters.push(place),
-            Sending::Update => self.updates.push(place),
-        }
-        self.size = total_size;
-        self.deferred -= 1;
-    }
-}
-
 /// What to send to one client now. The client applies its lists in this order:
 /// [`detached`](Self::detached), [`exits`](Self::exits), [`enters`](Self::enters),
 /// [`attached`](Self::attached), [`updates`](Self::updates).
 ///
-/// All but the updates need reliable, ordered delivery. Those may be lost, if you
-/// [report it](crate::Replicator::report_lost).
+/// With [acknowledgements](crate::Replicator::with_acks), the whole packet may be lost. Otherwise all
+/// but the updates need reliable, ordered delivery, and for those see
+/// [`depends_on`](Self::depends_on).
 ///
 /// It pins a [`View`], so encode it and let it go before you block on the socket.
 #[must_use = "the replicator counts this packet as sent"]
@@ -88,7 +35,7 @@ pub struct Packet<'a, T = ()> {
 }
 
 impl<T> Packet<'_, T> {
-    /// What to report if it is lost.
+    /// What to acknowledge, or to report if it is lost.
     pub fn id(&self) -> PacketId {
         self.id
     }
@@ -96,6 +43,16 @@ impl<T> Packet<'_, T> {
     /// The tick whose view it was made from.
     pub fn tick(&self) -> u64 {
         self.view.tick()
+    }
+
+    /// For updates that travel apart from the other lists. It is the latest packet, this one
+    /// included, that had anything but updates. It is `None` if none had, and with acknowledgements.
+    ///
+    /// The client applies this packet's updates only while that is the last packet that it applied
+    /// from the reliable channel, and it has applied no later updates. It may hold updates that come
+    /// early. Any that it never applies must be [reported lost](crate::Replicator::report_lost).
+    pub fn depends_on(&self) -> Option<PacketId> {
+        self.contents.depends_on
     }
 
     /// The entities that the client keeps and must take off their parents, in id order.
@@ -110,7 +67,7 @@ impl<T> Packet<'_, T> {
 
     /// What the client must create, parents before their children.
     pub fn enters(&self) -> impl ExactSizeIterator<Item = Seen<'_, T>> {
-        self.entries(&self.contents.enters)
+        self.seen(&self.contents.enters)
     }
 
     /// The entities that the client keeps and must put on a parent, in id order. One that changes
@@ -122,29 +79,55 @@ impl<T> Packet<'_, T> {
 
     /// The latest state of entities that the client holds.
     pub fn updates(&self) -> impl ExactSizeIterator<Item = Seen<'_, T>> {
-        self.entries(&self.contents.updates)
+        self.seen(&self.contents.updates)
+    }
+
+    /// All five lists as one, in the order to apply them, for a [`Replica`](crate::Replica). An enter
+    /// or an update comes with its state.
+    pub fn entries(&self) -> impl Iterator<Item = (PacketEntry, Option<Seen<'_, T>>)> {
+        let detached = self
+            .detached()
+            .iter()
+            .map(|link| (PacketEntry::Detach { child: link.child(), parent: link.parent() }, None));
+        let exits = self
+            .exits()
+            .iter()
+            .map(|exit| (PacketEntry::Exit { id: exit.id(), life: exit.life() }, None));
+        let enters = self.enters().map(|seen| {
+            let (id, life, parent) = (seen.id(), seen.life(), seen.parent());
+            (PacketEntry::Enter { id, life, parent }, Some(seen))
+        });
+        let attached = self
+            .attached()
+            .iter()
+            .map(|link| (PacketEntry::Attach { child: link.child(), parent: link.parent() }, None));
+        let updates =
+            self.updates().map(|seen| (PacketEntry::Update { id: seen.id() }, Some(seen)));
+        detached.chain(exits).chain(enters).chain(attached).chain(updates)
     }
 
     /// Whether there is nothing to send.
     pub fn is_empty(&self) -> bool {
-        let contents = self.contents;
-        contents.exits.is_empty() && contents.remounts.is_empty() && !contents.has_entries()
+        self.contents.len() == 0
     }
 
-    /// The sizes of its enters and updates, added up.
+    /// The sizes of its enters and updates, added up. With acknowledgements, its other entries
+    /// count too.
     pub fn size(&self) -> usize {
         self.contents.size
     }
 
-    /// How many enters and changes are left for later, by the rate, the budget or the limit on
-    /// enters. At 0, the client holds exactly the view once it has applied this packet.
+    /// How many entries are left for later: by the rate, the budget, the limit on enters, or the
+    /// wait for an acknowledgement. At 0, the client holds exactly the view once it has applied this
+    /// packet and those before it.
     pub fn deferred(&self) -> usize {
         self.contents.deferred
     }
 
-    fn entries(&self, places: &[u32]) -> impl ExactSizeIterator<Item = Seen<'_, T>> {
-        let entries = self.view.entries();
-        places.iter().map(move |&place| entries.seen(place as usize))
+    #[inline]
+    fn seen(&self, list: &[Entry]) -> impl ExactSizeIterator<Item = Seen<'_, T>> {
+        let entries = self.view.entries().trimmed();
+        list.iter().map(move |entry| entry.seen(entries))
     }
 }
 

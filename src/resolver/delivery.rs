@@ -6,7 +6,7 @@ use super::changes::ViewChange;
 use super::output::{BlockOutputs, PlayerOutput};
 use super::workers::Workers;
 use crate::cache::prefetch;
-use crate::frame::{Comparison, KnownView, Views};
+use crate::frame::{Comparison, KnownView, Remounts, Views};
 use crate::index::PlayerIndex;
 use crate::view::{Delta, Entries};
 use crate::world::World;
@@ -73,13 +73,21 @@ impl<T: Send + Sync> Delivery<'_, T> {
         let entries = Entries { table: &self.views.table, columns: self.views.columns(player) };
         let slot_of = |id| self.world.entities.slot_of(id);
         let mut comparison = Comparison::default();
-        let held = known.len();
-        known.compare(entries.table, entries.columns.slots, slot_of, &mut comparison);
-        let remounted = known.find_remounted(entries.table, &comparison, |index, ()| index < held);
-        let remounts = known.take_remounts(&remounted, entries.table, &comparison, |()| true);
         let mut exited = SmallVec::new();
-        known.drop_exited(&comparison, |exit, ()| exited.push(exit));
-        let entered = &mut comparison.diff.entered().to_vec();
+        known.advance(
+            entries.table,
+            entries.columns.slots,
+            slot_of,
+            &mut comparison,
+            |exit, ()| {
+                exited.push(exit);
+            },
+        );
+        let mut remounts = Remounts::default();
+        for remounted in &comparison.remounted {
+            remounts.add(remounted.child, remounted.from, remounted.to);
+        }
+        let entered = &mut comparison.entered;
         Delta::new(self.world.tick, exited, entries, entered, remounts.into_boxed())
     }
 }
