@@ -9,7 +9,7 @@
 //! | Read one player's view and deltas, without a lock | [`Viewer`] |
 //! | Ask what or who is near a place | [`Frame`] |
 //! | Change who sees what, or ask why | [`InterestChain`], [`Resolver::explain`] |
-//! | Decide what fits in this packet, over a stream or datagrams | [`Replicator`], [`Part`] |
+//! | Decide what fits in this packet, over a stream or datagrams | [`Replicator`], [`Replica`], [`Part`] |
 //! | Say what happens when things meet | [`Interactions`], [`ActorList`] |
 //!
 //! ```
@@ -103,7 +103,7 @@ pub use metrics::TickReport;
 pub use model::{Entity, Interest, Part, Parts, Player, Viewpoint, Zone};
 pub use query::{Frame, Nearby};
 pub use replication::{
-    Packet, PacketEntry, PacketId, ReplicationRate, Replicator, ReplicatorStats, Sending,
+    Packet, PacketEntry, PacketId, Replica, ReplicationRate, Replicator, ReplicatorStats, Sending,
 };
 pub use resolver::{Caller, Explanation, Reason, Resolver, ResolverHandle};
 pub use simd::VectorLevel;

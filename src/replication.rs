@@ -22,6 +22,8 @@
 //! - The client has each entity on the parent that it has now, on one that a queued detachment
 //!   names, or on none.
 //! - What is owed gains urgency with each packet that it waits, so everything is sent in the end.
+//!
+//! A [`Replica`] is the client's half, and shares only [`PacketEntry`] and [`PacketId`] with the rest.
 
 mod acks;
 mod client;
@@ -36,6 +38,7 @@ mod policy;
 mod rate;
 mod record;
 mod removals;
+mod replica;
 mod replicator;
 mod stats;
 
@@ -43,5 +46,6 @@ pub use entry::PacketEntry;
 pub use packet::{Packet, Sending};
 pub use packet_id::PacketId;
 pub use rate::ReplicationRate;
+pub use replica::Replica;
 pub use replicator::Replicator;
 pub use stats::ReplicatorStats;

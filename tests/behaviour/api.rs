@@ -73,6 +73,8 @@ fn handles_and_values_cross_threads_and_print() {
         Stats,
         Registration,
         VectorLevel,
+        Replica,
+        ReplicatorStats,
     )>();
     error::<Error>();
     error::<WaitError>();
