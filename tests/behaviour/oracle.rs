@@ -28,6 +28,7 @@ pub fn seeds(default: u64) -> impl Iterator<Item = u64> {
 }
 
 pub fn sight(seen: Seen<'_, u32>) -> Sight {
+    assert!(seen.has_moved() && seen.parts() == seen.readable_parts(), "all is lacking here");
     let at = seen.position().to_array();
     Sight {
         id: seen.id().0,
@@ -35,6 +36,7 @@ pub fn sight(seen: Seen<'_, u32>) -> Sight {
         distance: seen.distance(),
         priority: seen.priority(),
         data: *seen.data(),
+        readable: seen.readable_parts().bits(),
     }
 }
 

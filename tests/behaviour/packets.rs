@@ -6,14 +6,14 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use purview::*;
 
 use crate::oracle::family::{Family, Lists};
-use crate::oracle::model::Life;
+use crate::oracle::model::{Life, payload_bits};
 use crate::oracle::scenario::{Chains, Kind, Scenario};
 use crate::oracle::seeds;
 use crate::oracle::writes::Run;
 use crate::support::*;
 
 /// Each entity with its life, the parent that it was last sent with, the tick that added it, its
-/// position and its payload.
+/// position and what it may read of its payload.
 type Holdings = BTreeMap<u64, (Life, Option<u64>, u64, Position, u32)>;
 
 struct LossyClient {
@@ -70,14 +70,21 @@ impl LossyClient {
                 seen.parent().map(|parent| parent.0),
                 run.model.history[&id].1,
                 seen.position(),
-                *seen.data(),
+                *seen.data() & payload_bits(seen.readable_parts().bits()),
             )
         };
         let is_lost = run.rng.u8(..5) == 0 && packet.updates().len() > 0;
         for seen in packet.updates() {
             let held = self.held.get_mut(&seen.id().0).expect("an update needs an earlier enter");
             seen.parent().inspect(|&parent| _ = self.family.life_of_parent(parent));
-            *held = if is_lost { *held } else { state(seen) };
+            if is_lost {
+                continue;
+            }
+            let (life, parent, added, position, data) = state(seen);
+            let written = payload_bits(seen.parts().bits());
+            let kept = payload_bits(seen.readable_parts().bits()) & !written;
+            let position = if seen.has_moved() { position } else { held.3 };
+            *held = (life, parent, added, position, data & written | held.4 & kept);
         }
         for seen in packet.enters() {
             self.held.insert(seen.id().0, state(seen));
@@ -108,6 +115,7 @@ fn check_lossy_clients(scenario: Scenario) {
             let replicator = Replicator::new(viewer)
                 .with_rate(rate)
                 .with_max_enters([1, 4, usize::MAX][run.rng.usize(..3)]);
+            let replicator = if run.rng.bool() { replicator.with_own_first() } else { replicator };
             clients.insert(
                 replicator.player().0,
                 LossyClient {

@@ -8,6 +8,14 @@ use super::chains::{Chain, Link, Logic, Players, is_picked};
 
 pub type Point = [f32; 3];
 
+/// The parts of a payload: each one's number, and the bits of the payload that it stands for.
+pub const PARTS: [(u8, u32); 4] = [(0, 0b111), (1, 0b111 << 3), (17, 0b11 << 6), (31, 0b11 << 8)];
+
+/// The bits of a payload that a set of parts stands for.
+pub fn payload_bits(parts: u32) -> u32 {
+    PARTS.iter().filter(|(part, _)| parts >> part & 1 == 1).map(|(_, bits)| bits).sum()
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Thing {
     pub at: Point,
@@ -23,6 +31,8 @@ pub struct Thing {
     pub range: Option<f32>,
     pub boost: f32,
     pub radius: f32,
+    /// Each part with a group that may read it, or with `None` for its owner.
+    pub private: Vec<(u8, Option<u64>)>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -68,6 +78,8 @@ pub struct Sight {
     pub distance: f32,
     pub priority: f32,
     pub data: u32,
+    /// A bit for each part.
+    pub readable: u32,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -342,12 +354,28 @@ impl Model {
                     distance,
                     priority: priority(distance),
                     data: self.things[&id].data,
+                    readable: self.readable(player, id),
                 };
                 ((tiers[&id], -priority(effective), effective, self.tie_break(id)), sight)
             })
             .collect();
         keyed.sort_by(|a, b| a.0.partial_cmp(&b.0).unwrap());
         keyed.into_iter().map(|(_, sight)| sight).collect()
+    }
+
+    pub fn readable(&self, player: u64, id: u64) -> u32 {
+        let (person, thing) = (&self.people[&player], &self.things[&id]);
+        let is_reader = |group: Option<u64>| match group {
+            Some(group) => person.groups.contains(&group),
+            None => thing.owner == Some(player) || Self::follows(person, id),
+        };
+        let mut readable = u32::MAX;
+        for &(part, _) in &thing.private {
+            if !thing.private.iter().any(|&(other, group)| other == part && is_reader(group)) {
+                readable &= !(1 << part);
+            }
+        }
+        readable
     }
 
     fn tie_break(&self, id: u64) -> (u64, usize, u64) {

@@ -20,6 +20,10 @@ fn rebuilt_entity(old: &Entity<u32>) -> Entity<u32> {
     if let Some(groups) = old.audience() {
         entity = entity.only_for(groups.iter().copied());
     }
+    entity = old.parts_for_owner().fold(entity, Entity::with_part_for_owner);
+    for (part, group) in old.parts_for_groups() {
+        entity = entity.with_part_for_group(part, group);
+    }
     if old.is_owner_only() {
         entity = entity.owner_only();
     }

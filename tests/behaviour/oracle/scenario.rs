@@ -24,6 +24,9 @@ pub enum Kind {
     Extreme,
     /// So few entities that attaching, detaching and removing keep striking the same trees.
     Mounted,
+    /// As `Mounted`, with fewer still and nearly all in view, so that each changes many times while
+    /// a packet is on its way.
+    Tangled,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -86,7 +89,7 @@ impl Scenario {
         match self.kind {
             Kind::Busy | Kind::Extreme => 24,
             Kind::Wide | Kind::Crowded => 8,
-            Kind::Still | Kind::Quiet | Kind::Mounted => 100,
+            Kind::Still | Kind::Quiet | Kind::Mounted | Kind::Tangled => 100,
             Kind::Long => 2300,
         }
     }
@@ -99,17 +102,22 @@ impl Scenario {
             Kind::Quiet | Kind::Crowded => pick(rng, &[1, 1, 2, 5, 40]),
             Kind::Long => pick(rng, &[1, 1, 2]),
             Kind::Mounted => pick(rng, &[0, 1, 2, 5, 12]),
+            Kind::Tangled => pick(rng, &[0, 1, 1, 2, 4]),
         }
     }
 
     /// A die-off renumbers the slots, which resolves every player and restarts the timed upkeep.
     pub fn has_die_offs(&self) -> bool {
-        !matches!(self.kind, Kind::Still | Kind::Quiet | Kind::Long)
+        !matches!(self.kind, Kind::Still | Kind::Quiet | Kind::Long | Kind::Tangled)
     }
 
     /// The share of the writes to a live entity that attach or detach it.
     pub fn remount_share(&self, shape: Shape) -> f32 {
-        if self.kind == Kind::Mounted { 0.5 } else { shape.richness / 2.0 }
+        match self.kind {
+            Kind::Mounted => 0.5,
+            Kind::Tangled => [0.1, 0.8][self.seed as usize % 2],
+            _ => shape.richness / 2.0,
+        }
     }
 
     pub fn shape(&self, rng: &mut Rng) -> Shape {
@@ -123,23 +131,28 @@ impl Scenario {
             Kind::Crowded => (1500, 14),
             Kind::Long => (220, 5),
             Kind::Mounted => pick(rng, &[(6, 2), (14, 3), (30, 4)]),
+            Kind::Tangled => (5, 3),
         };
         let spreads = [[90.0, 90.0, 0.0], [90.0, 3.0, 90.0], [40.0, 40.0, 40.0], [0.0, 400.0, 0.0]];
         let stretch = match self.kind {
             Kind::Wide => 6.0,
             Kind::Mounted => 0.4,
+            Kind::Tangled => 0.1,
             Kind::Quiet => [1.0, 6.0, 20.0, 60.0][self.seed as usize % 4],
             _ => 1.0,
         };
-        let richnesses =
-            if self.kind == Kind::Crowded { [0.1, 0.3, 0.5, 0.7] } else { [0.0, 0.02, 0.1, 0.25] };
+        let richnesses = match self.kind {
+            Kind::Crowded => [0.1, 0.3, 0.5, 0.7],
+            Kind::Tangled => [0.05, 0.1, 0.2, 0.2],
+            _ => [0.0, 0.02, 0.1, 0.25],
+        };
         let scales = [0.0, 1e-45, 1e-23, 1e-5, 1.0, 1.0, 2e7];
         Shape {
             entities,
             players,
             spread: pick(rng, &spreads).map(|spread| spread * stretch),
             snap: pick(rng, &[0.001, 0.001, 1.0, 10.0]),
-            has_islands: rng.u8(..4) == 0,
+            has_islands: rng.u8(..4) == 0 && self.kind != Kind::Tangled,
             scale: if self.kind == Kind::Extreme { pick(rng, &scales) } else { 1.0 },
             richness: pick(rng, &richnesses),
         }
@@ -168,6 +181,10 @@ impl Scenario {
             chain,
             ..Model::default()
         };
+        if self.kind == Kind::Tangled {
+            model.range = 25.0;
+            model.cap = 8;
+        }
         if self.kind == Kind::Extreme {
             // Each setting may also stay ordinary, so that every mixture comes up.
             let finite = [0.0, 1e-45, 1e-38, 1e-21, 1e9, 1e30, f32::MAX];

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use purview::*;
 
-use super::model::{Area, Eye, Model, Person, Point, Thing};
+use super::model::{Area, Eye, Model, PARTS, Person, Point, Thing};
 use super::scenario::{EXTREME_DISTANCES, Kind, Scenario, Shape, pick, sparse};
 use crate::support::Watchdog;
 
@@ -15,6 +15,8 @@ pub struct Run {
     pub resolver: Resolver<u32>,
     shape: Shape,
     registrations: u64,
+    /// Each child that was detached, with its parent.
+    ended_links: Vec<(u64, u64)>,
     _watchdog: Watchdog,
 }
 
@@ -56,7 +58,17 @@ impl Run {
             .build()
             .unwrap();
         let _watchdog = Watchdog::start();
-        Self { scenario, rng, model, manager, resolver, shape, registrations: 0, _watchdog }
+        Self {
+            scenario,
+            rng,
+            model,
+            manager,
+            resolver,
+            shape,
+            registrations: 0,
+            ended_links: Vec::new(),
+            _watchdog,
+        }
     }
 
     /// Makes one tick's writes, and returns the viewers of the players that they registered.
@@ -162,6 +174,25 @@ impl Run {
             range: self.sometimes(Self::range),
             boost: self.sometimes(Self::boost).unwrap_or(0.0),
             radius: self.sometimes(Self::radius).unwrap_or(0.0),
+            private: self.private_parts(),
+        }
+    }
+
+    fn private_parts(&mut self) -> Vec<(u8, Option<u64>)> {
+        let has_some = self.rng.f32() < 3.0 * self.shape.richness;
+        let count = if has_some { self.rng.usize(1..5) } else { 0 };
+        let readers = [None, None, Some(0), Some(1), Some(2)];
+        (0..count).map(|_| (pick(&mut self.rng, &PARTS).0, pick(&mut self.rng, &readers))).collect()
+    }
+
+    /// Gives one or two parts of a live entity new values, in a write each.
+    fn write_parts(&mut self, id: u64, mut batch: Option<&mut Batch<u32>>) {
+        for _ in 0..self.rng.u8(1..3) {
+            let (part, bits) = pick(&mut self.rng, &PARTS);
+            let thing = self.model.things.get_mut(&id).unwrap();
+            thing.data = thing.data & !bits | self.rng.u32(..) & bits;
+            let batch = batch.as_deref_mut();
+            send!(self, batch, set_entity_parts(EntityId(id), thing.data, [Part(part)]));
         }
     }
 
@@ -170,6 +201,9 @@ impl Run {
         let is_live = self.model.things.contains_key(&id);
         if is_live && self.rng.f32() < self.scenario.remount_share(self.shape) {
             return self.remount(id, batch);
+        }
+        if is_live && self.rng.u8(..6) == 0 {
+            return self.write_parts(id, batch);
         }
         let (roll, step, data) = (self.rng.u8(..20), self.rng.i8(-3..=3), self.rng.u32(..1000));
         match (self.model.things.get_mut(&id), roll) {
@@ -199,16 +233,34 @@ impl Run {
         }
     }
 
-    fn remount(&mut self, id: u64, batch: Option<&mut Batch<u32>>) {
-        if self.rng.u8(..3) == 0 {
-            let was_child = self.model.detach(id);
-            match batch {
-                Some(batch) => _ = batch.detach(EntityId(id)),
-                None => assert_eq!(self.manager.detach(EntityId(id)), Ok(was_child)),
-            }
-            return;
+    fn remount(&mut self, id: u64, mut batch: Option<&mut Batch<u32>>) {
+        // A client could mistake a link that is made again for the one that it has just lost.
+        let lately = self.ended_links.len().saturating_sub(4);
+        if self.rng.u8(..4) == 0
+            && let Some(&(child, parent)) = self.rng.choice(&self.ended_links[lately..])
+        {
+            return self.attach(child, parent, batch);
         }
-        let parent = self.entity_id();
+        if self.rng.bool() {
+            let parent = self.entity_id();
+            return self.attach(id, parent, batch);
+        }
+        let old_parent = self.model.things.get(&id).and_then(|thing| thing.parent);
+        self.ended_links.extend(old_parent.map(|parent| (id, parent)));
+        let was_child = self.model.detach(id);
+        match batch.as_deref_mut() {
+            Some(batch) => _ = batch.detach(EntityId(id)),
+            None => assert_eq!(self.manager.detach(EntityId(id)), Ok(was_child)),
+        }
+        // The two change places, which makes a loop for a client that applies this out of order.
+        if let Some(old_parent) = old_parent
+            && self.rng.u8(..3) == 0
+        {
+            self.attach(old_parent, id, batch);
+        }
+    }
+
+    fn attach(&mut self, id: u64, parent: u64, batch: Option<&mut Batch<u32>>) {
         let expected = self.model.attach(id, parent);
         let (child, parent) = (EntityId(id), EntityId(parent));
         match batch {
@@ -392,6 +444,12 @@ fn entity(thing: &Thing) -> Entity<u32> {
         .with_radius(thing.radius);
     if let Some(audience) = &thing.only_for {
         entity = entity.only_for(groups(audience));
+    }
+    for &(part, group) in &thing.private {
+        entity = match group {
+            Some(group) => entity.with_part_for_group(Part(part), GroupId(group)),
+            None => entity.with_part_for_owner(Part(part)),
+        };
     }
     if thing.owner_only {
         entity = entity.owner_only();
