@@ -18,6 +18,7 @@ mod metrics;
 mod mounts;
 mod oracle;
 mod packets;
+mod parts;
 mod ranking;
 mod reports;
 mod rules;
