@@ -19,6 +19,7 @@ mod mounts;
 mod oracle;
 mod packets;
 mod parts;
+mod priorities;
 mod ranking;
 mod reports;
 mod rules;
