@@ -1,5 +1,6 @@
 //! What users can observe, one module per behaviour. It is one binary to keep linking short.
 
+mod acks;
 mod api;
 mod batches;
 mod chain;
