@@ -7,6 +7,7 @@ mod chain;
 mod channels;
 mod containment;
 mod cost;
+mod datagrams;
 mod dispose;
 mod errors;
 mod events;
