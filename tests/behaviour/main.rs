@@ -31,6 +31,7 @@ mod stored_config;
 mod stress;
 mod support;
 mod threads;
+mod two_channels;
 mod views;
 mod wakers;
 mod watchdog;
