@@ -1,38 +1,6 @@
-"""The bugs that `plant-bugs` plants, each with the model that must catch it.
+"""The bugs that `check-loom` plants, each with the model that must catch it."""
 
-An edit replaces a piece of code that stands once in its file, whatever the comments and the spacing.
-In the replacement, `BUG` is true only while that bug is switched on.
-"""
-
-from typing import NamedTuple
-
-
-class Bug(NamedTuple):
-    name: str
-    model: str
-    file: str
-    edits: dict[str, str]
-
-
-def skip(statement: str) -> dict[str, str]:
-    return {statement: f"if !BUG {{ {statement} }}"}
-
-
-def always(condition: str) -> dict[str, str]:
-    return {condition: f"(BUG || {condition})"}
-
-
-def never(condition: str) -> dict[str, str]:
-    return {condition: f"(!BUG && {condition})"}
-
-
-def before(statement: str, faulty: str) -> dict[str, str]:
-    return {statement: f"if BUG {{ {faulty} }} {statement}"}
-
-
-def instead(code: str, faulty: str) -> dict[str, str]:
-    return {code: f"if BUG {{ {faulty} }} else {{ {code} }}"}
-
+from planting import Bug, always, before, instead, never, skip
 
 INTAKE = [
     Bug(
