@@ -3,6 +3,7 @@
 pub mod cliffs;
 pub mod measure;
 pub mod ours;
+pub mod packets;
 pub mod peer;
 pub mod queries;
 pub mod rules;
@@ -11,6 +12,7 @@ pub mod workload;
 #[cfg(test)]
 mod tests {
     use crate::ours::Ours;
+    use crate::packets::Server;
     use crate::peer;
     use crate::workload::{NAMES, Workload, is_huge};
 
@@ -30,6 +32,21 @@ mod tests {
                 peers.iter_mut().for_each(|peer| {
                     assert_eq!(peer.run(&updates), expected, "{name}: {}", peer.name())
                 });
+            }
+        }
+    }
+
+    #[test]
+    fn the_accumulator_makes_the_same_packets() {
+        for (name, scale) in [("hotspot", 0.02), ("churn", 0.02), ("scenery", 0.002)] {
+            let mut workload = Workload::scaled(name, scale);
+            let mut server = Server::new(&workload, |replicator| replicator);
+            let mut peer = peer::packet_peers(&workload).next().unwrap();
+            for _ in 0..8 {
+                let updates = workload.step();
+                let (checksum, _) = server.run(&updates);
+                assert!(checksum.entries > 0);
+                assert_eq!(peer.run(&updates), checksum, "{name}");
             }
         }
     }

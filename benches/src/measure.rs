@@ -6,6 +6,8 @@ use std::time::{Duration, Instant};
 use clap::Parser;
 use cpu_time::ThreadTime;
 
+use crate::workload::Point;
+
 #[derive(Parser)]
 pub struct Flags {
     /// The workloads to run [default: all]
@@ -92,7 +94,7 @@ pub fn in_turns(
     (median(a), median(b))
 }
 
-/// What one tick's readers read: every list in rank order, and every delta.
+/// What one tick's readers read: every list in rank order and every delta, or every packet.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Checksum {
     lists: u64,
@@ -113,6 +115,21 @@ impl Checksum {
         });
         self.lists = self.lists.wrapping_add(sum.wrapping_mul(2 * player as u64 + 1));
         self.entries += len;
+    }
+
+    /// It reads what an encoder would: each entry's id and position, in the packet's order.
+    #[inline]
+    pub fn add_packet(
+        &mut self,
+        player: usize,
+        exits: impl Iterator<Item = u64>,
+        enters: impl Iterator<Item = (u64, Point)>,
+        updates: impl Iterator<Item = (u64, Point)>,
+    ) {
+        let entry = |(id, [x, y, z]): (u64, Point)| (id, x + y + z);
+        self.add_delta(player, std::iter::empty(), exits);
+        self.add_list(2 * player, enters.map(entry));
+        self.add_list(2 * player + 1, updates.map(entry));
     }
 
     #[inline]

@@ -1,6 +1,7 @@
 //! The same job around each peer's spatial index, written as a careful team would write it: dense
 //! indexes, players visited in spatial order, partial selection, integer keys and a stamp diff.
 
+mod accumulator;
 mod indexes;
 mod kept_grid;
 mod ruled;
@@ -10,6 +11,7 @@ use std::sync::Arc;
 use arc_swap::ArcSwap;
 use crossbeam_channel::{Receiver, Sender, bounded};
 
+use self::accumulator::PacketPeer;
 use self::indexes::{FlatSpatial, HashGrid, Plaza, Scan};
 pub(crate) use self::indexes::{Index, Kiddo, Setup};
 pub(crate) use self::kept_grid::KeptGrid;
@@ -17,9 +19,12 @@ use self::ruled::Ruled;
 use crate::measure::Checksum;
 use crate::workload::{CAP, Point, Updates, Workload};
 
+/// The sizes that are tried for the kept grid's cells, in view distances.
+const KEPT_CELLS: [f32; 4] = [2.0, 1.5, 1.0, 0.5];
+
 pub trait Engine {
     fn name(&self) -> &str;
-    /// Applies the updates, publishes every list and delta, and reads them all.
+    /// Applies the updates, publishes what every player is to get, and reads it all.
     fn run(&mut self, updates: &Updates) -> Checksum;
 }
 
@@ -53,13 +58,19 @@ pub fn families(workload: &Workload) -> Vec<Box<dyn Iterator<Item = Box<dyn Engi
                 HashGrid::new(setup, 2.0 * cell)
             })
         })),
-        Box::new([2.0, 1.5, 1.0, 0.5].into_iter().map(|share| {
+        Box::new(KEPT_CELLS.into_iter().map(|share| {
             let cell = share * workload.view;
             peer(workload, &format!("kept grid (cell {cell})"), |setup| {
                 KeptGrid::new(setup, cell, &workload.walkers, workload.scenes)
             })
         })),
     ]
+}
+
+/// The variants of the peer that makes packets.
+pub fn packet_peers(workload: &Workload) -> impl Iterator<Item = Box<dyn Engine>> {
+    let cells = KEPT_CELLS.into_iter().map(|share| share * workload.view);
+    cells.map(|cell| Box::new(PacketPeer::new(workload, cell)) as Box<dyn Engine>)
 }
 
 /// No index at all, for scale.
@@ -105,11 +116,6 @@ fn peer<I: Index + 'static>(
     let members = |scene: usize| {
         (scene as u32..walkers.len() as u32).step_by(scenes).filter(is_root).collect()
     };
-    let mut order: Vec<u32> = (0..players as u32).collect();
-    order.sort_by_key(|&player| {
-        let [x, y, z] = walkers[player as usize].at.map(|coordinate| (coordinate / 50.0) as i32);
-        (player as usize % scenes, z, y, x)
-    });
     Box::new(Peer {
         name: name.into(),
         indexes: (0..scenes)
@@ -120,7 +126,7 @@ fn peer<I: Index + 'static>(
         positions: walkers.iter().map(|walker| walker.at).collect(),
         view: workload.view,
         ruled: workload.rules.clone().map(Ruled::new),
-        order,
+        order: spatial_order(workload),
         previous: vec![Vec::new(); players],
         stamps: vec![0; walkers.len()],
         stamp: 0,
@@ -130,10 +136,36 @@ fn peer<I: Index + 'static>(
     })
 }
 
+/// The players, with neighbours side by side.
+fn spatial_order(workload: &Workload) -> Vec<u32> {
+    let mut order: Vec<u32> = (0..workload.players as u32).collect();
+    order.sort_by_key(|&player| {
+        let at = workload.walkers[player as usize].at;
+        let [x, y, z] = at.map(|coordinate| (coordinate / 50.0) as i32);
+        (player as usize % workload.scenes, z, y, x)
+    });
+    order
+}
+
 /// A candidate as one integer that sorts by distance and then by id.
 #[inline]
 fn key(distance: f32, index: u32) -> u64 {
     u64::from(distance.to_bits()) << 32 | u64::from(index)
+}
+
+/// Fills the empty `keys` with the nearest `CAP` that are within `view`, in no order.
+#[inline]
+fn nearest(index: &impl Index, positions: &[Point], centre: Point, view: f32, keys: &mut Vec<u64>) {
+    index.search(positions, centre, view * 1.000_01, |index, square| {
+        let distance = square.sqrt();
+        if distance <= view {
+            keys.push(key(distance, index));
+        }
+    });
+    if keys.len() > CAP {
+        keys.select_nth_unstable(CAP);
+        keys.truncate(CAP);
+    }
 }
 
 impl<I: Index> Peer<I> {
@@ -151,16 +183,7 @@ impl<I: Index> Peer<I> {
                 keys,
             );
         }
-        index.search(&self.positions, self.positions[player], view * 1.000_01, |index, square| {
-            let distance = square.sqrt();
-            if distance <= view {
-                keys.push(key(distance, index));
-            }
-        });
-        if keys.len() > CAP {
-            keys.select_nth_unstable(CAP);
-            keys.truncate(CAP);
-        }
+        nearest(index, &self.positions, self.positions[player], view, keys);
         keys.sort_unstable();
     }
 
