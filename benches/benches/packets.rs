@@ -83,24 +83,29 @@ impl Upstream {
     }
 }
 
-/// One way to send, whose packets are timed.
+/// One way to send, whose packets are timed. It has 500 players in a crowd, each with 100 visible.
 struct Sender {
     name: &'static str,
+    workload: Workload,
     server: Server,
     has_acks: bool,
     upstream: Upstream,
     is_still: bool,
     times: Vec<f64>,
+    /// Of reading every view once.
+    read_times: Vec<f64>,
     allocations: usize,
 }
 
 impl Sender {
-    fn new(name: &'static str, workload: &Workload, has_acks: bool, is_still: bool) -> Self {
-        let server = Server::new(workload, |replicator| {
+    fn new(name: &'static str, has_acks: bool, is_still: bool) -> Self {
+        let workload = Workload::scaled("crowd", 0.1);
+        let server = Server::new(&workload, |replicator| {
             if has_acks { replicator.with_acks(EXIT_BYTES) } else { replicator }
         });
         let upstream = Upstream::new(workload.players);
-        Self { name, server, has_acks, upstream, is_still, times: Vec::new(), allocations: 0 }
+        let (times, read_times) = (Vec::new(), Vec::new());
+        Self { name, workload, server, has_acks, upstream, is_still, times, read_times, allocations: 0 }
     }
 
     /// Each connection takes its acknowledgement just before it makes its packet.
@@ -117,15 +122,16 @@ impl Sender {
         size
     }
 
-    fn run(&mut self, updates: &Updates, budget: usize, is_warm: bool) {
-        let nothing = Updates::default();
-        self.server.ours.run(if self.is_still { &nothing } else { updates });
+    fn run_tick(&mut self, budget: usize, is_warm: bool) {
+        let updates = if self.is_still { Updates::default() } else { self.workload.step() };
+        self.server.ours.run(&updates);
         let region = Region::new(HEAP);
         let time = timed(|| self.send(budget)).1;
         let change = region.change();
         if is_warm {
             self.allocations += change.allocations + change.reallocations;
             self.times.push(time);
+            self.read_times.push(timed(|| read_views(&self.server.replicators)).1);
         }
     }
 }
@@ -135,30 +141,27 @@ fn read_views(replicators: &[Replicator<Payload>]) -> f32 {
     replicators.iter().map(read).sum()
 }
 
-/// 500 players in a crowd, each with 100 visible. The peer is reading a moving view once.
+/// The peer is reading a moving view once.
 fn cost(flags: &Flags, name: &str, budget: usize) {
-    let mut workload = Workload::scaled("crowd", 0.1);
     let mut senders = [
-        Sender::new("moving", &workload, false, false),
-        Sender::new("moving, with acks", &workload, true, false),
-        Sender::new("still", &workload, false, true),
-        Sender::new("still, with acks", &workload, true, true),
+        Sender::new("moving", false, false),
+        Sender::new("moving, with acks", true, false),
+        Sender::new("still", false, true),
+        Sender::new("still, with acks", true, true),
     ];
-    let mut reads = Vec::new();
-    for tick in 0..400 {
-        let updates = workload.step();
-        let is_warm = tick >= 200;
-        for (number, sender) in senders.iter_mut().enumerate() {
-            sender.run(&updates, budget, is_warm);
-            if number == 0 && is_warm {
-                reads.push(timed(|| read_views(&sender.server.replicators)).1);
+    // A turn has many ticks, so that each server has the cache to itself for most of them.
+    for turn in 0..20 {
+        for sender in &mut senders {
+            for _ in 0..20 {
+                sender.run_tick(budget, turn >= 10);
             }
         }
     }
-    let micros_each = |times: &[f64]| median(times.to_vec()) * 1e3 / workload.players as f64;
-    let (read, plain) = (micros_each(&reads), micros_each(&senders[0].times));
+    let players = senders[0].workload.players;
+    let micros_each = |times: &[f64]| median(times.to_vec()) * 1e3 / players as f64;
+    let (read, plain) = (micros_each(&senders[0].read_times), micros_each(&senders[0].times));
     for Sender { name: way, times, allocations, .. } in senders {
-        let (micros, packets) = (micros_each(&times), times.len() * workload.players);
+        let (micros, packets) = (micros_each(&times), times.len() * players);
         flags.print(
             json!({
                 "workload": format!("{name}, {way}"), "ratio": read / micros, "micros": micros,
