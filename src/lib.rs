@@ -78,6 +78,10 @@ struct Readme;
 #[doc = include_str!("../docs/gameplay.md")]
 struct Gameplay;
 
+#[cfg(doctest)]
+#[doc = include_str!("../docs/replication.md")]
+struct Replication;
+
 /// The version that [`Viewer::deltas`] comes from, for its `select!` and its errors.
 pub use crossbeam_channel;
 /// The version whose `Meter` [`Builder::meter`] takes.
