@@ -1,4 +1,4 @@
-//! Hints that start a load early, so that cache misses overlap. None has any other effect.
+//! Ways to start a load early, so that cache misses overlap. None has any other effect.
 
 use prefetch_index::prefetch_index;
 
@@ -23,4 +23,11 @@ pub(crate) fn prefetch_all<T>(values: &[T]) {
     for line in 0..lines {
         prefetch_index(values, line * LINE_BYTES / size_of::<T>());
     }
+}
+
+/// Reads `word` of each value, and discards it. For more than a few dozen lines this is quicker than
+/// [`prefetch_all`]: a processor drops most of a long burst of hints, but streams reads in order.
+#[inline]
+pub(crate) fn load_all<T>(values: &[T], word: impl Fn(&T) -> u32) {
+    std::hint::black_box(values.iter().fold(0, |mixed, value| mixed ^ word(value)));
 }

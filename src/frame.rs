@@ -34,7 +34,7 @@ mod views;
 pub(crate) use block::{BLOCK_PLAYERS, ViewBlock, ViewColumns, ViewSpan};
 pub(crate) use diff::ViewDiff;
 pub use exit::{Exit, ExitReason};
-pub(crate) use known::{Comparison, KnownView, Remounted};
+pub(crate) use known::{Comparison, KnownView, Notes, Remounted};
 pub(crate) use lookup::SlotLookup;
 pub(crate) use outlook::{AccessRef, ViewpointGrid};
 pub(crate) use publisher::{Poll, Publisher, Waiter};

@@ -6,7 +6,7 @@
 //! these steps:
 //!
 //! ```text
-//! follow the view ─► review the records ─► rank what is owed ─► fill the packet ─► count it as sent
+//! follow the view and the acks ─► list and rank what is owed ─► fill the packet ─► count it as sent
 //! ```
 //!
 //! An entity is *owed* if the client lacks it, or lacks a change that the rate lets through.

@@ -12,12 +12,12 @@
 //! by row:               └─► life, entry, the holder's note
 //! ```
 
-use std::ops::Range;
+use std::ops::{Index, IndexMut, Range};
 
 use super::diff::ViewDiff;
 use super::exit::Exit;
 use super::lookup::SlotLookup;
-use crate::cache::{prefetch_all, prefetch_at};
+use crate::cache::{load_all, prefetch_all, prefetch_at};
 use crate::collections::is_buffer_oversized;
 use crate::id::EntityId;
 use crate::index::{Slot, SlotList};
@@ -66,6 +66,42 @@ impl Entry {
     }
 }
 
+/// The notes of a known view, by place.
+pub(crate) struct Notes<'a, N> {
+    rows: &'a [u32],
+    by_row: &'a mut [N],
+}
+
+impl<N> Notes<'_, N> {
+    #[inline]
+    pub fn prefetch(&self, place: usize) {
+        prefetch_at(self.by_row, self.rows[place] as usize);
+    }
+
+    /// In the order of the view.
+    pub fn for_each(&mut self, mut visit: impl FnMut(usize, &mut N)) {
+        for (place, &row) in self.rows.iter().enumerate() {
+            visit(place, &mut self.by_row[row as usize]);
+        }
+    }
+}
+
+impl<N> Index<usize> for Notes<'_, N> {
+    type Output = N;
+
+    #[inline]
+    fn index(&self, place: usize) -> &N {
+        &self.by_row[self.rows[place] as usize]
+    }
+}
+
+impl<N> IndexMut<usize> for Notes<'_, N> {
+    #[inline]
+    fn index_mut(&mut self, place: usize) -> &mut N {
+        &mut self.by_row[self.rows[place] as usize]
+    }
+}
+
 /// An entry of both views whose parent has changed.
 #[derive(Clone, Copy)]
 pub(crate) struct Remounted {
@@ -108,15 +144,9 @@ impl<N: Default> KnownView<N> {
         self.slots.len()
     }
 
-    /// The note of the entry at this place in the view.
     #[inline]
-    pub fn note(&self, place: usize) -> &N {
-        &self.notes[self.rows[place] as usize]
-    }
-
-    #[inline]
-    pub fn note_mut(&mut self, place: usize) -> &mut N {
-        &mut self.notes[self.rows[place] as usize]
+    pub fn notes(&mut self) -> Notes<'_, N> {
+        Notes { rows: &self.rows, by_row: &mut self.notes }
     }
 
     /// Starts loading what [`advance`](Self::advance) reads first.
@@ -126,9 +156,10 @@ impl<N: Default> KnownView<N> {
         prefetch_all(&self.rows);
     }
 
+    /// Brings every note into the cache, by reading `word` of each.
     #[inline]
-    pub fn prefetch_note(&self, place: usize) {
-        prefetch_at(&self.notes, self.rows[place] as usize);
+    pub fn load_notes(&self, word: impl Fn(&N) -> u32) {
+        load_all(&self.notes, word);
     }
 
     /// Makes it know `view`. Each entry that exited goes to `report` with its note, and the other

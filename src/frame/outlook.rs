@@ -3,6 +3,7 @@
 
 use smallvec::SmallVec;
 
+use crate::cache::prefetch;
 use crate::cache::prefetch_all;
 use crate::collections::HashMap;
 use crate::id::{PlayerId, SceneId};
@@ -107,6 +108,13 @@ impl<'a> AccessRef<'a> {
     #[inline]
     pub fn get(self) -> Option<&'a Arc<Access>> {
         self.0?.as_ref()
+    }
+
+    #[inline]
+    pub fn prefetch(self) {
+        if let Some(access) = self.0 {
+            prefetch(access);
+        }
     }
 
     /// The parts of an entity in the view that its player may read.

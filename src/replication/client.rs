@@ -2,23 +2,23 @@
 
 use std::cell::Cell;
 
-use super::acks::{Acks, PacketStamp};
-use super::contents::{Contents, Entry};
+use super::acks::{Acks, Carriers, PacketStamp};
+use super::contents::Contents;
 use super::fields::Fields;
 use super::filling::{Filling, FillingBuffers, Limits};
 use super::owed::Owed;
 use super::packet::Sending;
 use super::packet_id::PacketId;
 use super::policy::Policy;
-use super::record::{Chosen, Progress, Record};
+use super::record::{Progress, Record};
 use super::removals::{Removal, Removals};
-use crate::cache::prefetch_at;
+use crate::cache::{prefetch, prefetch_all, prefetch_at};
 use crate::collections::is_buffer_oversized;
 use crate::frame::{Attachment, Comparison, Exit, KnownView, Remounted};
 use crate::model::Access;
 use crate::sync::Arc;
 use crate::view::{Entries, Seen, View};
-use crate::world::{TickStamp, Ticks};
+use crate::world::Ticks;
 
 /// Working memory. It belongs to the thread, so that the connections on one share a warm cache.
 #[derive(Default)]
@@ -79,18 +79,15 @@ impl Client {
     pub fn report_lost(&mut self, packet: PacketId) {
         self.is_settled = false;
         let packet = PacketStamp::of(packet);
-        for place in 0..self.records.len() {
-            self.records.note_mut(place).find_losses(|carriers| carriers.last == packet);
-        }
+        let is_lost = |carriers: Carriers| carriers.last == packet;
+        self.records.notes().for_each(|_, record| record.find_losses(is_lost));
     }
 
     /// The next packet reads it, as it goes through the records anyway.
     pub fn acknowledge(&mut self, packet: PacketId, latest: PacketId) {
         self.acks.add(packet, latest);
         if self.acks.is_full() {
-            for place in 0..self.records.len() {
-                self.records.note_mut(place).read_acks(&self.acks);
-            }
+            self.records.notes().for_each(|_, record| record.read_acks(&self.acks));
             self.removals.read_acks(&self.acks);
             self.acks.mark_read();
         }
@@ -119,22 +116,20 @@ impl Client {
         // User code may panic from here on, after which every record must be looked at again.
         let was_settled = std::mem::take(&mut self.is_settled);
         let entries = view.entries().trimmed();
-        self.records.prefetch();
-        for slot in entries.columns.slots.iter() {
-            prefetch_at(&entries.table.placements, slot.index());
-        }
+        self.prefetch(entries);
         let most = self.records.len().max(view.len());
         let mut scratch = Scratch::take(most.max(self.removals.len()));
         self.contents.fit(most);
         self.removals.fit(most);
         self.largest_view = self.largest_view.max(view.len());
 
-        let has_new_members = self.follow_members(entries, &mut scratch);
-        let has_new_access = self.follow_access(entries);
-        let are_all_in_doubt = !was_settled || has_new_members || has_new_access;
-        let has_flights = self.review(id, view, policy, are_all_in_doubt, &mut scratch);
-        let to_send = scratch.owed.to_send + self.removals.due();
-        scratch.owed.rank(entries, view.level());
+        self.follow_view(view, was_settled, &mut scratch);
+        let Scratch { to_review, owed, filling: buffers, .. } = &mut *scratch;
+        let has_flights = policy.has_acks() && self.follow_acks(id, policy.resend_after, to_review);
+        owed.list(self.records.notes(), to_review, entries, policy, view.tick());
+        let to_send = owed.to_send + self.removals.due();
+        self.contents.prefetch_updates(owed.to_send);
+        owed.rank(entries, view.level());
 
         let limits = Limits {
             budget,
@@ -142,9 +137,14 @@ impl Client {
             exit_size: policy.exit_size,
             may_place: !policy.has_acks() || self.removals.len() <= self.largest_view,
         };
-        let Scratch { owed, filling: buffers, .. } = &mut *scratch;
-        let filling =
-            Filling::new(entries, &mut self.records, buffers, &mut self.contents, limits, size_of);
+        let filling = Filling::new(
+            entries,
+            self.records.notes(),
+            buffers,
+            &mut self.contents,
+            limits,
+            size_of,
+        );
         let is_own_first = policy.is_own_first && !self.must_own_yield;
         self.must_own_yield = filling.fill(owed, &mut self.removals, is_own_first);
 
@@ -162,11 +162,51 @@ impl Client {
         columns.slots.iter().any(|slot| table.change_in(ticks, slot).is_some())
     }
 
-    /// Gives each entity that entered a record, and queues the removals. Returns whether any record
-    /// is new or has another parent.
-    fn follow_members<T>(&mut self, entries: Entries<'_, T>, scratch: &mut Scratch) -> bool {
+    #[inline]
+    fn prefetch<T>(&self, Entries { columns, .. }: Entries<'_, T>) {
+        self.records.prefetch();
+        columns.access.prefetch();
+        prefetch_all(columns.slots.numbers());
+        prefetch_all(columns.distances);
+    }
+
+    /// Brings the records up to the view's tick, and lists those to review. It runs no user code.
+    fn follow_view<T>(&mut self, view: &View<T>, was_settled: bool, scratch: &mut Scratch) {
+        let Scratch { comparison, exits, to_review, .. } = scratch;
+        let entries = view.entries();
+        let ticks = Ticks::between(self.tick, view.tick());
+        list_changed(entries, ticks, to_review);
+        if to_review.len() > view.len() / 2 {
+            self.records.load_notes(|record| record.waited);
+        }
+        self.follow_members(entries, comparison, exits);
+        let has_new_access = self.follow_access(entries);
+        self.follow_changes(entries, ticks, to_review);
+        self.tick = view.tick();
+        self.resolved_at = view.resolved_at();
+
+        if !was_settled || has_new_access || !comparison.remounted.is_empty() {
+            to_review.clear();
+            to_review.extend(0..view.len() as u32);
+            return;
+        }
+        for &place in &comparison.entered {
+            let slot = entries.columns.slots.get(place);
+            let is_listed = entries.table.change_in(ticks, slot).is_some();
+            if !is_listed {
+                to_review.push(place as u32);
+            }
+        }
+    }
+
+    /// Gives each entity that entered a record, and queues the removals.
+    fn follow_members<T>(
+        &mut self,
+        entries: Entries<'_, T>,
+        comparison: &mut Comparison,
+        exits: &mut Vec<Exit>,
+    ) {
         let Entries { table, columns } = entries;
-        let Scratch { comparison, exits, .. } = scratch;
         let slot_of = |id| table.slot_of(id);
         self.records.advance(table, columns.slots, slot_of, comparison, |exit, record| {
             // An enter that was still waiting is simply cancelled.
@@ -175,8 +215,13 @@ impl Client {
             }
         });
 
+        let mut records = self.records.notes();
+        for &place in &comparison.entered {
+            records.prefetch(place);
+            prefetch(table.data(columns.slots.get(place)).attributes());
+        }
         for &Remounted { place, child, from, to } in &comparison.remounted {
-            let record = self.records.note_mut(place);
+            let record = &mut records[place];
             if let Some(parent) = from
                 && record.link != Progress::Unsent
             {
@@ -189,11 +234,10 @@ impl Client {
             self.removals.push(Removal::Exit(exit));
         }
         for &place in &comparison.entered {
-            let record = self.records.note_mut(place);
+            let record = &mut records[place];
             record.begin(table.lineages[columns.slots.get(place)].parent().is_some());
             apply_access(record, entries, place);
         }
-        !comparison.entered.is_empty() || !comparison.remounted.is_empty()
     }
 
     /// Returns whether the player's groups, or what it follows, have changed.
@@ -203,62 +247,43 @@ impl Client {
             return false;
         }
         self.access = access.cloned();
-        for place in 0..self.records.len() {
-            apply_access(self.records.note_mut(place), entries, place);
-        }
+        self.records.notes().for_each(|place, record| apply_access(record, entries, place));
         true
     }
 
-    /// Tells the records of changes, acknowledgements and losses, and lists what they are then
-    /// owed. Returns whether any has something in flight. Doing it twice does no harm, so a panic in
-    /// the user's rate or priority loses nothing.
-    fn review<T>(
-        &mut self,
-        id: PacketId,
-        view: &View<T>,
-        policy: &Policy<T>,
-        are_all_in_doubt: bool,
-        Scratch { to_review, owed, .. }: &mut Scratch,
-    ) -> bool {
-        let entries = view.entries().trimmed();
+    /// Tells the records at the places `changed` what has happened to their entities in `ticks`.
+    fn follow_changes<T>(&mut self, entries: Entries<'_, T>, ticks: Ticks, changed: &[u32]) {
         let Entries { table, columns } = entries;
-        let ticks = Ticks::between(self.tick, view.tick());
-        to_review.clear();
-        to_review.reserve(view.len());
-        for (place, slot) in columns.slots.iter().enumerate() {
-            if are_all_in_doubt || ticks.contains(table.placements[slot].version) {
-                self.records.prefetch_note(place);
-                to_review.push(place as u32);
+        let mut records = self.records.notes();
+        for place in changed.iter().map(|&place| place as usize) {
+            let record = &mut records[place];
+            let slot = columns.slots.get(place);
+            // Whoever encodes the packet will want it.
+            prefetch_at(&table.ids, slot.index());
+            let Some(change) = table.change_in(ticks, slot) else { continue };
+            if change.is_described {
+                apply_access(record, entries, place);
             }
+            record.add_change(change);
         }
+    }
 
+    /// Tells the removals, and the records at these places, what has arrived and what is lost as the
+    /// packet `id` is made. Returns whether any of those records still has something in flight.
+    fn follow_acks(&mut self, id: PacketId, resend_after: u32, places: &[u32]) -> bool {
         let acks = &self.acks;
-        let is_lost = |carriers| acks.is_lost(carriers, PacketStamp::of(id), policy.resend_after);
-        if policy.has_acks() {
-            self.removals.read_acks(acks);
-            self.removals.find_losses(is_lost);
-        }
+        let is_lost = |carriers| acks.is_lost(carriers, PacketStamp::of(id), resend_after);
+        self.removals.read_acks(acks);
+        self.removals.find_losses(is_lost);
         let mut has_flights = false;
-        owed.begin(view.len());
-        for place in to_review.iter().map(|&place| place as usize) {
-            let record = self.records.note_mut(place);
-            record.chosen = Chosen::default();
-            if let Some(change) = table.change_in(ticks, columns.slots.get(place)) {
-                if change.is_described {
-                    apply_access(record, entries, place);
-                }
-                record.add_change(change);
-            }
-            if policy.has_acks() {
-                record.read_acks(acks);
-                record.find_losses(is_lost);
-                has_flights |= record.has_flights();
-            }
-            owed.add(record, entries, place, policy, view.tick());
+        let mut records = self.records.notes();
+        for &place in places {
+            let record = &mut records[place as usize];
+            record.read_acks(acks);
+            record.find_losses(is_lost);
+            has_flights |= record.has_flights();
         }
         self.acks.mark_read();
-        self.tick = view.tick();
-        self.resolved_at = view.resolved_at();
         has_flights
     }
 
@@ -274,32 +299,34 @@ impl Client {
         let packet = PacketStamp::of(id);
         let acks = has_acks.then_some(&self.acks);
         let mut resent = self.removals.count_as_sent(packet, acks);
-        let mut count = |record: &mut Record, carried: Fields| {
+        let mut records = self.records.notes();
+        let Contents { enters, updates, .. } = &self.contents;
+        let mut count_placing = |record: &mut Record, carried: Fields| {
             resent += usize::from(record.has_lost(carried));
-            let is_reliable = !has_acks && carried != Fields::STATE;
-            if is_reliable {
-                record.count_as_arrived(carried);
-            } else {
+            if has_acks {
                 record.count_as_sent(carried, packet, acks);
+            } else {
+                record.count_as_arrived(carried);
             }
         };
 
         for &place in attachments {
-            let record = self.records.note_mut(place);
+            let record = &mut records[place];
             if std::mem::take(&mut record.chosen.attachment) {
-                count(record, Fields::PARENT);
+                count_placing(record, Fields::PARENT);
             }
         }
-        let Contents { enters, updates, .. } = &self.contents;
-        let mut count_entry = |&Entry { place, .. }: &Entry, carried: Fields| {
-            let record = self.records.note_mut(place as usize);
-            count(record, carried);
-            record.chosen = Chosen::default();
-            record.waited = 0;
-            record.sent_at = tick as TickStamp;
-        };
-        enters.iter().for_each(|entry| count_entry(entry, Fields::ALL));
-        updates.iter().for_each(|entry| count_entry(entry, Fields::STATE));
+        for enter in enters {
+            let record = &mut records[enter.place as usize];
+            count_placing(record, Fields::ALL);
+            record.end_wait(tick);
+        }
+        for update in updates {
+            let record = &mut records[update.place as usize];
+            resent += usize::from(record.has_lost(Fields::STATE));
+            record.count_as_sent(Fields::STATE, packet, acks);
+            record.end_wait(tick);
+        }
 
         self.contents.remounts.sort();
         if !has_acks && self.contents.len() > self.contents.updates.len() {
@@ -307,6 +334,21 @@ impl Client {
         }
         resent
     }
+}
+
+/// Finds the places of the entities that changed in `ticks`, without a look at any record.
+fn list_changed<T>(entries: Entries<'_, T>, ticks: Ticks, places: &mut Vec<u32>) {
+    let Entries { table, columns } = entries;
+    let placements = &table.placements[..];
+    places.resize(columns.slots.len(), 0);
+    let list = &mut places[..];
+    let mut len = 0;
+    // Each place is written, and kept only if it changed. A branch could not be predicted.
+    for (place, slot) in columns.slots.iter().enumerate() {
+        list[len] = place as u32;
+        len += usize::from(ticks.contains(placements[slot.index()].version));
+    }
+    places.truncate(len);
 }
 
 /// Works out whether the entity at `place` is the player's own, and which parts it may read.

@@ -1,6 +1,7 @@
 //! The lists of one packet, as a replicator keeps them from one packet to the next.
 
 use super::packet_id::PacketId;
+use crate::cache::prefetch_all;
 use crate::collections::is_buffer_oversized;
 use crate::frame::{Exit, Remounts};
 use crate::view::{Entries, Lacking, Seen};
@@ -52,6 +53,13 @@ impl Contents {
         self.exits.reserve(entities);
         self.enters.reserve(entities);
         self.updates.reserve(entities);
+    }
+
+    /// Starts loading the room for this many updates.
+    #[inline]
+    pub fn prefetch_updates(&mut self, updates: usize) {
+        let room = self.updates.spare_capacity_mut();
+        prefetch_all(&room[..updates.min(room.len())]);
     }
 
     /// How many entries it has in all its lists.

@@ -12,7 +12,7 @@ use super::owed::Owed;
 use super::packet::Sending;
 use super::record::{Progress, Record};
 use super::removals::{Barriers, Removal, Removals};
-use crate::frame::{Attachment, KnownView, SlotLookup};
+use crate::frame::{Attachment, Notes, SlotLookup};
 use crate::view::{Entries, Seen};
 
 pub(super) struct Limits {
@@ -67,7 +67,7 @@ pub(super) struct FillingBuffers {
 
 pub(super) struct Filling<'a, T, F> {
     entries: Entries<'a, T>,
-    records: &'a mut KnownView<Record>,
+    records: Notes<'a, Record>,
     buffers: &'a mut FillingBuffers,
     contents: &'a mut Contents,
     limits: Limits,
@@ -78,7 +78,7 @@ pub(super) struct Filling<'a, T, F> {
 impl<'a, T, F: FnMut(Seen<'_, T>, Sending) -> usize> Filling<'a, T, F> {
     pub fn new(
         entries: Entries<'a, T>,
-        records: &'a mut KnownView<Record>,
+        records: Notes<'a, Record>,
         buffers: &'a mut FillingBuffers,
         contents: &'a mut Contents,
         limits: Limits,
@@ -92,7 +92,7 @@ impl<'a, T, F: FnMut(Seen<'_, T>, Sending) -> usize> Filling<'a, T, F> {
     /// Returns whether the player's own entities took more than their share, and so must not go
     /// first in the next packet.
     pub fn fill(mut self, owed: &Owed, removals: &mut Removals, is_own_first: bool) -> bool {
-        if is_own_first && owed.has_own {
+        if is_own_first && owed.own > 0 {
             self.take_own(owed, removals);
         }
         let Room { used: own_size, entries: own_entries, .. } = self.room;
@@ -112,10 +112,13 @@ impl<'a, T, F: FnMut(Seen<'_, T>, Sending) -> usize> Filling<'a, T, F> {
         // No removal is in the packet yet, so all of them bar what depends on them.
         removals.choose(&mut self.buffers.barriers, true, |_| false);
         self.room.budget = self.limits.budget / 2;
+        let mut own_left = owed.own;
         for place in owed.by_urgency() {
-            let record = self.records.note(place);
+            let record = &self.records[place];
+            own_left -= usize::from(record.is_own);
             let goes_first = record.is_own && record.enter != Progress::Unsent;
-            if goes_first && self.take_turn(place).is_break() {
+            let is_full = goes_first && self.take_turn(place).is_break();
+            if is_full || own_left == 0 {
                 break;
             }
         }
@@ -142,7 +145,7 @@ impl<'a, T, F: FnMut(Seen<'_, T>, Sending) -> usize> Filling<'a, T, F> {
     /// Takes those whose parents the client is sure to have.
     fn take_attachments(&mut self, owed: &Owed) -> ControlFlow<Full> {
         for &place in &owed.attachments {
-            if !self.records.note(place).is_in_place() && self.absent_parent(place).is_none() {
+            if !self.records[place].is_in_place() && self.absent_parent(place).is_none() {
                 self.try_to_place(place)?;
             }
         }
@@ -152,13 +155,15 @@ impl<'a, T, F: FnMut(Seen<'_, T>, Sending) -> usize> Filling<'a, T, F> {
     /// Takes the enter or the update of one entity, after all that it needs.
     #[inline(always)]
     fn take_turn(&mut self, place: usize) -> ControlFlow<Full> {
-        if !self.records.note(place).is_in_place() && !self.put_in_place(place)? {
-            return Continue(());
+        let mut record = &mut self.records[place];
+        if !record.is_in_place() {
+            if !self.put_in_place(place)? {
+                return Continue(());
+            }
+            record = &mut self.records[place];
         }
-        let record = self.records.note_mut(place);
         let has_gone_already = record.chosen.enter || record.chosen.update;
-        let slot = self.entries.columns.slots.get(place);
-        if has_gone_already || self.buffers.barriers.bar_update(self.entries.table, slot) {
+        if has_gone_already || self.buffers.barriers.bar_update(|| self.entries.seen(place).id()) {
             return Continue(());
         }
         let entry = Entry { place: place as u32, lacking: record.lacking_for_update() };
@@ -187,7 +192,7 @@ impl<'a, T, F: FnMut(Seen<'_, T>, Sending) -> usize> Filling<'a, T, F> {
         if !self.limits.may_place || self.buffers.barriers.bar_placing(table, slot) {
             return Continue(false);
         }
-        let record = self.records.note_mut(place);
+        let record = &mut self.records[place];
         if record.is_present() {
             let Some(parent) = table.parent_id(slot) else { return Continue(false) };
             if !record.to_send().has(Fields::PARENT) {
@@ -219,6 +224,6 @@ impl<'a, T, F: FnMut(Seen<'_, T>, Sending) -> usize> Filling<'a, T, F> {
             self.buffers.has_parents = true;
         }
         let parent = self.buffers.parents.find(slots, parent).expect("a view has each parent");
-        if self.records.note(parent).is_present() { None } else { Some(parent) }
+        if self.records[parent].is_present() { None } else { Some(parent) }
     }
 }

@@ -124,7 +124,7 @@ impl<T> Packet<'_, T> {
         self.contents.deferred
     }
 
-    #[inline]
+    #[inline(always)]
     fn seen(&self, list: &[Entry]) -> impl ExactSizeIterator<Item = Seen<'_, T>> {
         let entries = self.view.entries().trimmed();
         list.iter().map(move |entry| entry.seen(entries))

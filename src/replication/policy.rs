@@ -34,12 +34,4 @@ impl<T> Policy<T> {
     pub fn has_acks(&self) -> bool {
         self.exit_size.is_some()
     }
-
-    /// From 0 to `max_priority`.
-    #[inline]
-    pub fn priority_of(&self, seen: &Seen<'_, T>, max_priority: f32) -> f32 {
-        let Some(priority_of) = &self.priority else { return seen.priority() };
-        let priority = priority_of(seen);
-        if priority.is_nan() { 0.0 } else { priority.clamp(0.0, max_priority) }
-    }
 }

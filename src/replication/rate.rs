@@ -64,6 +64,11 @@ impl<T> ReplicationRate<T> {
         Self(Some(Arc::new(period)))
     }
 
+    #[inline]
+    pub(super) fn is_every_tick(&self) -> bool {
+        self.0.is_none()
+    }
+
     /// Whether the entity's phase has come round in the ticks `sent + 1..=now`.
     #[inline]
     pub(super) fn is_due(&self, seen: &Seen<'_, T>, sent: TickStamp, now: u64) -> bool {

@@ -37,7 +37,9 @@ pub(super) struct Chosen {
     pub update: bool,
 }
 
+/// It fills one cache line. Across two, a packet would wait for twice as many misses.
 #[derive(Default)]
+#[repr(align(64))]
 pub(super) struct Record {
     changed: Fields,
     /// Each is in a flight.
@@ -57,6 +59,8 @@ pub(super) struct Record {
     pub is_own: bool,
     pub chosen: Chosen,
 }
+
+const _: () = assert!(size_of::<Record>() == 64);
 
 /// What changes in the world do to a record.
 impl Record {
@@ -162,38 +166,52 @@ impl Record {
     }
 
     /// For an entry that may be lost.
-    #[inline]
+    #[inline(always)]
     pub fn count_as_sent(&mut self, carried: Fields, packet: PacketStamp, acks: Option<&Acks>) {
-        let new = Flight { fields: self.changed & carried, carriers: Carriers::only(packet) };
-        let resent = (self.lost & carried) - new.fields;
+        let new = self.changed & carried;
+        let resent = (self.lost & carried) - new;
         self.changed -= carried;
         self.lost -= carried;
-        self.advance(new.fields, Progress::Sent);
+        self.advance(new, Progress::Sent);
         match &mut self.flights[..] {
             // A move after a move is by far the most common.
-            [only] if only.fields == new.fields => *only = new,
-            _ => self.add_flight(new, resent, acks),
+            [only] if only.fields == new => only.carriers = Carriers::only(packet),
+            _ => self.add_flight(new, resent, packet, acks),
         }
     }
 
-    /// `resent` are the fields that go along with it, with the values that they had before.
-    fn add_flight(&mut self, new: Flight, resent: Fields, acks: Option<&Acks>) {
-        self.forget(new.fields);
+    /// `resent` are the fields that go along with the `new`, with the values that they had before.
+    fn add_flight(
+        &mut self,
+        new: Fields,
+        resent: Fields,
+        packet: PacketStamp,
+        acks: Option<&Acks>,
+    ) {
+        self.forget(new);
         for at in 0..self.flights.len() {
             let Flight { fields, carriers } = self.flights[at];
             if !fields.has(resent) {
                 continue;
             }
-            let renewed = carriers.and(new.carriers.last, acks);
+            let renewed = carriers.and(packet, acks);
             self.flights[at] = Flight { fields: fields & resent, carriers: renewed };
             let left_behind = fields - resent;
             if !left_behind.is_empty() {
                 self.flights.push(Flight { fields: left_behind, carriers });
             }
         }
-        if !new.fields.is_empty() {
-            self.flights.push(new);
+        if !new.is_empty() {
+            self.flights.push(Flight { fields: new, carriers: Carriers::only(packet) });
         }
+    }
+
+    /// For one whose enter or update has gone in a packet of this tick.
+    #[inline]
+    pub fn end_wait(&mut self, tick: u64) {
+        self.chosen = Chosen::default();
+        self.waited = 0;
+        self.sent_at = tick as TickStamp;
     }
 
     /// Ends the flights that have arrived.

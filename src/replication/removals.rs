@@ -168,8 +168,8 @@ impl Barriers {
 
     /// For an entity that the client holds, so that no exit can be in its way.
     #[inline]
-    pub fn bar_update<T>(&self, table: &EntityTable<T>, slot: Slot) -> bool {
-        self.has_waiting_detachment && self.set.contains(&Barrier::Entity(table.ids[slot]))
+    pub fn bar_update(&self, id: impl Fn() -> EntityId) -> bool {
+        self.has_waiting_detachment && self.set.contains(&Barrier::Entity(id()))
     }
 
     /// For an enter or an attachment.

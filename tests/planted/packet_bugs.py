@@ -36,19 +36,19 @@ ORDER = [
     bug(
         "an update overtakes its entity's detachment",
         "replication/removals.rs",
-        never("self.set.contains(&Barrier::Entity(table.ids[slot]))"),
+        never("self.set.contains(&Barrier::Entity(id()))"),
     ),
     bug(
         "an enter counts as arrived once it is sent",
         "replication/record.rs",
-        {"self.advance(new.fields, Progress::Sent);": "self.advance(new.fields, Progress::Sent);"
-         "if BUG { self.advance(new.fields & Fields::PRESENCE, Progress::Arrived); }"},
+        {"self.advance(new, Progress::Sent);": "self.advance(new, Progress::Sent);"
+         "if BUG { self.advance(new & Fields::PRESENCE, Progress::Arrived); }"},
     ),
     bug(
         "a child enters while its parent's enter may be lost",
         "replication/filling.rs",
-        {"self.records.note(parent).is_present()": "self.records.note(parent).is_present()"
-         "|| BUG && self.records.note(parent).enter == Progress::Sent"},
+        {"self.records[parent].is_present()": "self.records[parent].is_present()"
+         "|| BUG && self.records[parent].enter == Progress::Sent"},
     ),
     bug(
         "an update goes while its entity's attachment may be lost",
@@ -80,8 +80,8 @@ LOSS = [
     bug(
         "an acknowledgement of an old value counts for a new one",
         "replication/record.rs",
-        {"=> *only = new,": "=> *only = Flight { carriers: if BUG { only.carriers.and(packet, acks) }"
-         "else { new.carriers }, ..new },"},
+        {"only.carriers = Carriers::only(packet)": "only.carriers = if BUG { only.carriers.and(packet, acks) }"
+         "else { Carriers::only(packet) }"},
     ),
     bug(
         "an acknowledgement of a future packet counts",
