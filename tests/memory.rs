@@ -63,6 +63,36 @@ fn check_compacted_views(game: &mut Game) {
     assert!(held < 1 << 20, "100 compacted views held {held} bytes");
 }
 
+/// Each tick gives every entity in view a new life, and changes another part of the one that stays.
+fn check_silent_client(game: &mut Game) {
+    const SILENT: PlayerId = PlayerId(1);
+    const STAYER: u64 = 1000;
+    let (at, respawning) = ([0.0, 5000.0], 1001..1020);
+    let viewer = game.manager.register_player(SILENT, Player::at(at)).unwrap();
+    let mut replicator = Replicator::new(viewer).with_acks(8);
+    game.add(STAYER, at);
+    let mut usage_after = |game: &mut Game, ticks: u32, is_acknowledged: bool| {
+        for tick in 0..ticks {
+            respawning.clone().for_each(|id| game.add(id, at));
+            let part = Part((tick % 32) as u8);
+            game.manager.set_entity_parts(EntityId(STAYER), vec![0; 32], [part]).unwrap();
+            game.resolver.tick();
+            let packet = replicator.next_packet(1200, |_, _| 20).id();
+            if is_acknowledged {
+                replicator.acknowledge(packet);
+            }
+            respawning.clone().for_each(|id| game.remove(id));
+        }
+        HEAP.current_usage()
+    };
+    let before = usage_after(game, 100, true);
+    let after = usage_after(game, 20_000, false);
+    assert!(after <= before + SLACK, "with no acknowledgements, {before} bytes became {after}");
+    assert!(replicator.stats().resends() > 20_000);
+    game.remove(STAYER);
+    game.manager.unregister_player(SILENT).unwrap();
+}
+
 #[test]
 fn memory_returns_to_where_it_began() {
     let _watchdog = watchdog::Watchdog::start();
@@ -137,6 +167,7 @@ fn memory_returns_to_where_it_began() {
         }
     });
     game.leaves_nothing("compacted views of a large world", check_compacted_views);
+    game.leaves_nothing("a client that stops acknowledging", check_silent_client);
 
     let before = game.settled_usage();
     for n in 100..300_000 {
