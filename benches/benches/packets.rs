@@ -105,7 +105,17 @@ impl Sender {
         });
         let upstream = Upstream::new(workload.players);
         let (times, read_times) = (Vec::new(), Vec::new());
-        Self { name, workload, server, has_acks, upstream, is_still, times, read_times, allocations: 0 }
+        Self {
+            name,
+            workload,
+            server,
+            has_acks,
+            upstream,
+            is_still,
+            times,
+            read_times,
+            allocations: 0,
+        }
     }
 
     /// Each connection takes its acknowledgement just before it makes its packet.
