@@ -138,6 +138,24 @@ fn changes_add_up_within_a_tick_and_over_ticks_that_were_skipped() {
 }
 
 #[test]
+fn a_move_counts_though_it_was_made_while_the_entity_was_an_orphan() {
+    const PASSENGER: EntityId = EntityId(12);
+    let mut game = Game::new();
+    game.manager.update_entity(PASSENGER, on_x(1.0)).unwrap();
+    game.manager.attach(PASSENGER, RIDER).unwrap();
+    game.updates();
+    game.manager.move_entity(E, [9.0, 0.0]).unwrap();
+    game.manager.remove_entity(E).unwrap();
+    game.resolver.tick();
+    game.manager.remove_entity(RIDER).unwrap();
+    game.resolver.tick();
+
+    let packet = game.replicator.next_packet(usize::MAX, |_, _| 1);
+    let updates = packet.updates().map(|seen| (seen.id(), seen.position().x(), seen.has_moved()));
+    assert_eq!(Vec::from_iter(updates), [(PASSENGER, 9.0, true)]);
+}
+
+#[test]
 fn gaining_a_part_sends_it_and_losing_one_sends_an_update_without_it() {
     type SetAccess = fn(&InterestManager, bool);
     let ways: [(SetAccess, &[Part]); 4] = [

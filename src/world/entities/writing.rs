@@ -116,7 +116,10 @@ impl<T> Entities<T> {
         let old = self.table.data(slot);
         // A child's own position is not seen. It moves when its root does, or when it gets another.
         let is_root = entity.parent().is_none();
-        let has_moved = is_root && entity.position.bits() != self.position(slot).bits();
+        // An orphan's position may have changed with no move noted, so it is no guide.
+        let was_orphan = self.has(slot, EntityFlags::ORPHAN);
+        let is_elsewhere = entity.position.bits() != self.position(slot).bits();
+        let has_moved = is_root && (was_orphan || is_elsewhere);
         let is_described =
             parts.is_none_or(|parts| parts == Parts::ALL) || old.kind() != entity.kind();
         let parts = match parts {
