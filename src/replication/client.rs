@@ -5,7 +5,7 @@ use std::cell::Cell;
 use super::acks::{Acks, Carriers, PacketStamp};
 use super::contents::Contents;
 use super::fields::Fields;
-use super::filling::{Filling, FillingBuffers, Limits};
+use super::filling::{Filling, FillingBuffers, Limits, Precedence};
 use super::owed::Owed;
 use super::packet::Sending;
 use super::packet_id::PacketId;
@@ -65,8 +65,7 @@ pub(super) struct Client {
     removals: Removals,
     acks: Acks,
     largest_view: usize,
-    /// Whether the player's own entities took more than their share of the last packet.
-    must_own_yield: bool,
+    precedence: Precedence,
 }
 
 impl Client {
@@ -145,8 +144,8 @@ impl Client {
             limits,
             size_of,
         );
-        let is_own_first = policy.is_own_first && !self.must_own_yield;
-        self.must_own_yield = filling.fill(owed, &mut self.removals, is_own_first);
+        self.precedence =
+            filling.fill(owed, &mut self.removals, policy.is_own_first, self.precedence);
 
         let resent = self.count_as_sent(id, view.tick(), policy.has_acks(), &owed.attachments);
         self.contents.deferred = to_send - self.contents.len();

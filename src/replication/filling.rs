@@ -3,6 +3,8 @@
 //! ```text
 //! the player's own ─► removals ─► attachments ─► enters and updates ─► attachments to what entered
 //! ```
+//!
+//! Each enter or update has its *turn* by urgency. [`Precedence`] has the exceptions to this order.
 
 use std::ops::ControlFlow::{self, Break, Continue};
 
@@ -24,6 +26,16 @@ pub(super) struct Limits {
     /// False while too many removals await acknowledgement. An enter or an attachment may lead to
     /// another, so this is what bounds them.
     pub may_place: bool,
+}
+
+/// What one packet makes up for in the next, so that no kind of entry shuts out another for good.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Precedence {
+    /// The player's own entities took more than their share, and do not go first.
+    must_own_yield: bool,
+    /// Exits and changes of parent left no room for the most urgent enter or update, which now goes
+    /// ahead of them.
+    is_turn_overdue: bool,
 }
 
 /// The packet has no room for the next entry.
@@ -89,28 +101,46 @@ impl<'a, T, F: FnMut(Seen<'_, T>, Sending) -> usize> Filling<'a, T, F> {
         Self { entries, records, buffers, contents, limits, room, size_of }
     }
 
-    /// Returns whether the player's own entities took more than their share, and so must not go
-    /// first in the next packet.
-    pub fn fill(mut self, owed: &Owed, removals: &mut Removals, is_own_first: bool) -> bool {
-        if is_own_first && owed.own > 0 {
+    /// Returns the precedence for the next packet.
+    pub fn fill(
+        mut self,
+        owed: &Owed,
+        removals: &mut Removals,
+        is_own_first: bool,
+        precedence: Precedence,
+    ) -> Precedence {
+        if is_own_first && !precedence.must_own_yield && owed.own > 0 {
             self.take_own(owed, removals);
         }
-        let Room { used: own_size, entries: own_entries, .. } = self.room;
+        let Room { used: own_size, entries: after_own, .. } = self.room;
+        let is_overdue_refused =
+            precedence.is_turn_overdue && self.take_one_turn(owed, removals).is_break();
+        let after_overdue = self.room.entries;
 
         let mut is_full = self.take_removals(removals).is_break();
         is_full |= self.take_attachments(owed).is_break();
-        is_full |= owed.by_urgency().try_for_each(|place| self.take_turn(place)).is_break();
+        let after_small = self.room.entries;
+        let is_turn_refused =
+            owed.by_urgency().try_for_each(|place| self.take_turn(place)).is_break();
+        let has_no_turn = after_overdue == after_own && self.room.entries == after_small;
+        is_full |= is_turn_refused;
         is_full |= self.take_attachments(owed).is_break();
         self.contents.size = self.room.used;
 
-        let has_shut_out_the_rest = is_full && self.room.entries == own_entries;
-        own_entries > 0 && (own_size > self.limits.budget / 2 || has_shut_out_the_rest)
+        let has_only_own = is_full && self.room.entries == after_own;
+        let is_over_half = own_size > self.limits.budget / 2;
+        let have_small_gone_first = after_small > after_overdue;
+        Precedence {
+            must_own_yield: after_own > 0 && (is_over_half || has_only_own || is_overdue_refused),
+            is_turn_overdue: is_turn_refused
+                && has_no_turn
+                && (have_small_gone_first || precedence.is_turn_overdue),
+        }
     }
 
     /// An own entity's enter goes first too once it is lost, since its updates wait for that.
     fn take_own(&mut self, owed: &Owed, removals: &mut Removals) {
-        // No removal is in the packet yet, so all of them bar what depends on them.
-        removals.choose(&mut self.buffers.barriers, true, |_| false);
+        self.bar_for_every_removal(removals);
         self.room.budget = self.limits.budget / 2;
         let mut own_left = owed.own;
         for place in owed.by_urgency() {
@@ -123,6 +153,29 @@ impl<'a, T, F: FnMut(Seen<'_, T>, Sending) -> usize> Filling<'a, T, F> {
             }
         }
         self.room.budget = self.limits.budget;
+    }
+
+    /// Takes the most urgent enter or update that may go.
+    fn take_one_turn(&mut self, owed: &Owed, removals: &mut Removals) -> ControlFlow<Full> {
+        self.bar_for_every_removal(removals);
+        let before = self.room.entries;
+        for place in owed.by_urgency() {
+            // One that keeps changing parents could spend every turn on its attachment.
+            let record = &self.records[place];
+            if record.is_present() && !record.is_in_place() {
+                continue;
+            }
+            self.take_turn(place)?;
+            if self.room.entries > before {
+                break;
+            }
+        }
+        Continue(())
+    }
+
+    /// For entries that are chosen before any removal is, and so can count on none.
+    fn bar_for_every_removal(&mut self, removals: &mut Removals) {
+        removals.choose(&mut self.buffers.barriers, true, |_| false);
     }
 
     fn take_removals(&mut self, removals: &mut Removals) -> ControlFlow<Full> {

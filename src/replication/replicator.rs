@@ -73,7 +73,8 @@ impl<T> Replicator<T> {
     /// those that it applied. What a lost one held is sent again, in its latest state.
     ///
     /// Each exit, detachment and attachment is charged `exit_size`, so that a packet fits its
-    /// budget. It implies [`with_own_first`](Self::with_own_first).
+    /// budget. If those leave no room for any enter or update, one goes ahead of them in a later
+    /// packet. It implies [`with_own_first`](Self::with_own_first).
     ///
     /// ```
     /// use purview::{Entity, EntityId, InterestManager, Player, PlayerId, Replica, Replicator};
@@ -104,7 +105,7 @@ impl<T> Replicator<T> {
 
     /// With acknowledgements, takes a packet to be lost once this many more have been made, the
     /// empty ones included. The default is 8, and 0 counts as 1. Set it above a round trip: a lower
-    /// one costs bytes, though nothing else.
+    /// one is still correct, but its needless resends take room from what is waiting.
     pub fn with_resend_after(mut self, packets: u32) -> Self {
         self.policy.resend_after = packets.max(1);
         self

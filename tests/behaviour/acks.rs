@@ -138,7 +138,8 @@ fn exits_and_changes_of_parent_are_charged() {
     let sent = one_at_a_time(&|manager| manager.attach(E, F).unwrap());
     assert_eq!(sent, [vec![Attach { child: E, parent: F }], vec![Update { id: E }], vec![]]);
     let sent = one_at_a_time(&|manager| _ = manager.remove_entity(F).unwrap());
-    let expected = [Detach { child: E, parent: F }, Exit { id: F, life: 1 }, Update { id: E }];
+    // The detachment leaves no room for the update, which then goes ahead of the exit.
+    let expected = [Detach { child: E, parent: F }, Update { id: E }, Exit { id: F, life: 1 }];
     assert_eq!(sent, expected.map(|entry| vec![entry]));
 }
 

@@ -13,6 +13,8 @@ struct Game {
     replicator: Replicator,
     entities: u64,
     tick: u64,
+    /// How many attachments and detachments have been sent.
+    remounts: usize,
 }
 
 impl Game {
@@ -24,7 +26,7 @@ impl Game {
             manager.update_entity(EntityId(id), on_x(0.0).owned_by(owner)).unwrap();
         }
         let replicator = set_up(Replicator::new(viewer));
-        let mut game = Self { manager, resolver, replicator, entities, tick: 0 };
+        let mut game = Self { manager, resolver, replicator, entities, tick: 0, remounts: 0 };
         game.next(usize::MAX, |_| SIZE);
         game
     }
@@ -37,6 +39,7 @@ impl Game {
         }
         self.resolver.tick();
         let packet = self.replicator.next_packet(budget, |seen, _| size_of(seen.id().0));
+        self.remounts += packet.attached().len() + packet.detached().len();
         let (id, updated) = (packet.id(), packet.updates().map(|seen| seen.id().0).collect());
         self.replicator.acknowledge(id);
         updated
@@ -100,6 +103,31 @@ fn under_the_tightest_budgets_each_waits_no_longer_than_the_docs_say() {
         let waits = game.longest_waits(100, |id| if id < own { own_size } else { other_size });
         assert!(waits[..own as usize].iter().all(|&wait| wait <= 2 * own), "{waits:?}");
         assert!(waits.iter().all(|&wait| wait <= 2 * 11 * visible), "{waits:?}");
+    }
+}
+
+/// Each packet has a detachment or an attachment to send, and little room beside that.
+#[test]
+fn no_stream_of_small_entries_shuts_out_the_others_nor_is_shut_out() {
+    let (riders, mount) = ([EntityId(100), EntityId(101)], EntityId(102));
+    for (own_size, other_size) in [(40, 60), (10, 90), (10, 1000), (1000, 1000)] {
+        let mut game = Game::new(4, 1, |own| own.with_acks(5));
+        for id in [riders[0], riders[1], mount] {
+            game.manager.update_entity(id, on_x(1.0)).unwrap();
+        }
+        let mut last_sent = [game.tick; 4];
+        for turn in 0..1500 {
+            game.manager.attach(riders[turn % 2], mount).unwrap();
+            game.manager.detach(riders[1 - turn % 2]).unwrap();
+            for id in game.next(100, |id| if id == 0 { own_size } else { other_size }) {
+                if let Some(last) = last_sent.get_mut(id as usize) {
+                    *last = game.tick;
+                }
+            }
+            let waits = last_sent.map(|last| game.tick - last);
+            assert!(waits[0] < 2 && waits.iter().all(|&wait| wait < 4 * 11 * 7), "{waits:?}");
+        }
+        assert!(game.remounts > 100, "only {} changes of parent went", game.remounts);
     }
 }
 
