@@ -1,12 +1,15 @@
 //! The specification by brute force. It shares no code with the library.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::iter::successors;
 
 use purview::{EntityId, Interest, Reason};
 
 use super::chains::{Chain, Link, Logic, Players, is_picked};
 
 pub type Point = [f32; 3];
+
+const MOST_ANCESTORS: usize = 8;
 
 /// The parts of a payload: each one's number, and the bits of the payload that it stands for.
 pub const PARTS: [(u8, u32); 4] = [(0, 0b111), (1, 0b111 << 3), (17, 0b11 << 6), (31, 0b11 << 8)];
@@ -134,15 +137,26 @@ impl Model {
         let mut line = vec![id];
         while let Some(parent) = self.things.get(line.last()?)?.parent {
             line.push(parent);
-            if line.len() > 9 {
+            if line.len() > MOST_ANCESTORS + 1 {
                 return None;
             }
         }
         Some(line)
     }
 
+    /// The last of its ancestry, with that one's id. Most of a test's time is spent here, so it makes
+    /// no list.
+    fn root_with_id(&self, mut id: u64) -> Option<(u64, &Thing)> {
+        for _ in 0..=MOST_ANCESTORS {
+            let thing = self.things.get(&id)?;
+            let Some(parent) = thing.parent else { return Some((id, thing)) };
+            id = parent;
+        }
+        None
+    }
+
     pub fn root(&self, id: u64) -> Option<&Thing> {
-        Some(&self.things[self.ancestry(id)?.last()?])
+        self.root_with_id(id).map(|(_, root)| root)
     }
 
     pub fn life(&self, id: u64) -> Life {
@@ -170,8 +184,8 @@ impl Model {
     }
 
     fn effective(&self, person: &Person, id: u64, distance: f32) -> f32 {
-        let was_visible = |&id: &u64| person.previous.contains(&self.life(id));
-        let has_hysteresis = self.ancestry(id).unwrap().iter().all(was_visible);
+        let was_visible = |id: u64| person.previous.contains(&self.life(id));
+        let has_hysteresis = successors(Some(id), |id| self.things[id].parent).all(was_visible);
         if has_hysteresis { distance - self.hysteresis } else { distance }
     }
 
@@ -202,8 +216,7 @@ impl Model {
     }
 
     /// For a root.
-    fn is_in_range_with_hysteresis(&self, person: &Person, id: u64) -> bool {
-        let root = &self.things[&id];
+    fn is_in_range_with_hysteresis(&self, person: &Person, id: u64, root: &Thing) -> bool {
         self.is_in_range(person, root, self.effective(person, id, self.distance(person, root)))
     }
 
@@ -214,10 +227,10 @@ impl Model {
     }
 
     /// Whether the source yields the root with this id.
-    fn is_candidate(&self, player: u64, id: u64) -> bool {
-        let (person, root) = (&self.people[&player], &self.things[&id]);
+    fn is_candidate(&self, player: u64, id: u64, root: &Thing) -> bool {
+        let person = &self.people[&player];
         let is_standard = || {
-            self.is_in_range_with_hysteresis(person, id)
+            self.is_in_range_with_hysteresis(person, id, root)
                 || Self::follows(person, id)
                 || root.owner == Some(player)
                 || person.overrides.get(&id) == Some(&true)
@@ -254,7 +267,7 @@ impl Model {
                 !thing.only_for.as_ref()?.iter().any(|group| person.groups.contains(group)),
             ),
             Logic::Range if thing.parent.is_some() || self.is_revealed(person, root) => None,
-            Logic::Range => hides_if(!self.is_in_range_with_hysteresis(person, id)),
+            Logic::Range => hides_if(!self.is_in_range_with_hysteresis(person, id, root)),
             Logic::ByPayload(one_in, answer) => is_picked(player, data, one_in).then_some(answer),
             Logic::Beyond(distance, answer) => {
                 (self.distance(person, root) > distance).then_some(answer)
@@ -302,7 +315,7 @@ impl Model {
             (true, Reason::InRange)
         } else if self.is_revealed(person, root) {
             (true, Reason::Revealed)
-        } else if self.is_in_range_with_hysteresis(person, id) {
+        } else if self.is_in_range_with_hysteresis(person, id, root) {
             (true, Reason::Hysteresis)
         } else {
             (true, Reason::Fallback)
@@ -313,10 +326,8 @@ impl Model {
     pub fn observed(&self, player: u64) -> Vec<Sight> {
         let person = &self.people[&player];
         let is_observed = |&id: &u64| {
-            let Some(&root) = self.ancestry(id).as_ref().and_then(|line| line.last()) else {
-                return false;
-            };
-            self.is_candidate(player, root) && self.verdict(player, id).0
+            let Some((root_id, root)) = self.root_with_id(id) else { return false };
+            self.is_candidate(player, root_id, root) && self.verdict(player, id).0
         };
         let observed: Vec<u64> = self.things.keys().copied().filter(is_observed).collect();
         let mut tiers = BTreeMap::new();
