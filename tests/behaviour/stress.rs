@@ -34,7 +34,7 @@ fn place(patch: u64) -> [f32; 2] {
     [patch as f32 * 1000.0, 0.0]
 }
 
-fn write_round(manager: &InterestManager<u64>, patch: u64, round: u64) -> Result<()> {
+fn write_round(manager: &InterestManager<u32>, patch: u64, round: u32) -> Result<()> {
     let entity = || Entity::new(place(patch), round);
     manager.update_entity(id(patch, Role::First), entity())?;
     manager.update_entity(id(patch, Role::Second), entity())?;
@@ -53,10 +53,10 @@ fn write_round(manager: &InterestManager<u64>, patch: u64, round: u64) -> Result
 
 /// Returns the payload that each held entity entered with.
 fn read_until_the_end(
-    client: &mut Client<u64>,
+    client: &mut Client<u32>,
     patch: u64,
     stalls: bool,
-) -> BTreeMap<EntityId, u64> {
+) -> BTreeMap<EntityId, u32> {
     let mut entered_with = BTreeMap::new();
     loop {
         let tick = client.viewer.wait(PATIENCE);
@@ -100,7 +100,7 @@ fn read_until_the_end(
 fn order_deltas_and_identity_hold_under_load() {
     let _watchdog = Watchdog::start();
     let (manager, resolver) =
-        InterestManager::<u64>::builder().delta_capacity(2).workers(2).build().unwrap();
+        InterestManager::<u32>::builder().delta_capacity(2).workers(2).build().unwrap();
     let register =
         |n| manager.register_player(PlayerId(n), Player::at(place(n % WRITERS))).unwrap();
     let mut clients: Vec<_> = (0..READERS).map(|n| Client::new(register(n))).collect();
@@ -126,7 +126,7 @@ fn order_deltas_and_identity_hold_under_load() {
         let writers: Vec<_> = (0..WRITERS).map(|patch| scope.spawn(move || write(patch))).collect();
         while pacer.wait(PATIENCE).is_ok_and(|tick| tick < TICKS) {}
         done.store(true, Ordering::Relaxed);
-        let last_rounds: Vec<u64> =
+        let last_rounds: Vec<u32> =
             writers.into_iter().map(|writer| writer.join().unwrap()).collect();
 
         // With room in every channel, the tick of `stop` brings each reader up to date.

@@ -1,4 +1,6 @@
 //! A small world, and a client that checks every delta against what it holds.
+//!
+//! The resolver is compiled again for each type of payload, so tests use `()` or `u32` where they can.
 
 use std::collections::BTreeSet;
 use std::time::Duration;

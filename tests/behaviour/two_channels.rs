@@ -19,8 +19,8 @@ const TICK: Duration = Duration::from_millis(50);
 const PATIENCE_IN_PACKETS: u64 = 30;
 const ENTITIES: u64 = 12;
 
-/// Each of its two numbers is a part.
-type Payload = [u8; 2];
+/// Each of its two lowest bytes is a part.
+type Payload = u32;
 /// An id, its x if that is sent, and each part that is.
 type State = (u64, Option<f32>, [Option<u8>; 2]);
 /// A packet's id, its exits and its enters.
@@ -29,7 +29,8 @@ type Reliable = (u64, Vec<u64>, Vec<State>);
 type Updates = (u64, Option<u64>, Vec<State>);
 
 fn state(seen: Seen<'_, Payload>) -> State {
-    let part = |part: u8| seen.parts().contains(Part(part)).then(|| seen.data()[usize::from(part)]);
+    let bytes = seen.data().to_le_bytes();
+    let part = |part: u8| seen.parts().contains(Part(part)).then(|| bytes[usize::from(part)]);
     (seen.id().0, seen.has_moved().then(|| seen.position().x()), [part(0), part(1)])
 }
 
@@ -131,11 +132,11 @@ impl GameClient {
 /// Entities keep crossing the edge of the view, and then each comes to rest.
 fn write(manager: &InterestManager<Payload>, rng: &mut Rng) {
     let id = EntityId(rng.u64(..ENTITIES));
-    let mut payload = *manager.entity(id).unwrap().data();
+    let mut bytes = manager.entity(id).unwrap().data().to_le_bytes();
     if rng.u8(..4) == 0 {
         let part = rng.u8(..2);
-        payload[usize::from(part)] = rng.u8(..);
-        manager.set_entity_parts(id, payload, [Part(part)]).unwrap();
+        bytes[usize::from(part)] = rng.u8(..);
+        manager.set_entity_parts(id, Payload::from_le_bytes(bytes), [Part(part)]).unwrap();
     } else {
         manager.move_entity(id, [rng.f32() * 70.0, 0.0]).unwrap();
     }
@@ -146,7 +147,7 @@ fn ends_with_its_view(seed: u64, heeds_dependencies: bool) -> bool {
     let (manager, mut resolver) = InterestManager::builder().view_distance(50.0).build().unwrap();
     let viewer = manager.register_player(V, Player::at([0.0, 0.0])).unwrap();
     for id in 0..ENTITIES {
-        manager.update_entity(EntityId(id), Entity::new([1.0, 0.0], [0, 0])).unwrap();
+        manager.update_entity(EntityId(id), Entity::new([1.0, 0.0], 0)).unwrap();
     }
     let net = RenetServer::new(ConnectionConfig::default());
     let mut server = Server { net, replicator: Replicator::new(viewer), unconfirmed: Vec::new() };
