@@ -132,27 +132,21 @@ impl Area {
 }
 
 impl Model {
-    /// The entity and its ancestors, ending with the root.
-    pub fn ancestry(&self, id: u64) -> Option<Vec<u64>> {
-        let mut line = vec![id];
-        while let Some(parent) = self.things.get(line.last()?)?.parent {
-            line.push(parent);
-            if line.len() > MOST_ANCESTORS + 1 {
-                return None;
-            }
-        }
-        Some(line)
+    /// The entity and its ancestors, for as far as they exist. It has no end if they form a cycle.
+    fn walk_up(&self, id: u64) -> impl Iterator<Item = (u64, &Thing)> {
+        let find = |id: u64| Some((id, self.things.get(&id)?));
+        successors(find(id), move |(_, thing)| find(thing.parent?))
     }
 
-    /// The last of its ancestry, with that one's id. Most of a test's time is spent here, so it makes
-    /// no list.
-    fn root_with_id(&self, mut id: u64) -> Option<(u64, &Thing)> {
-        for _ in 0..=MOST_ANCESTORS {
-            let thing = self.things.get(&id)?;
-            let Some(parent) = thing.parent else { return Some((id, thing)) };
-            id = parent;
-        }
-        None
+    /// It makes no list of the ancestry, since it is asked for every player and entity.
+    fn root_with_id(&self, id: u64) -> Option<(u64, &Thing)> {
+        self.walk_up(id).take(MOST_ANCESTORS + 1).find(|(_, thing)| thing.parent.is_none())
+    }
+
+    /// The entity and its ancestors, ending with the root.
+    pub fn ancestry(&self, id: u64) -> Option<Vec<u64>> {
+        self.root(id)?;
+        Some(self.walk_up(id).map(|(id, _)| id).collect())
     }
 
     pub fn root(&self, id: u64) -> Option<&Thing> {
@@ -185,7 +179,7 @@ impl Model {
 
     fn effective(&self, person: &Person, id: u64, distance: f32) -> f32 {
         let was_visible = |id: u64| person.previous.contains(&self.life(id));
-        let has_hysteresis = successors(Some(id), |id| self.things[id].parent).all(was_visible);
+        let has_hysteresis = self.walk_up(id).all(|(id, _)| was_visible(id));
         if has_hysteresis { distance - self.hysteresis } else { distance }
     }
 
