@@ -3,8 +3,7 @@
 
 use smallvec::SmallVec;
 
-use crate::cache::prefetch;
-use crate::cache::prefetch_all;
+use crate::cache::{prefetch, prefetch_all};
 use crate::collections::HashMap;
 use crate::id::{PlayerId, SceneId};
 use crate::index::{GridIndex, PlayerIndex, Slot};
