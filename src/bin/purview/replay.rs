@@ -15,7 +15,7 @@ use self::cast::Cast;
 use self::report::Report;
 use crate::Failure;
 use crate::session::{self, Listen};
-use crate::trace::{Columns, DecimalMark, Trace};
+use crate::trace::{Format, Trace};
 
 /// The time between ticks in the inspector, at normal speed.
 const PLAYBACK_PERIOD: Duration = Duration::from_millis(100);
@@ -41,12 +41,6 @@ pub struct Options {
     /// Rows of this kind are also players; may be repeated [default: every row]
     #[arg(long, value_name = "KIND")]
     player_kind: Vec<String>,
-    /// Names the columns, such as tick,id,x,y; _ skips one [default: from the header]
-    #[arg(long, value_name = "NAMES")]
-    columns: Option<Columns>,
-    /// The decimal mark; the other mark then separates thousands [default: from the file]
-    #[arg(long, value_name = "MARK")]
-    decimal: Option<DecimalMark>,
     /// How many threads write the rows
     #[arg(long, default_value_t = 2, value_name = "COUNT", value_parser = clap::value_parser!(u16).range(1..=256))]
     threads: u16,
@@ -61,6 +55,8 @@ pub struct Options {
     inspect: bool,
     #[command(flatten)]
     listen: Listen,
+    #[command(flatten)]
+    format: Format,
 }
 
 pub fn run(options: &Options) -> Result<(), Failure> {
@@ -85,7 +81,7 @@ pub fn run(options: &Options) -> Result<(), Failure> {
 
     let mut report = Report::new(trace.names.len());
     let bar = progress_bar(
-        trace.frames().count() as u64,
+        trace.ticks.len() as u64,
         "replaying {wide_bar} {human_pos}/{human_len} ticks",
     );
     for frame in trace.frames() {
@@ -129,13 +125,12 @@ fn is_standard(path: &Path) -> bool {
 }
 
 fn read_trace(options: &Options) -> Result<Trace, Failure> {
-    let (columns, decimal) = (options.columns.as_ref(), options.decimal);
     if is_standard(&options.file) {
-        return Ok(Trace::read(io::stdin().lock(), columns, decimal)?);
+        return Ok(Trace::read(io::stdin().lock(), &options.format)?);
     }
     let file = File::open(&options.file)?;
     let bar = progress_bar(file.metadata()?.len(), "reading {wide_bar} {bytes}/{total_bytes}");
-    Ok(Trace::read(bar.wrap_read(file), columns, decimal)?)
+    Ok(Trace::read(bar.wrap_read(file), &options.format)?)
 }
 
 /// It draws only on a terminal.
@@ -162,7 +157,7 @@ fn write_delta(
     player: PlayerId,
     delta: &Delta,
 ) -> io::Result<()> {
-    let name = |id: u64| trace.name_of(id).to_string();
+    let name = |id: u64| trace.name_of(id).to_json();
     let entered = delta.entered().map(|seen| name(seen.id().0)).collect::<Vec<_>>().join(", ");
     let exited = delta.exited().iter().map(|exit| name(exit.id().0)).collect::<Vec<_>>().join(", ");
     writeln!(

@@ -1,93 +1,98 @@
 //! Reads recorded movement from a table, as people and their tools save one.
+//!
+//! The input is read once, as a stream. `lines` and `records` split it, `preamble` finds the header,
+//! `body` reads the cells, `identity` chooses among the columns that could be the id, and `joining`
+//! makes rows of the chosen ones.
 
+mod body;
+mod cells;
 mod columns;
-mod fields;
+mod format;
+mod heading;
+mod identity;
+mod joining;
 mod lines;
 mod name;
 mod number;
 mod preamble;
+mod records;
+mod row;
+mod text;
+mod time;
+mod warning;
 
-use std::collections::HashMap;
-use std::hash::Hash;
 use std::io::Read;
+use std::ops::Range;
 
-pub use columns::Columns;
-pub use name::Name;
-pub use number::DecimalMark;
+pub use self::format::Format;
+pub use self::name::Name;
+pub use self::row::Row;
 
-use self::columns::Role;
-use self::lines::{Line, Lines};
-use self::number::Numbers;
-use self::preamble::Table;
+use self::cells::Cells;
+use self::columns::Columns;
+use self::heading::Role;
+use self::joining::Joining;
+use self::lines::Lines;
+use self::preamble::LONGEST_PREAMBLE;
 
-/// Where one entity was at one time.
-pub struct Row {
-    time: f64,
-    line: usize,
-    /// An index into `Trace::names`.
-    pub id: usize,
-    /// An index into `Trace::kinds`.
-    pub kind: usize,
-    pub position: [f32; 3],
+/// One time value.
+pub struct Tick {
+    /// As the file writes it.
+    pub name: String,
+    rows: Range<usize>,
 }
 
 pub struct Trace {
     /// By time, and then by id.
     rows: Vec<Row>,
+    /// In order. There is at least one.
+    pub ticks: Vec<Tick>,
     /// Sorted, so that ties in a view fall as they would with the file's own ids.
     pub names: Vec<Name>,
     /// Beside `names`, the ids that the library is given: the file's own if all fit, else indexes.
     pub ids: Vec<u64>,
     pub kinds: Vec<String>,
+    pub columns: Vec<UsedColumn>,
+    /// What was skipped, guessed or filled in, and what is implausible.
+    pub warnings: Vec<String>,
+}
+
+pub struct UsedColumn {
+    pub role: Role,
+    /// Counting from 1.
+    pub number: usize,
+    pub heading: String,
 }
 
 impl Trace {
     /// An error starts with the line and the column, where it has them.
-    pub fn read(
-        input: impl Read,
-        columns: Option<&Columns>,
-        decimal: Option<DecimalMark>,
-    ) -> Result<Self, String> {
-        let mut lines = Lines::new(input);
-        let (table, first) = preamble::read(&mut lines, columns)?;
-        let mut reader = RowReader {
-            numbers: Numbers::new(decimal),
-            table,
-            names: HashMap::new(),
-            kinds: HashMap::new(),
-        };
-        let (mut rows, mut next) = (Vec::new(), Some(first));
-        while let Some(mut line) = next {
-            if !line.is_comment() {
-                lines.complete_quotes(&mut line, reader.table.delimiter)?;
-                rows.extend(reader.row(&line)?);
-            }
-            next = lines.next()?;
-        }
-        reader.numbers.check_unambiguous(reader.table.delimiter)?;
+    pub fn read(input: impl Read, format: &Format) -> Result<Self, String> {
+        let mut lines = Lines::new(text::transcode(input, format.encoding));
+        let head: Result<Vec<_>, _> = lines.by_ref().take(LONGEST_PREAMBLE).collect();
+        let head = head.map_err(|error| error.to_string())?;
+        let preamble = preamble::read(&head, format.columns.as_ref())?;
+        let columns = &preamble.table.columns;
+        let lines = head.into_iter().skip(preamble.len).map(Ok).chain(lines);
+        let body = body::read(lines, &preamble.table, format)?;
 
-        let (names, new_ids) = sorted(reader.names);
-        let (kinds, new_kinds) = sorted(reader.kinds);
-        rows.iter_mut().for_each(|row| (row.id, row.kind) = (new_ids[row.id], new_kinds[row.kind]));
-        rows.sort_by(|a, b| a.time.total_cmp(&b.time).then(a.id.cmp(&b.id)));
-        rows.dedup_by(|a, b| {
-            (a.time, a.id, a.kind, a.position) == (b.time, b.id, b.kind, b.position)
-        });
-        if let Some([first, second]) =
-            rows.windows(2).find(|pair| (pair[0].time, pair[0].id) == (pair[1].time, pair[1].id))
-        {
-            let (place, id) = (reader.table.columns.place(second.line, Role::Id), &names[first.id]);
-            return Err(format!(
-                "{place}: id {id} already has a different row for time {}, on line {}",
-                first.time, first.line
-            ));
-        }
-        let own_ids: Option<Vec<u64>> = names.iter().map(Name::to_u64).collect();
+        let mut warnings =
+            Vec::from_iter(preamble.skipped.warning("skipped, as a title or units above the rows"));
+        warnings.extend_from_slice(&body.warnings);
+        let ids = identity::choose_ids(&body, columns, &mut warnings)?;
+        let kind_cells = identity::choose_kinds(&body, columns, &ids)?;
+        let joining = Joining { body: &body, ids: &ids, kinds: kind_cells, columns, format };
+        let (rows, kinds) = joining.run(&mut warnings)?;
+
+        let ticks = split_into_ticks(&rows, |time| body.written(time).to_owned());
+        let own_ids: Option<Vec<u64>> = ids.names.iter().map(Name::to_u64).collect();
         Ok(Self {
             rows,
-            ids: own_ids.unwrap_or_else(|| (0..names.len() as u64).collect()),
-            names,
+            ticks,
+            columns: used_columns(columns, ids.cells, kind_cells),
+            ids: own_ids.unwrap_or_else(|| (0..ids.names.len() as u64).collect()),
+            names: ids.names,
             kinds,
+            warnings,
         })
     }
 
@@ -95,71 +100,36 @@ impl Trace {
         &self.names[self.ids.partition_point(|&other| other < id)]
     }
 
+    pub fn frame(&self, tick: usize) -> &[Row] {
+        &self.rows[self.ticks[tick].rows.clone()]
+    }
+
     /// The rows of each time value, in order.
-    pub fn frames(&self) -> impl Iterator<Item = &[Row]> {
-        self.rows.chunk_by(|a, b| a.time == b.time)
+    pub fn frames(&self) -> impl ExactSizeIterator<Item = &[Row]> {
+        (0..self.ticks.len()).map(|tick| self.frame(tick))
     }
 }
 
-struct RowReader {
-    table: Table,
-    numbers: Numbers,
-    /// Numbered as they first appear.
-    names: HashMap<Name, usize>,
-    kinds: HashMap<String, usize>,
-}
-
-impl RowReader {
-    /// `None` for a row of empty cells, or a repeat of the header.
-    fn row(&mut self, line: &Line) -> Result<Option<Row>, String> {
-        let (fields, columns) = (self.table.delimiter.split(&line.text), &self.table.columns);
-        if self.table.is_filler(&fields) {
-            return Ok(None);
-        }
-        columns.check_width(line.number, &fields, self.table.delimiter)?;
-        let cell =
-            |role| columns.index(role).map(|index| fields.get(index).map_or("", String::as_str));
-        let place = |role| columns.place(line.number, role);
-        let mut number =
-            |role| cell(role).map_or(Ok(0.0), |text| self.numbers.parse(text, || place(role)));
-
-        // Adding zero makes -0 and 0 one time.
-        let time = number(Role::Tick)? + 0.0;
-        let mut position = [0.0; 3];
-        for (coordinate, role) in position.iter_mut().zip([Role::X, Role::Y, Role::Z]) {
-            let value = number(role)?;
-            if value.abs() > 1e9 {
-                return Err(format!("{}: {value:e} is beyond ±1e9", place(role)));
-            }
-            *coordinate = value as f32;
-        }
-        let name = Name::parse(cell(Role::Id).unwrap_or(""))
-            .map_err(|cause| format!("{}: {cause}", place(Role::Id)))?;
-        let kind = cell(Role::Kind).unwrap_or("").to_owned();
-        Ok(Some(Row {
-            time,
-            line: line.number,
-            id: intern(&mut self.names, name),
-            kind: intern(&mut self.kinds, kind),
-            position,
-        }))
+fn split_into_ticks(rows: &[Row], name_of: impl Fn(f64) -> String) -> Vec<Tick> {
+    let mut ticks = Vec::new();
+    let mut start = 0;
+    for frame in rows.chunk_by(|a, b| a.time == b.time) {
+        ticks.push(Tick { name: name_of(frame[0].time), rows: start..start + frame.len() });
+        start += frame.len();
     }
+    ticks
 }
 
-fn intern<V: Eq + Hash>(numbers: &mut HashMap<V, usize>, value: V) -> usize {
-    let next = numbers.len();
-    *numbers.entry(value).or_insert(next)
-}
-
-/// The values in order, and each old number's new one.
-fn sorted<V: Ord>(numbers: HashMap<V, usize>) -> (Vec<V>, Vec<usize>) {
-    let mut values: Vec<_> = numbers.into_iter().collect();
-    values.sort_unstable();
-    let mut new_numbers = vec![0; values.len()];
-    for (new, (_, old)) in values.iter().enumerate() {
-        new_numbers[*old] = new;
-    }
-    (values.into_iter().map(|(value, _)| value).collect(), new_numbers)
+fn used_columns(columns: &Columns, ids: &Cells, kinds: Option<&Cells>) -> Vec<UsedColumn> {
+    let used = Role::ALL.into_iter().filter_map(|role| {
+        let column = match role {
+            Role::Id => ids.column,
+            Role::Kind => kinds?.column,
+            _ => columns.find(role)?,
+        };
+        Some(UsedColumn { role, number: column + 1, heading: columns.name(column).to_owned() })
+    });
+    used.collect()
 }
 
 #[cfg(test)]

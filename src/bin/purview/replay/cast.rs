@@ -24,10 +24,10 @@ struct Stage<'a> {
     is_player: Vec<bool>,
 }
 
-type Share = BTreeMap<usize, Member>;
+type Share = BTreeMap<u32, Member>;
 
 struct Member {
-    kind: usize,
+    kind: u32,
     viewer: Option<Viewer>,
 }
 
@@ -43,7 +43,9 @@ impl<'a> Cast<'a> {
             player_kinds.iter().find(|wanted| !trace.kinds.iter().any(|kind| is_same(kind, wanted)))
         {
             let kinds = match &trace.kinds[..] {
-                [only] if only.is_empty() => "no kinds".to_owned(),
+                [only] if only.is_empty() => {
+                    "no kinds; if a column has them, pass --columns kind=HEADING".to_owned()
+                }
                 kinds => format!("kinds such as {:?}", &kinds[..kinds.len().min(10)]),
             };
             return Err(
@@ -62,7 +64,8 @@ impl<'a> Cast<'a> {
 
     pub fn write(&self, frame: &[Row]) -> purview::Result<()> {
         let results = self.writers.broadcast(|writer| {
-            let rows = frame.iter().filter(|row| row.id % writer.num_threads() == writer.index());
+            let rows =
+                frame.iter().filter(|row| row.id as usize % writer.num_threads() == writer.index());
             self.stage
                 .write(rows, &mut self.shares[writer.index()].lock().expect("no writer panics"))
         });
@@ -90,8 +93,8 @@ impl Stage<'_> {
         let (manager, mut absent) = (&self.manager, std::mem::take(share));
         for row in rows {
             let (entity, player, before) = (
-                EntityId(self.trace.ids[row.id]),
-                PlayerId(self.trace.ids[row.id]),
+                EntityId(self.trace.ids[row.id as usize]),
+                PlayerId(self.trace.ids[row.id as usize]),
                 absent.remove(&row.id),
             );
             if before.as_ref().is_some_and(|member| member.kind == row.kind) {
@@ -99,10 +102,13 @@ impl Stage<'_> {
             } else {
                 manager.update_entity(
                     entity,
-                    Entity::at(row.position).with_kind(self.trace.kinds[row.kind].clone()),
+                    Entity::at(row.position).with_kind(self.trace.kinds[row.kind as usize].clone()),
                 )?;
             }
-            let viewer = match (before.and_then(|member| member.viewer), self.is_player[row.kind]) {
+            let viewer = match (
+                before.and_then(|member| member.viewer),
+                self.is_player[row.kind as usize],
+            ) {
                 (None, true) => Some(manager.register_player(player, Player::following(entity))?),
                 (Some(_), false) => manager.unregister_player(player).map(|_| None)?,
                 (viewer, _) => viewer,
@@ -110,8 +116,8 @@ impl Stage<'_> {
             share.insert(row.id, Member { kind: row.kind, viewer });
         }
         for id in absent.into_keys() {
-            manager.remove_entity(EntityId(self.trace.ids[id]))?;
-            manager.unregister_player(PlayerId(self.trace.ids[id]))?;
+            manager.remove_entity(EntityId(self.trace.ids[id as usize]))?;
+            manager.unregister_player(PlayerId(self.trace.ids[id as usize]))?;
         }
         Ok(())
     }

@@ -1,192 +1,264 @@
-//! Which column is which.
+//! Which columns could have which role, going by their headings and by `--columns`.
 
 use std::str::FromStr;
 
-use super::fields::Delimiter;
+use super::heading::{Heading, Role};
+use super::records::{Delimiter, Record};
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Role {
-    Tick,
-    Id,
-    X,
-    Y,
-    Z,
-    Kind,
+/// Stands for no column in `--columns`.
+const NONE: &str = "_";
+
+/// What `--columns` says.
+#[derive(Clone, Debug)]
+pub enum Given {
+    /// Every column's role in order, in place of any header.
+    Listed(Columns),
+    /// The headings of some roles. The header gives the others.
+    Mapped(Vec<(Role, String)>),
 }
 
-/// Each role's headings, without spaces or punctuation. Where a file has several, the earliest in
-/// the list is used. The first four roles are required.
-const HEADINGS: [(Role, &str); 6] = [
-    (
-        Role::Tick,
-        "tick ticks frame frames frameid frameno framenumber frameindex step timestep time t timestamp ts seconds",
-    ),
-    (
-        Role::Id,
-        "id entityid entity objectid agentid agent trackid actorid unitid playerid personid pedid pedestrianid uid guid uuid name",
-    ),
-    (Role::X, "x posx xpos positionx xposition locationx xcoord xcoordinate"),
-    (Role::Y, "y posy ypos positiony yposition locationy ycoord ycoordinate"),
-    (Role::Z, "z posz zpos positionz zposition locationz zcoord zcoordinate"),
-    (Role::Kind, "kind type entitytype class category"),
-];
-const REQUIRED: usize = 4;
-const UNITS: [&str; 14] =
-    ["mm", "cm", "m", "km", "ft", "px", "s", "sec", "secs", "ms", "us", "ns", "meters", "metres"];
+impl FromStr for Given {
+    type Err = String;
 
-struct Heading {
-    role: Role,
-    /// Lower is a better match.
-    rank: usize,
-    unit: Option<String>,
-}
-
-impl Heading {
-    fn parse(text: &str) -> Option<Self> {
-        let text = text.to_lowercase();
-        let (name, bracketed) = text.split_once(['/', '(', '[']).unwrap_or((&text, ""));
-        let words = |text: &str| {
-            text.split(|c: char| !c.is_alphanumeric())
-                .filter(|word| !word.is_empty())
-                .map(String::from)
-                .collect()
-        };
-        let (mut name, mut unit): (Vec<String>, Vec<String>) = (words(name), words(bracketed));
-        if name.len() > 1 && UNITS.contains(&name[name.len() - 1].as_str()) {
-            unit.extend(name.pop());
-            name.pop_if(|word| word == "in");
-        }
-        let name = name.concat();
-        let (role, rank) = HEADINGS.iter().find_map(|(role, names)| {
-            Some((*role, names.split(' ').position(|known| known == name)?))
-        })?;
-        Some(Self {
-            role,
-            rank,
-            unit: unit.pop().map(|unit| if unit.starts_with("met") { "m".into() } else { unit }),
-        })
+    fn from_str(text: &str) -> Result<Self, String> {
+        let items = text.split(',').map(str::trim);
+        if text.contains('=') { parse_mapping(items) } else { parse_list(items) }
     }
 }
+
+fn parse_list<'a>(items: impl Iterator<Item = &'a str>) -> Result<Given, String> {
+    let mut names = Vec::new();
+    for item in items {
+        let name = if item.is_empty() { NONE } else { item };
+        if name != NONE && Heading::parse(name).role().is_none() {
+            return Err(format!(
+                "{name:?} is not tick, id, x, y, z, kind, or _ for a column to skip"
+            ));
+        }
+        names.push(name.to_owned());
+    }
+    let missing = missing_roles(&candidates(&names, &[])?);
+    if !missing.is_empty() {
+        return Err(format!("the list has no {}", either(&missing)));
+    }
+    Ok(Given::Listed(Columns { is_listed: true, ..Columns::new(names, &[])? }))
+}
+
+fn parse_mapping<'a>(items: impl Iterator<Item = &'a str>) -> Result<Given, String> {
+    let mut mapping: Vec<(Role, String)> = Vec::new();
+    for item in items {
+        let Some((name, heading)) = item.split_once('=').filter(|(_, heading)| !heading.is_empty())
+        else {
+            return Err(format!(
+                "{item:?} is not of the form id=HEADING, as each must be if one is"
+            ));
+        };
+        let Some((role, _)) = Heading::parse(name).role() else {
+            return Err(format!("{name:?} is not tick, id, x, y, z or kind"));
+        };
+        if mapping.iter().any(|&(earlier, _)| earlier == role) {
+            return Err(format!("{role} is given twice"));
+        }
+        mapping.push((role, heading.trim().to_owned()));
+    }
+    Ok(Given::Mapped(mapping))
+}
+
+/// A column whose heading fits a role.
+#[derive(Clone, Copy, Debug)]
+pub struct Candidate {
+    pub column: usize,
+    /// Lower is likelier.
+    pub rank: usize,
+}
+
+/// By role, each with the likeliest first.
+type Candidates = [Vec<Candidate>; Role::ALL.len()];
 
 #[derive(Clone, Debug)]
 pub struct Columns {
-    pub names: Vec<String>,
-    indexes: [Option<usize>; HEADINGS.len()],
+    names: Vec<String>,
+    candidates: Candidates,
+    is_listed: bool,
 }
 
 impl Columns {
-    /// How many of these cells are known headings.
-    pub fn count_headings(cells: &[String]) -> usize {
-        cells.iter().filter_map(|cell| Heading::parse(cell)).count()
+    /// How many of these cells are known headings, or mapped ones.
+    pub fn count_headings(cells: &[String], mapping: &[(Role, String)]) -> usize {
+        let is_mapped = |cell| mapping.iter().any(|(_, heading)| is_alike(cell, heading));
+        cells.iter().filter(|cell| Heading::parse(cell).role().is_some() || is_mapped(cell)).count()
     }
 
-    pub fn from_names(mut names: Vec<String>) -> Result<Self, String> {
+    pub fn new(mut names: Vec<String>, mapping: &[(Role, String)]) -> Result<Self, String> {
         while names.pop_if(|name| name.is_empty()).is_some() {}
-        let headings: Vec<_> = names
-            .iter()
-            .enumerate()
-            .filter_map(|(index, name)| Some((index, Heading::parse(name)?)))
-            .collect();
-        let both = |a: usize, b: usize| {
-            format!("column {} ({}) and column {} ({})", a + 1, names[a], b + 1, names[b])
-        };
-        let (mut indexes, mut length_unit) = ([None; HEADINGS.len()], None);
-        for (number, (role, known)) in HEADINGS.into_iter().enumerate() {
-            let known: Vec<_> = known.split(' ').collect();
-            let mut matching: Vec<_> =
-                headings.iter().filter(|(_, heading)| heading.role == role).collect();
-            matching.sort_by_key(|(_, heading)| heading.rank);
-            let (index, heading) = match matching[..] {
-                [] if number < REQUIRED => {
-                    let found = names.join(", ");
-                    return Err(format!(
-                        "no column is named {} (found: {found}); name them all with --columns",
-                        known[0]
-                    ));
-                }
-                [] => continue,
-                [a, b, ..] if a.1.rank == b.1.rank => {
-                    return Err(format!(
-                        "{} could both be {}; choose with --columns",
-                        both(a.0, b.0),
-                        known[0]
-                    ));
-                }
-                [best, ..] => best,
-            };
-            indexes[number] = Some(*index);
-            if let (Role::X | Role::Y | Role::Z, Some(unit)) = (role, &heading.unit) {
-                let (first, first_unit) = *length_unit.get_or_insert((*index, unit));
-                if first_unit != unit {
-                    return Err(format!(
-                        "{} have different units; convert one",
-                        both(first, *index)
-                    ));
-                }
+        let candidates = candidates(&names, mapping)?;
+        let missing = missing_roles(&candidates);
+        if !missing.is_empty() {
+            let mapped = mapping.iter().filter(|(role, _)| !missing.contains(role));
+            let example: Vec<_> = mapped
+                .map(|(role, heading)| format!("{role}={heading}"))
+                .chain(missing.iter().map(|role| format!("{role}=HEADING")))
+                .collect();
+            return Err(format!(
+                "no column is named {}; the headings are {names:?}; map them, as in --columns {}",
+                either(&missing),
+                example.join(",")
+            ));
+        }
+        let columns = Self { names, candidates, is_listed: false };
+        columns.check_ties()?;
+        columns.check_units()?;
+        Ok(columns)
+    }
+
+    /// What the rows hold cannot settle which of two is the time, or a coordinate.
+    fn check_ties(&self) -> Result<(), String> {
+        for role in [Role::Tick, Role::X, Role::Y, Role::Z] {
+            if let [first, second, ..] = self.candidates(role)
+                && first.rank == second.rank
+            {
+                return Err(self.ask_which(role, first.column, second.column));
             }
         }
-        Ok(Self { names, indexes })
+        Ok(())
     }
 
-    pub fn index(&self, role: Role) -> Option<usize> {
-        self.indexes[role as usize]
+    fn check_units(&self) -> Result<(), String> {
+        let axes = [Role::X, Role::Y, Role::Z].into_iter().filter_map(|role| self.find(role));
+        let mut units =
+            axes.filter_map(|column| Some((column, Heading::parse(&self.names[column]).unit?)));
+        let Some((first, first_unit)) = units.next() else { return Ok(()) };
+        match units.find(|(_, unit)| *unit != first_unit) {
+            Some((other, _)) => Err(format!(
+                "{} and {} have different units; convert one",
+                self.describe(first),
+                self.describe(other)
+            )),
+            None => Ok(()),
+        }
+    }
+
+    pub fn width(&self) -> usize {
+        self.names.len()
+    }
+
+    pub fn name(&self, column: usize) -> &str {
+        &self.names[column]
+    }
+
+    pub fn candidates(&self, role: Role) -> &[Candidate] {
+        &self.candidates[role as usize]
+    }
+
+    /// The likeliest column.
+    pub fn find(&self, role: Role) -> Option<usize> {
+        self.candidates(role).first().map(|candidate| candidate.column)
+    }
+
+    pub fn required(&self, role: Role) -> usize {
+        self.find(role).expect("`new` refuses a header that lacks a required role")
+    }
+
+    pub fn describe(&self, column: usize) -> String {
+        format!("column {} ({})", column + 1, self.names[column])
     }
 
     /// Where a cell is, for a message.
-    pub fn place(&self, line: usize, role: Role) -> String {
-        let index = self.index(role).unwrap_or(0);
-        format!("line {line}, column {} ({})", index + 1, self.names[index])
+    pub fn place(&self, line: usize, column: usize) -> String {
+        format!("line {line}, {}", self.describe(column))
+    }
+
+    pub fn ask_which(&self, role: Role, first: usize, second: usize) -> String {
+        let both = format!("{} and {}", self.describe(first), self.describe(second));
+        if is_alike(self.name(first), self.name(second)) {
+            return format!(
+                "{both} could both be {role}; list them all, as in --columns tick,id,x,_,y"
+            );
+        }
+        format!("{both} could both be {role}; choose, as in --columns {role}={}", self.name(first))
     }
 
     /// A cell too many or too few may have shifted the others.
-    pub fn check_width(
-        &self,
-        line: usize,
-        cells: &[String],
-        delimiter: Delimiter,
-    ) -> Result<(), String> {
-        let (width, found) = (self.names.len(), cells.len());
-        // Savers drop empty cells at the end of a row, but a number is never optional.
-        let needed = [Role::Tick, Role::Id, Role::X, Role::Y, Role::Z]
-            .iter()
-            .filter_map(|&role| self.index(role))
-            .max();
-        if needed.is_some_and(|last| found <= last) {
-            return Err(format!(
-                "line {line}, column {} ({}): the row ends after {found} of {width} cells",
-                found + 1,
-                self.names[found]
-            ));
+    pub fn check_width(&self, row: &Record, delimiter: Delimiter) -> Result<(), String> {
+        let (width, found) = (self.width(), row.len());
+        // Savers drop the empty cells at the end of a row. Between spaces, any cell may be the one
+        // that is empty.
+        let is_needed =
+            |role: &Role| role.is_required() || *role == Role::Z && delimiter == Delimiter::Spaces;
+        let mut needed = Role::ALL.into_iter().filter(is_needed).filter_map(|role| self.find(role));
+        if needed.any(|column| column >= found) {
+            let place = self.place(row.line, found);
+            return Err(format!("{place}: the row ends after {found} of {width} cells"));
         }
-        let Some(extra) = (width..found).find(|&index| !cells[index].is_empty()) else {
+        let Some(extra) = (width..found).find(|&column| !row.text(column).is_empty()) else {
             return Ok(());
         };
-        let hint = match delimiter {
-            Delimiter::Comma => "; a value with a comma in it needs quotes",
-            Delimiter::Spaces => "; a value with a space in it needs quotes",
-            _ => "",
+        let advice = if self.is_listed {
+            let skipped = ",_".repeat(found - width);
+            format!(
+                "; add _ for each column to skip, as in --columns {}{skipped}",
+                self.names.join(",")
+            )
+        } else if delimiter == Delimiter::Comma {
+            "; a value with a comma in it needs quotes".into()
+        } else if delimiter == Delimiter::Spaces {
+            "; a value with a space in it needs quotes".into()
+        } else {
+            String::new()
         };
         Err(format!(
-            "line {line}, column {}: {:?} is past the {width} named columns{hint}",
+            "line {}, column {}: {:?} is past the {width} named columns{advice}",
+            row.line,
             extra + 1,
-            cells[extra]
+            row.text(extra)
         ))
     }
 }
 
-impl FromStr for Columns {
-    type Err = String;
-
-    fn from_str(list: &str) -> Result<Self, String> {
-        let names = list
-            .split(',')
-            .map(|name| if name.trim().is_empty() { "_" } else { name.trim() }.to_owned());
-        let columns = Self::from_names(names.collect())?;
-        match columns.names.iter().find(|name| *name != "_" && Heading::parse(name).is_none()) {
-            Some(name) => {
-                Err(format!("{name:?} is not tick, id, x, y, z, kind, or _ for a column to skip"))
-            }
-            None => Ok(columns),
+/// A mapped role has only its own column, and a mapped column only its own role.
+fn candidates(names: &[String], mapping: &[(Role, String)]) -> Result<Candidates, String> {
+    let mut candidates = Candidates::default();
+    let mut mapped_columns = Vec::new();
+    for (role, heading) in mapping.iter().filter(|(_, heading)| heading != NONE) {
+        let columns = columns_headed(names, heading);
+        if columns.is_empty() {
+            return Err(format!("no column is headed {heading:?}; the headings are {names:?}"));
+        }
+        candidates[*role as usize]
+            .extend(columns.iter().map(|&column| Candidate { column, rank: 0 }));
+        mapped_columns.extend(columns);
+    }
+    for (column, name) in names.iter().enumerate() {
+        if let Some((role, rank)) = Heading::parse(name).role()
+            && !mapped_columns.contains(&column)
+            && !mapping.iter().any(|&(mapped, _)| mapped == role)
+        {
+            candidates[role as usize].push(Candidate { column, rank });
         }
     }
+    for of_role in &mut candidates {
+        of_role.sort_by_key(|candidate| candidate.rank);
+    }
+    Ok(candidates)
+}
+
+/// Those with exactly this heading, or else those with one like it.
+fn columns_headed(names: &[String], heading: &str) -> Vec<usize> {
+    let is_exact = names.iter().any(|name| name == heading);
+    let fits = |name: &str| if is_exact { name == heading } else { is_alike(name, heading) };
+    (0..names.len()).filter(|&column| fits(&names[column])).collect()
+}
+
+fn is_alike(a: &str, b: &str) -> bool {
+    let name = Heading::parse(a).name();
+    a == b || !name.is_empty() && name == Heading::parse(b).name()
+}
+
+fn missing_roles(candidates: &Candidates) -> Vec<Role> {
+    let is_missing = |role: &Role| role.is_required() && candidates[*role as usize].is_empty();
+    Role::ALL.into_iter().filter(is_missing).collect()
+}
+
+fn either(roles: &[Role]) -> String {
+    roles.iter().map(Role::to_string).collect::<Vec<_>>().join(" or ")
 }

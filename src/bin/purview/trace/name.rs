@@ -15,9 +15,6 @@ impl Name {
     }
 
     pub fn parse(text: &str) -> Result<Self, String> {
-        if text.is_empty() {
-            return Err("the cell is empty".into());
-        }
         let (whole, fraction) = text.split_once(['.', ',']).unwrap_or((text, ""));
         if let (Ok(number), true) = (whole.parse(), fraction.bytes().all(|digit| digit == b'0')) {
             return Ok(Self::Number(number));
@@ -40,14 +37,25 @@ impl Name {
             _ => Ok(Self::Text(text.into())),
         }
     }
+
+    pub fn to_json_string(&self) -> String {
+        serde_json::Value::from(self.to_string()).to_string()
+    }
+
+    /// A number is written in full, however long it is.
+    pub fn to_json(&self) -> String {
+        match self {
+            Self::Number(number) => number.to_string(),
+            Self::Text(_) => self.to_json_string(),
+        }
+    }
 }
 
-/// As JSON.
 impl fmt::Display for Name {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Number(number) => number.fmt(f),
-            Self::Text(text) => serde_json::Value::from(text.as_str()).fmt(f),
+            Self::Text(text) => text.fmt(f),
         }
     }
 }

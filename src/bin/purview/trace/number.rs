@@ -1,6 +1,6 @@
 //! Numbers with a decimal point or a decimal comma, without guessing between `1,234` and 1234.
 
-use super::fields::Delimiter;
+use super::records::Delimiter;
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum DecimalMark {
@@ -16,6 +16,12 @@ impl DecimalMark {
 
 pub fn looks_numeric(text: &str) -> bool {
     to_finite(&text.replace(',', ".")).is_some()
+}
+
+/// Whether a cell says that it has no number, in the way of some tool.
+pub fn is_missing(text: &str) -> bool {
+    const MARKS: [&str; 8] = ["", "NA", "N/A", "#N/A", "NaN", "null", "None", "\\N"];
+    MARKS.iter().any(|mark| text.eq_ignore_ascii_case(mark))
 }
 
 fn to_finite(text: &str) -> Option<f64> {

@@ -1,146 +1,292 @@
 //! Finds the header, the delimiter and the first row among titles and comments.
 
-use std::io::Read;
-
-use super::columns::{Columns, Role};
-use super::fields::Delimiter;
-use super::lines::{Line, Lines};
+use super::columns::{Columns, Given};
+use super::heading::{HINT, Role};
+use super::lines::{Line, starts_comment};
 use super::number::looks_numeric;
+use super::records::{Delimiter, Record, Records};
+use super::warning::LineCount;
 
+/// The first row must be among so many lines.
+pub const LONGEST_PREAMBLE: usize = 10_000;
+
+/// The form of a file's rows.
 pub struct Table {
     pub columns: Columns,
     pub delimiter: Delimiter,
-    header: Vec<String>,
+    /// Every line of the header, which comes again wherever files were joined.
+    pub header_rows: Vec<Record>,
 }
 
-impl Table {
-    /// Whether a row is empty cells, or the header again, as where files were joined.
-    pub fn is_filler(&self, cells: &[String]) -> bool {
-        is_blank(cells) || cells == self.header
+pub struct Preamble {
+    pub table: Table,
+    /// How many lines come before the first row.
+    pub len: usize,
+    /// Those that are not the header, a comment or blank.
+    pub skipped: LineCount,
+}
+
+/// One line as each delimiter splits it, with those that its quoted cells run on to.
+struct Splits {
+    line: usize,
+    is_comment: bool,
+    /// A delimiter under which a quote is never closed has none.
+    records: Vec<(Delimiter, Record)>,
+}
+
+impl Splits {
+    /// Splits the first of `lines`. A comment is split without its `#`, since it may be the header.
+    fn new(lines: &[Line]) -> Self {
+        let mut first = lines[0].clone();
+        let mut rest = &lines[1..];
+        let is_marked = starts_comment(&first.bytes);
+        if is_marked {
+            let marks = first.bytes.iter().take_while(|byte| b" #".contains(byte)).count();
+            first.bytes.drain(..marks);
+        }
+        if is_marked || first.bytes.trim_ascii().is_empty() {
+            rest = &[];
+        }
+        let mut records = Vec::new();
+        for delimiter in Delimiter::ALL {
+            let lines = std::iter::once(&first).chain(rest).cloned().map(Ok);
+            if let Ok(record) = Records::new(lines, delimiter).next() {
+                records.push((delimiter, record.cloned().unwrap_or_default()));
+            }
+        }
+        let is_quoted_comment =
+            !records.is_empty() && records.iter().all(|split| split.1.is_comment);
+        Self { line: first.number, is_comment: is_marked || is_quoted_comment, records }
     }
+
+    fn under(&self, delimiter: Delimiter) -> Option<&Record> {
+        self.records.iter().find(|split| split.0 == delimiter).map(|split| &split.1)
+    }
+
+    fn is_blank(&self) -> bool {
+        self.records.iter().any(|(_, record)| record.is_blank())
+    }
+
+    /// The delimiter under which it is most like a row: mostly numbers, even if some are broken.
+    fn row_delimiter(&self, width: Option<usize>) -> Option<Delimiter> {
+        // Reversed, so that the earliest delimiter wins a tie.
+        let rows = self.records.iter().rev().filter_map(|(delimiter, record)| {
+            let filled = record.texts().filter(|text| !text.is_empty()).count();
+            let numbers = count_numbers(record);
+            let fits = width == Some(filled);
+            let is_row = filled >= 3 && (numbers >= 3 || numbers >= 2 && fits);
+            is_row.then_some(((fits, numbers), *delimiter))
+        });
+        rows.max_by_key(|row| row.0).map(|row| row.1)
+    }
+}
+
+fn count_numbers(record: &Record) -> usize {
+    record.texts().filter(|text| looks_numeric(text)).count()
 }
 
 struct Header {
-    line: usize,
     is_comment: bool,
-    cells: Vec<String>,
+    record: Record,
     delimiter: Delimiter,
+    /// An error if it lacks a role, or leaves one in doubt.
+    columns: Result<Columns, String>,
+    /// How many of its cells are known headings.
+    known: usize,
 }
 
 impl Header {
-    fn parse(line: &Line) -> Option<Self> {
-        let text = line.text.trim_start_matches([' ', '#']);
-        let splits = Delimiter::ALL.map(|delimiter| {
-            let mut cells = delimiter.split(text);
-            if delimiter == Delimiter::Spaces {
-                cells.retain(|cell| !cell.starts_with(['(', '[']));
-            }
-            // Spaces can also split a heading such as `Entity ID`, so they are the last resort.
-            let is_whole =
-                delimiter != Delimiter::Spaces && Columns::from_names(cells.clone()).is_ok();
-            ((is_whole, Columns::count_headings(&cells)), cells, delimiter)
-        });
-        // Reversed, so that the earliest delimiter wins a tie.
-        let ((_, headings), cells, delimiter) =
-            splits.into_iter().rev().max_by_key(|split| split.0)?;
-        let is_header =
-            headings >= 2 && cells.iter().filter(|cell| looks_numeric(cell)).count() < 2;
-        is_header.then_some(Self {
-            line: line.number,
-            is_comment: line.is_comment(),
-            cells,
+    fn new(
+        splits: &Splits,
+        delimiter: Delimiter,
+        record: &Record,
+        mapping: &[(Role, String)],
+    ) -> Self {
+        let one_line = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+        let mut names: Vec<_> = record.texts().map(|text| one_line(&text)).collect();
+        if delimiter == Delimiter::Spaces {
+            names.retain(|name| !name.starts_with(['(', '[']));
+        }
+        Self {
+            is_comment: splits.is_comment,
+            record: record.clone(),
             delimiter,
-        })
+            known: Columns::count_headings(&names, mapping),
+            columns: Columns::new(names, mapping)
+                .map_err(|cause| format!("line {}: {cause}", splits.line)),
+        }
     }
 
-    fn columns(&self) -> Result<Columns, String> {
-        Columns::from_names(self.cells.clone())
-            .map_err(|cause| format!("line {}: {cause}", self.line))
+    /// The likeliest reading of a line as a header, if it is one.
+    fn find(splits: &Splits, mapping: &[(Role, String)]) -> Option<Self> {
+        // Reversed, so that the earliest delimiter wins a tie.
+        let readings = splits.records.iter().rev();
+        let readings =
+            readings.map(|(delimiter, record)| Self::new(splits, *delimiter, record, mapping));
+        // Only a whole header runs over lines, so that a title's stray quote hides nothing below it.
+        let best = readings
+            .filter(|header| header.record.line_count == 1 || header.columns.is_ok())
+            .max_by_key(|header| {
+                // Spaces can also split a heading such as `Entity ID`, so they are the last resort.
+                (header.delimiter != Delimiter::Spaces && header.columns.is_ok(), header.known)
+            })?;
+        (best.known >= 2 && count_numbers(&best.record) < 2).then_some(best)
     }
 
-    /// A comment or a title may mention x and y, so it does not displace a whole header.
+    /// A comment or a title may mention x and y, so it does not displace a whole header. Nor does
+    /// a second row of headings for the same columns.
     fn outranks(&self, earlier: &Self) -> bool {
-        let standing = |header: &Self| (header.columns().is_ok(), !header.is_comment);
-        standing(self) >= standing(earlier)
-    }
-}
-
-fn is_blank(cells: &[String]) -> bool {
-    cells.iter().all(String::is_empty)
-}
-
-/// The delimiter under which `line` is most like a row: mostly numbers, even if some are broken.
-fn row_delimiter(line: &Line, width: Option<usize>) -> Option<Delimiter> {
-    let rows = Delimiter::ALL.into_iter().rev().filter_map(|delimiter| {
-        let mut cells = delimiter.split(&line.text);
-        cells.retain(|cell| !cell.is_empty());
-        let numbers = cells.iter().filter(|cell| looks_numeric(cell)).count();
-        let fits = width == Some(cells.len());
-        (cells.len() >= 3 && (numbers >= 3 || numbers >= 2 && fits))
-            .then_some(((fits, numbers), delimiter))
-    });
-    rows.max_by_key(|row| row.0).map(|row| row.1)
-}
-
-/// Returns the table's form and its first row. `given` replaces any header.
-pub fn read(
-    lines: &mut Lines<impl Read>,
-    given: Option<&Columns>,
-) -> Result<(Table, Line), String> {
-    let mut header: Option<Header> = None;
-    let mut unreadable = None;
-    while let Some(line) = lines.next()? {
-        if let Some(found) = Header::parse(&line) {
-            header = Some(header.filter(|earlier| !found.outranks(earlier)).unwrap_or(found));
-            unreadable = None;
-            continue;
-        }
-        if line.is_comment()
-            || Delimiter::ALL.iter().any(|delimiter| is_blank(&delimiter.split(&line.text)))
-        {
-            continue;
-        }
-        let named = given.cloned().map(Ok).or_else(|| header.as_ref().map(Header::columns));
-        let width = named
-            .as_ref()
-            .and_then(|columns| columns.as_ref().ok())
-            .map(|columns| columns.names.len());
-        // Under a whole header every line is a row, so that a broken first row is not skipped.
-        let declared = header
-            .as_ref()
-            .filter(|header| !header.is_comment && header.columns().is_ok())
-            .map(|header| header.delimiter);
-        let Some(delimiter) = declared.or_else(|| row_delimiter(&line, width)) else { continue };
-        let columns = match named.unwrap_or_else(|| Err(no_header(line.number))) {
-            Ok(columns) => columns,
-            // One such line may be a title with a date in it. Two are a table.
-            Err(cause) => match unreadable.replace(cause) {
-                Some(first) => return Err(first),
-                None => continue,
-            },
+        let standing = |header: &Self| {
+            let columns = header.columns.as_ref();
+            let names_id =
+                columns.is_ok_and(|columns| columns.candidates(Role::Id)[0].rank != HINT);
+            (columns.is_ok(), !header.is_comment, names_id)
         };
-        if is_units_row(&delimiter.split(&line.text), &columns) {
-            continue;
+        if standing(self) != standing(earlier) {
+            return standing(self) > standing(earlier);
         }
-        return Ok((
-            Table {
-                columns,
-                delimiter,
-                header: header.map(|header| header.cells).unwrap_or_default(),
-            },
-            line,
-        ));
+        let layout = |header: &Self| {
+            let columns = header.columns.as_ref().ok()?;
+            let roles = [Role::Tick, Role::X, Role::Y, Role::Z].map(|role| columns.find(role));
+            Some((header.delimiter, columns.width(), roles))
+        };
+        self.is_comment || layout(self).is_none() || layout(self) != layout(earlier)
     }
-    Err(unreadable.unwrap_or("there are no rows of tick, id, x and y".into()))
 }
 
-/// Whether it is a second header line, such as `[s],,[m],[m]` or a rule of dashes.
-fn is_units_row(cells: &[String], columns: &Columns) -> bool {
-    let cell = |role| columns.index(role).and_then(|index| cells.get(index));
-    let has_digits = cells.iter().any(|cell| cell.contains(|c: char| c.is_ascii_digit()));
-    !has_digits
-        && (cell(Role::X) == cell(Role::Y)
-            || cells.iter().all(|cell| cell.chars().all(|c| "-=+:".contains(c))))
+/// What the lines so far have shown.
+struct Search<'a> {
+    listed: Option<&'a Columns>,
+    mapping: &'a [(Role, String)],
+    header: Option<Header>,
+    header_rows: Vec<Record>,
+    /// The latest line of words, which is the header if no heading is a known one.
+    words: Option<Splits>,
+    /// Why the line that first looked like a row could not be one.
+    unreadable: Option<String>,
+    skipped: LineCount,
+}
+
+/// `head` is the start of the file.
+pub fn read(head: &[Line], given: Option<&Given>) -> Result<Preamble, String> {
+    let mut search = Search::new(given);
+    let mut len = 0;
+    while len < head.len() {
+        let splits = Splits::new(&head[len..]);
+        if let Some(header) = Header::find(&splits, search.mapping) {
+            len += header.record.line_count;
+            search.add_header(header);
+        } else if let Some((columns, delimiter)) = search.as_first_row(splits)? {
+            let table = Table { columns, delimiter, header_rows: search.header_rows };
+            return Ok(Preamble { table, len, skipped: search.skipped });
+        } else {
+            len += 1;
+        }
+    }
+    if let Some(cause) = search.unreadable.take().or_else(|| search.columns(None)?.err()) {
+        return Err(cause);
+    }
+    let mut cause = "there are no rows of tick, id, x and y".to_owned();
+    if head.len() == LONGEST_PREAMBLE {
+        cause += &format!(" in the first {LONGEST_PREAMBLE} lines");
+    }
+    Err(cause)
+}
+
+impl<'a> Search<'a> {
+    fn new(given: Option<&'a Given>) -> Self {
+        let (listed, mapping) = match given {
+            Some(Given::Listed(columns)) => (Some(columns), &[][..]),
+            Some(Given::Mapped(mapping)) => (None, &mapping[..]),
+            None => (None, &[][..]),
+        };
+        Self {
+            listed,
+            mapping,
+            header: None,
+            header_rows: Vec::new(),
+            words: None,
+            unreadable: None,
+            skipped: LineCount::default(),
+        }
+    }
+
+    fn add_header(&mut self, header: Header) {
+        self.header_rows.push(header.record.clone());
+        self.unreadable = None;
+        if self.header.as_ref().is_none_or(|earlier| header.outranks(earlier)) {
+            self.header = Some(header);
+        }
+    }
+
+    /// The form of the rows, if they begin with this line.
+    fn as_first_row(&mut self, splits: Splits) -> Result<Option<(Columns, Delimiter)>, String> {
+        if splits.is_blank() {
+            return Ok(None);
+        }
+        let delimiter = if splits.is_comment { None } else { self.delimiter_of_row(&splits) };
+        let Some(delimiter) = delimiter else {
+            self.pass_over(splits);
+            return Ok(None);
+        };
+        let row = splits.under(delimiter);
+        match self.columns(row.map(Record::len)).unwrap_or_else(|| Err(no_header(splits.line))) {
+            Ok(columns) => match row.filter(|row| is_units_row(row, &columns)) {
+                Some(units) => self.header_rows.push(units.clone()),
+                None => return Ok(Some((columns, delimiter))),
+            },
+            // One such line may be a title with a date in it. Two are a table.
+            Err(cause) => {
+                if let Some(first) = self.unreadable.replace(cause) {
+                    return Err(first);
+                }
+            }
+        }
+        self.skipped.add(splits.line);
+        Ok(None)
+    }
+
+    fn pass_over(&mut self, splits: Splits) {
+        if !splits.is_comment {
+            self.skipped.add(splits.line);
+        }
+        if splits.records.iter().all(|(_, record)| count_numbers(record) == 0) {
+            self.words = Some(splits);
+        }
+    }
+
+    fn delimiter_of_row(&self, splits: &Splits) -> Option<Delimiter> {
+        let whole = self.header.as_ref().filter(|header| header.columns.is_ok());
+        // Under a whole header every line is a row, so that a broken first row is not skipped.
+        if let Some(header) = whole.filter(|header| !header.is_comment) {
+            return Some(header.delimiter);
+        }
+        let columns = self.listed.or_else(|| whole?.columns.as_ref().ok());
+        splits.row_delimiter(columns.map(Columns::width))
+    }
+
+    /// `None` if nothing names the columns. `row_width` is the width of a row, if one was found.
+    fn columns(&self, row_width: Option<usize>) -> Option<Result<Columns, String>> {
+        if let Some(columns) = self.listed {
+            return Some(Ok(columns.clone()));
+        }
+        if let Some(header) = &self.header {
+            return Some(header.columns.clone());
+        }
+        let words = self.words.as_ref()?;
+        let (delimiter, record) = words.records.iter().find(|(delimiter, record)| {
+            row_width == Some(record.len()) || *delimiter != Delimiter::Spaces && record.len() >= 4
+        })?;
+        Some(Header::new(words, *delimiter, record, self.mapping).columns)
+    }
+}
+
+/// Whether it is a further header line, such as `[s],,[m],[m]` or a rule of dashes.
+fn is_units_row(row: &Record, columns: &Columns) -> bool {
+    let cell = |role| row.text(columns.required(role));
+    let is_rule = row.texts().all(|text| text.chars().all(|letter| "-=+:".contains(letter)));
+    let has_time = cell(Role::Tick).starts_with(|letter: char| letter.is_ascii_digit());
+    is_rule || count_numbers(row) == 0 && !has_time && cell(Role::X) == cell(Role::Y)
 }
 
 fn no_header(line: usize) -> String {

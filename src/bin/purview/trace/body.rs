@@ -1,0 +1,202 @@
+//! Reads a table's rows, keeping every column that may turn out to be the id or the kind.
+
+use std::io;
+
+use super::cells::Cells;
+use super::format::Format;
+use super::heading::{HINT, Role};
+use super::lines::Line;
+use super::number::{Numbers, is_missing, looks_numeric};
+use super::preamble::Table;
+use super::records::{Record, Records};
+use super::time::{self, Notation, Reading};
+use super::warning::LineCount;
+
+pub const SKIP_ADVICE: &str = "--skip-incomplete-rows leaves out such rows";
+
+/// The library's limit on a coordinate.
+const LARGEST_COORDINATE: f64 = 1e9;
+
+/// A row, but for its id and its kind.
+pub struct Sample {
+    pub line: usize,
+    pub time: f64,
+    pub position: [f32; 3],
+}
+
+/// The rows in the file's order.
+pub struct Body {
+    pub samples: Vec<Sample>,
+    pub notation: Notation,
+    /// Each time and how the file first writes it, in order.
+    pub times: Vec<(f64, String)>,
+    /// Beside the candidates for each of those roles.
+    pub ids: Vec<Cells>,
+    pub kinds: Vec<Cells>,
+    /// The rows that were left out for want of a cell.
+    pub incomplete: LineCount,
+    pub warnings: Vec<String>,
+}
+
+impl Body {
+    /// How the file writes the time of a sample.
+    pub fn written(&self, time: f64) -> &str {
+        &self.times[self.times.partition_point(|other| other.0 < time)].1
+    }
+}
+
+pub fn read(
+    lines: impl Iterator<Item = io::Result<Line>>,
+    table: &Table,
+    format: &Format,
+) -> Result<Body, String> {
+    let mut reader = BodyReader::new(table, format);
+    let mut records = Records::new(lines, table.delimiter);
+    while let Some(record) = records.next()? {
+        reader.add(record)?;
+    }
+    reader.finish()
+}
+
+struct BodyReader<'a> {
+    table: &'a Table,
+    format: &'a Format,
+    numbers: Numbers,
+    /// Their times are set at the end, when it is known how to read dates.
+    samples: Vec<Sample>,
+    times: Cells,
+    /// Beside the values of `times`.
+    readings: Vec<Reading>,
+    ids: Vec<Cells>,
+    kinds: Vec<Cells>,
+    incomplete: LineCount,
+    without_height: LineCount,
+    commented: LineCount,
+}
+
+impl<'a> BodyReader<'a> {
+    fn new(table: &'a Table, format: &'a Format) -> Self {
+        let columns = &table.columns;
+        let cells = |role| columns.candidates(role).iter().map(|one| Cells::new(one.column));
+        // A heading that names the kind outright is used, whatever its column holds.
+        let is_kind_named =
+            columns.candidates(Role::Kind).first().is_some_and(|one| one.rank != HINT);
+        Self {
+            table,
+            format,
+            numbers: Numbers::new(format.decimal),
+            samples: Vec::new(),
+            times: Cells::new(columns.required(Role::Tick)),
+            readings: Vec::new(),
+            ids: cells(Role::Id).collect(),
+            kinds: cells(Role::Kind).take(if is_kind_named { 1 } else { usize::MAX }).collect(),
+            incomplete: LineCount::default(),
+            without_height: LineCount::default(),
+            commented: LineCount::default(),
+        }
+    }
+
+    fn add(&mut self, record: &Record) -> Result<(), String> {
+        let Table { columns, delimiter, header_rows } = self.table;
+        let cell = |role| record.text(columns.required(role));
+        if record.is_comment {
+            if looks_numeric(&cell(Role::X)) && looks_numeric(&cell(Role::Y)) {
+                self.commented.add(record.line);
+            }
+            return Ok(());
+        }
+        if record.is_blank() || header_rows.iter().any(|header| header.has_same_cells(record)) {
+            return Ok(());
+        }
+        if self.format.skip_incomplete_rows
+            && [Role::Tick, Role::X, Role::Y].into_iter().any(|role| is_missing(&cell(role)))
+        {
+            self.incomplete.add(record.line);
+            return Ok(());
+        }
+        columns.check_width(record, *delimiter)?;
+
+        self.add_time(record)?;
+        let x = self.coordinate(record, columns.required(Role::X))?;
+        let y = self.coordinate(record, columns.required(Role::Y))?;
+        let z = self.height(record)?;
+        self.samples.push(Sample { line: record.line, time: 0.0, position: [x, y, z] });
+        for cells in self.ids.iter_mut().chain(&mut self.kinds) {
+            cells.push(record);
+        }
+        Ok(())
+    }
+
+    fn add_time(&mut self, row: &Record) -> Result<(), String> {
+        let column = self.times.column;
+        let Some(new) = self.times.push(row) else { return Ok(()) };
+        let reading = match self
+            .numbers
+            .parse(&new.text, || self.table.columns.place(row.line, column))
+        {
+            Ok(number) => Reading::number(number),
+            Err(cause) if is_missing(&new.text) => return Err(format!("{cause}; {SKIP_ADVICE}")),
+            // A number can also be refused for its decimal mark, and must not then pass for a date.
+            Err(cause) if looks_numeric(&new.text) => return Err(cause),
+            Err(cause) => Reading::of_date_or_time(&new.text)
+                .ok_or_else(|| format!("{cause}, nor a time such as 2020-01-31 23:59:00.5"))?,
+        };
+        self.readings.push(reading);
+        Ok(())
+    }
+
+    fn coordinate(&mut self, row: &Record, column: usize) -> Result<f32, String> {
+        let text = row.text(column);
+        let place = || self.table.columns.place(row.line, column);
+        match self.numbers.parse(&text, place) {
+            Ok(value) if value.abs() > LARGEST_COORDINATE => {
+                Err(format!("{}: {value:e} is beyond ±{LARGEST_COORDINATE:e}", place()))
+            }
+            Ok(value) => Ok(value as f32),
+            Err(cause) if is_missing(&text) => Err(format!("{cause}; {SKIP_ADVICE}")),
+            Err(cause) => Err(cause),
+        }
+    }
+
+    fn height(&mut self, row: &Record) -> Result<f32, String> {
+        let Some(column) = self.table.columns.find(Role::Z) else { return Ok(0.0) };
+        if is_missing(&row.text(column)) {
+            self.without_height.add(row.line);
+            return Ok(0.0);
+        }
+        self.coordinate(row, column)
+    }
+
+    fn finish(mut self) -> Result<Body, String> {
+        self.numbers.check_unambiguous(self.table.delimiter)?;
+        let (notation, values) =
+            time::settle(&self.readings, self.format.date_order).map_err(|(index, cause)| {
+                let value = &self.times.values[index];
+                let place = self.table.columns.place(value.line, self.times.column);
+                format!("{place}: {:?} {cause}", value.text)
+            })?;
+        for (sample, &index) in self.samples.iter_mut().zip(&self.times.by_row) {
+            sample.time = values[index as usize];
+        }
+        let texts = self.times.values.into_iter().map(|value| value.text);
+        let mut times: Vec<_> = values.into_iter().zip(texts).collect();
+        times.sort_by(|a, b| a.0.total_cmp(&b.0));
+        times.dedup_by_key(|time| time.0);
+
+        let warnings = [
+            self.commented.warning(
+                "skipped as a comment, though it looks like a row; to keep a cell that begins with #, quote it",
+            ),
+            self.without_height.warning("there is no z, so it is taken as 0"),
+        ];
+        Ok(Body {
+            samples: self.samples,
+            notation,
+            times,
+            ids: self.ids,
+            kinds: self.kinds,
+            incomplete: self.incomplete,
+            warnings: warnings.into_iter().flatten().collect(),
+        })
+    }
+}

@@ -1,0 +1,29 @@
+//! The flags that say how to read a trace.
+
+use encoding_rs::Encoding;
+
+use super::columns::Given;
+use super::number::DecimalMark;
+use super::text;
+use super::time::DateOrder;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Reading the file")]
+pub struct Format {
+    /// Maps headings, as in id=TRACK_ID,x=east, or lists every column, as in tick,id,_,x,y, where _ skips one
+    /// [default: from the header]
+    #[arg(long, value_name = "NAMES")]
+    pub(super) columns: Option<Given>,
+    /// The decimal mark; the other mark then separates thousands [default: from the file]
+    #[arg(long, value_name = "MARK")]
+    pub(super) decimal: Option<DecimalMark>,
+    /// Which comes first in a date, the day or the month [default: from the file]
+    #[arg(long, value_name = "ORDER")]
+    pub(super) date_order: Option<DateOrder>,
+    /// Such as windows-1252 or shift_jis [default: from the file]
+    #[arg(long, value_name = "NAME", value_parser = text::parse_encoding)]
+    pub(super) encoding: Option<&'static Encoding>,
+    /// Leave out and count the rows that have no time, id, x or y
+    #[arg(long)]
+    pub(super) skip_incomplete_rows: bool,
+}

@@ -1,0 +1,19 @@
+//! What a trace is made of.
+
+/// Where one entity was at one time.
+#[derive(Clone, Copy)]
+pub struct Row {
+    pub(super) time: f64,
+    pub(super) line: usize,
+    /// An index into `Trace::names`.
+    pub id: u32,
+    /// An index into `Trace::kinds`.
+    pub kind: u32,
+    pub position: [f32; 3],
+}
+
+pub(super) fn sort_by_time(rows: &mut [Row]) {
+    rows.sort_unstable_by(|a, b| {
+        a.time.total_cmp(&b.time).then((a.id, a.line).cmp(&(b.id, b.line)))
+    });
+}

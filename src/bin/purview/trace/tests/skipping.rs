@@ -1,0 +1,40 @@
+//! No row is left out or filled in without a word.
+
+use super::*;
+
+#[test]
+fn a_quoted_hash_begins_a_row_and_a_bare_one_gets_a_warning() {
+    let trace =
+        trace("id,t,x,y\n\"#7\",1,0,0\n#8,1,0,0\n# a note\nash,1,1,0\n#9,1,0,0", "").unwrap();
+    assert_eq!(ids(&trace), "#7 ash");
+    assert_warns(&trace, &["line 3 and 1 more: skipped as a comment"]);
+    assert_refused("id,t,x,y\n\"#7\",1,abc,0", "", "line 2, column 3 (x)");
+}
+
+#[test]
+fn incomplete_rows_are_refused_with_the_flag_that_counts_them() {
+    for row in ["1,,0,0", ",8,0,0", "1,8,,0", "1,8,0,NaN", "1,8,NA,NA"] {
+        let text = format!("t,id,x,y\n1,7,0,0\n{row}\n2,7,0,0");
+        assert_refused(&text, "", "--skip-incomplete-rows");
+        let trace = trace(&text, "--skip-incomplete-rows").unwrap();
+        assert_eq!(ids(&trace), "7 / 7");
+        assert_warns(&trace, &["line 3: skipped, for want of"]);
+    }
+    assert_refused("t,id,x,y\n1,,0,0", "--skip-incomplete-rows", "there are no rows with all of");
+    assert_refused("t,id,x,y\n1,7,abc,0", "--skip-incomplete-rows", "not a finite number");
+}
+
+#[test]
+fn a_missing_height_is_zero_with_a_warning() {
+    let text = "t,id,x,y,z\n1,7,1,2,3\n1,8,1,2,\n1,9,1,2";
+    assert_eq!(read(text, "").unwrap(), "7@[1.0, 2.0, 3.0] 8@[1.0, 2.0, 0.0] 9@[1.0, 2.0, 0.0]");
+    assert_warns(&trace(text, "").unwrap(), &["line 3 and 1 more: there is no z"]);
+    assert_refused(text.replace(',', " "), "", "line 3, column 5 (z): the row ends");
+}
+
+#[test]
+fn repeats_and_lines_above_the_rows_are_counted() {
+    let trace = trace("1,seven,broken\n\n1,7,0,0\r\n\r\n1,7,0,0\r2,7,0,0", "--columns tick,id,x,y")
+        .unwrap();
+    assert_warns(&trace, &["line 1: skipped, as a title", "line 5: skipped, as it repeats"]);
+}

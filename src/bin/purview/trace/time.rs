@@ -1,0 +1,105 @@
+//! Times, written as numbers, as times of day or as dates.
+
+use jiff::civil::{Date, DateTime, Time};
+use jiff::{SignedDuration, Timestamp};
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum DateOrder {
+    /// 01/02/2020 is in February
+    Dmy,
+    /// 01/02/2020 is in January
+    Mdy,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Notation {
+    Number,
+    /// Its value is the seconds since midnight.
+    TimeOfDay,
+    /// Its value is the seconds since 1970. One with no offset is taken to be in UTC.
+    Date,
+}
+
+/// What one cell could mean. It has a value under at least one order.
+pub struct Reading {
+    notation: Notation,
+    /// By `DateOrder`.
+    values: [Option<f64>; 2],
+}
+
+impl Reading {
+    pub fn number(value: f64) -> Self {
+        // Adding zero makes -0 and 0 one time.
+        Self::certain(Notation::Number, value + 0.0)
+    }
+
+    fn certain(notation: Notation, value: f64) -> Self {
+        Self { notation, values: [Some(value); 2] }
+    }
+
+    pub fn of_date_or_time(text: &str) -> Option<Self> {
+        let text = text.strip_suffix(" UTC").unwrap_or(text);
+        if let Ok(moment) = text.parse::<Timestamp>() {
+            return Some(Self::certain(Notation::Date, moment.as_duration().as_secs_f64()));
+        }
+        if let Ok(moment) = text.parse::<DateTime>() {
+            return Some(Self::certain(Notation::Date, since_1970(moment)));
+        }
+        if let Some(time) = parse_time_of_day(text) {
+            let since_midnight: SignedDuration = time.duration_since(Time::midnight());
+            return Some(Self::certain(Notation::TimeOfDay, since_midnight.as_secs_f64()));
+        }
+
+        let (date, time) = text.split_once(' ').unwrap_or((text, "0:00"));
+        let time = parse_time_of_day(time.trim())?;
+        let date = date.trim_end_matches(',').replace(['.', '-'], "/");
+        let is_year_first = date.find('/') == Some(4);
+        let formats = if is_year_first { ["%Y/%m/%d"; 2] } else { ["%d/%m/%Y", "%m/%d/%Y"] };
+        let values = formats.map(|format| {
+            let date = Date::strptime(format, &date).ok()?;
+            Some(since_1970(date.to_datetime(time)))
+        });
+        (values != [None; 2]).then_some(Self { notation: Notation::Date, values })
+    }
+}
+
+fn parse_time_of_day(text: &str) -> Option<Time> {
+    const FORMATS: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f %p", "%I:%M %p"];
+    FORMATS.iter().find_map(|format| Time::strptime(format, text).ok())
+}
+
+fn since_1970(moment: DateTime) -> f64 {
+    moment.duration_since(DateTime::constant(1970, 1, 1, 0, 0, 0, 0)).as_secs_f64()
+}
+
+/// The value of each reading, in the one notation and order that fits all. An error has the index
+/// of the reading at fault.
+pub fn settle(
+    readings: &[Reading],
+    given: Option<DateOrder>,
+) -> Result<(Notation, Vec<f64>), (usize, &'static str)> {
+    let notation = readings.first().map_or(Notation::Number, |first| first.notation);
+    if let Some(odd) = readings.iter().position(|reading| reading.notation != notation) {
+        return Err((odd, "is not written in the same way as the first row's time"));
+    }
+    let under = |order: DateOrder| -> Result<Vec<f64>, usize> {
+        let values = readings.iter().map(|reading| reading.values[order as usize]);
+        values.enumerate().map(|(index, value)| value.ok_or(index)).collect()
+    };
+    if let Some(order) = given {
+        let values = under(order).map_err(|index| (index, "is no date in that --date-order"))?;
+        return Ok((notation, values));
+    }
+    match (under(DateOrder::Dmy), under(DateOrder::Mdy)) {
+        (Ok(values), Ok(swapped)) => match values.iter().zip(&swapped).position(|(a, b)| a != b) {
+            Some(index) => {
+                Err((index, "may have the day or the month first; pass --date-order dmy or mdy"))
+            }
+            None => Ok((notation, values)),
+        },
+        (Ok(values), Err(_)) | (Err(_), Ok(values)) => Ok((notation, values)),
+        (Err(a), Err(b)) => {
+            Err((a.max(b), "has its day and month in another order than an earlier date"))
+        }
+    }
+}
