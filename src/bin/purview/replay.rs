@@ -79,7 +79,14 @@ pub fn run(options: &Options) -> Result<(), Failure> {
         writeln!(io::stderr(), "inspector: {}", inspector.url())?;
     }
 
-    let mut report = Report::new(trace.names.len());
+    // A program may be reading standard error as JSON, and that report has the warnings too.
+    if !(options.json && options.deltas.as_deref().is_some_and(is_standard)) {
+        for warning in &trace.warnings {
+            writeln!(io::stderr(), "purview: warning: {warning}")?;
+        }
+    }
+
+    let mut report = Report::new(&trace);
     let bar = progress_bar(
         trace.ticks.len() as u64,
         "replaying {wide_bar} {human_pos}/{human_len} ticks",

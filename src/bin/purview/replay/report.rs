@@ -4,13 +4,17 @@ use std::collections::{HashMap, HashSet};
 use std::fmt;
 
 use purview::{Delta, EntityId, ExitReason, PlayerId, TickReport, View};
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
+
+use crate::trace::{Trace, UsedColumn};
 
 /// An enter this soon after the same entity's exit counts as flicker.
 const FLICKER_TICKS: u64 = 5;
 
 #[derive(Default)]
-pub struct Report {
+pub struct Report<'a> {
+    columns: &'a [UsedColumn],
+    warnings: &'a [String],
     entities: usize,
     players: HashSet<PlayerId>,
     most_entities: usize,
@@ -27,9 +31,10 @@ pub struct Report {
     tick_ms: Vec<f64>,
 }
 
-impl Report {
-    pub fn new(entities: usize) -> Self {
-        Self { entities, ..Self::default() }
+impl<'a> Report<'a> {
+    pub fn new(trace: &'a Trace) -> Self {
+        let entities = trace.names.len();
+        Self { columns: &trace.columns, warnings: &trace.warnings, entities, ..Self::default() }
     }
 
     pub fn add_tick(&mut self, tick: &TickReport) {
@@ -81,7 +86,13 @@ impl Report {
 
     pub fn to_json(&self) -> Value {
         let [p50, p99] = self.tick_ms();
+        let mut columns = Map::new();
+        for UsedColumn { role, number, heading } in self.columns {
+            columns.insert(role.to_string(), json!({ "number": number, "heading": heading }));
+        }
         json!({
+            "columns": columns,
+            "warnings": self.warnings,
             "ticks": self.tick_ms.len(),
             "entities": self.entities,
             "entities_max": self.most_entities,
@@ -103,7 +114,7 @@ fn share(part: u64, whole: u64) -> f64 {
     part as f64 / whole.max(1) as f64
 }
 
-impl fmt::Display for Report {
+impl fmt::Display for Report<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [p50, p99] = self.tick_ms();
         writeln!(f, "ticks               {}", self.tick_ms.len())?;
@@ -136,6 +147,8 @@ impl fmt::Display for Report {
             "traffic saved       {:.1}% against broadcasting",
             100.0 * self.traffic_saved()
         )?;
-        write!(f, "tick time           p50 {p50:.3} ms, p99 {p99:.3} ms")
+        writeln!(f, "tick time           p50 {p50:.3} ms, p99 {p99:.3} ms")?;
+        let columns = self.columns.iter().map(|used| format!("{}={}", used.role, used.heading));
+        write!(f, "columns             {}", columns.collect::<Vec<_>>().join(", "))
     }
 }
