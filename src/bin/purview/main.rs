@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod demo;
+mod memory;
 mod replay;
 mod session;
 mod trace;

@@ -11,11 +11,14 @@ use super::preamble::Table;
 use super::records::{Record, Records};
 use super::time::{self, Notation, Reading};
 use super::warning::LineCount;
+use crate::memory;
 
 pub const SKIP_ADVICE: &str = "--skip-incomplete-rows leaves out such rows";
 
 /// The library's limit on a coordinate.
 const LARGEST_COORDINATE: f64 = 1e9;
+/// Growing what is held and then sorting it out takes up to so many times as much again.
+const HEADROOM: usize = 3;
 
 /// A row, but for its id and its kind.
 pub struct Sample {
@@ -69,6 +72,10 @@ struct BodyReader<'a> {
     readings: Vec<Reading>,
     ids: Vec<Cells>,
     kinds: Vec<Cells>,
+    /// Those that were left out count too.
+    row_count: u64,
+    /// How many bytes were held when memory was last checked.
+    checked_size: usize,
     incomplete: LineCount,
     without_height: LineCount,
     commented: LineCount,
@@ -90,6 +97,8 @@ impl<'a> BodyReader<'a> {
             readings: Vec::new(),
             ids: cells(Role::Id).collect(),
             kinds: cells(Role::Kind).take(if is_kind_named { 1 } else { usize::MAX }).collect(),
+            row_count: 0,
+            checked_size: 0,
             incomplete: LineCount::default(),
             without_height: LineCount::default(),
             commented: LineCount::default(),
@@ -108,6 +117,7 @@ impl<'a> BodyReader<'a> {
         if record.is_blank() || header_rows.iter().any(|header| header.has_same_cells(record)) {
             return Ok(());
         }
+        self.check_limits().map_err(|cause| format!("line {}: {cause}", record.line))?;
         if self.format.skip_incomplete_rows
             && [Role::Tick, Role::X, Role::Y].into_iter().any(|role| is_missing(&cell(role)))
         {
@@ -123,6 +133,23 @@ impl<'a> BodyReader<'a> {
         self.samples.push(Sample { line: record.line, time: 0.0, position: [x, y, z] });
         for cells in self.ids.iter_mut().chain(&mut self.kinds) {
             cells.push(record);
+        }
+        Ok(())
+    }
+
+    fn check_limits(&mut self) -> Result<(), String> {
+        self.row_count += 1;
+        if self.row_count > self.format.max_rows.into() {
+            return Err(format!(
+                "there are more than {} rows, which is --max-rows",
+                self.format.max_rows
+            ));
+        }
+        let columns = self.ids.iter().chain(&self.kinds).chain([&self.times]);
+        let size = size_of_val(&self.samples[..]) + columns.map(Cells::size).sum::<usize>();
+        if size > self.checked_size + self.checked_size / 8 + (1 << 20) {
+            self.checked_size = size;
+            memory::check_room(size * HEADROOM)?;
         }
         Ok(())
     }

@@ -53,6 +53,12 @@ impl Cells {
         self.values.last()
     }
 
+    /// About how many bytes it holds.
+    pub fn size(&self) -> usize {
+        const BYTES_PER_VALUE: usize = 128;
+        size_of_val(&self.by_row[..]) + self.values.len() * BYTES_PER_VALUE + self.text_size
+    }
+
     /// Sorts what the values mean, of which some may mean the same and some nothing. Returns the
     /// meanings, and each value's index among them.
     pub fn sort_by_meaning<M: Ord>(

@@ -26,4 +26,7 @@ pub struct Format {
     /// Leave out and count the rows that have no time, id, x or y
     #[arg(long)]
     pub(super) skip_incomplete_rows: bool,
+    /// Refuse a file with more rows
+    #[arg(long, default_value_t = u32::MAX, value_name = "COUNT")]
+    pub(super) max_rows: u32,
 }

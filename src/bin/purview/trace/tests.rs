@@ -49,6 +49,7 @@ fn assert_warns(trace: &Trace, words: &[&str]) {
 }
 
 mod choice;
+mod limits;
 mod skipping;
 mod times;
 
