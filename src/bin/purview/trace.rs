@@ -14,8 +14,10 @@ mod joining;
 mod lines;
 mod name;
 mod number;
+mod plausibility;
 mod preamble;
 mod records;
+mod resample;
 mod row;
 mod text;
 mod time;
@@ -34,6 +36,7 @@ use self::heading::Role;
 use self::joining::Joining;
 use self::lines::Lines;
 use self::preamble::LONGEST_PREAMBLE;
+use self::resample::Clock;
 
 /// One time value.
 pub struct Tick {
@@ -81,9 +84,20 @@ impl Trace {
         let ids = identity::choose_ids(&body, columns, &mut warnings)?;
         let kind_cells = identity::choose_kinds(&body, columns, &ids)?;
         let joining = Joining { body: &body, ids: &ids, kinds: kind_cells, columns, format };
-        let (rows, kinds) = joining.run(&mut warnings)?;
+        let (mut rows, kinds) = joining.run(&mut warnings)?;
 
-        let ticks = split_into_ticks(&rows, |time| body.written(time).to_owned());
+        let clock = format.resample.map(|period| Clock::new(rows[0].time, period));
+        let id_column = columns.describe(ids.cells.column);
+        match &clock {
+            Some(clock) => rows = clock.resample(rows, format.max_rows)?,
+            None => warnings.extend(plausibility::doubt(&rows, ids.names.len(), &id_column)),
+        }
+
+        let decimals = clock.as_ref().map(Clock::decimals);
+        let ticks = split_into_ticks(&rows, |time| match decimals {
+            Some(decimals) => body.notation.write(time, decimals),
+            None => body.written(time).to_owned(),
+        });
         let own_ids: Option<Vec<u64>> = ids.names.iter().map(Name::to_u64).collect();
         Ok(Self {
             rows,

@@ -4,8 +4,8 @@ use encoding_rs::Encoding;
 
 use super::columns::Given;
 use super::number::DecimalMark;
-use super::text;
 use super::time::DateOrder;
+use super::{resample, text};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Reading the file")]
@@ -26,6 +26,9 @@ pub struct Format {
     /// Leave out and count the rows that have no time, id, x or y
     #[arg(long)]
     pub(super) skip_incomplete_rows: bool,
+    /// Interpolate every id onto ticks this far apart, in the file's unit of time, or seconds for dates
+    #[arg(long, value_name = "PERIOD", value_parser = resample::parse_period)]
+    pub(super) resample: Option<f64>,
     /// Refuse a file with more rows
     #[arg(long, default_value_t = u32::MAX, value_name = "COUNT")]
     pub(super) max_rows: u32,

@@ -17,3 +17,9 @@ pub(super) fn sort_by_time(rows: &mut [Row]) {
         a.time.total_cmp(&b.time).then((a.id, a.line).cmp(&(b.id, b.line)))
     });
 }
+
+/// The middle one, or `None` if there are none.
+pub(super) fn median(mut gaps: Vec<f64>) -> Option<f64> {
+    let middle = gaps.len().checked_sub(1)? / 2;
+    Some(*gaps.select_nth_unstable_by(middle, f64::total_cmp).1)
+}

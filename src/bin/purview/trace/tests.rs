@@ -192,6 +192,7 @@ fn a_mangled_file_is_read_soundly_or_refused() {
         "--decimal comma",
         "--columns tick,id,x,y",
         "--columns id=id --skip-incomplete-rows",
+        "--resample 0.3 --max-rows 1000",
     ];
     let formats = formats.map(|flags| format(flags).unwrap());
     let mut accepted = 0;

@@ -1,6 +1,7 @@
 //! Times, written as numbers, as times of day or as dates.
 
 use jiff::civil::{Date, DateTime, Time};
+use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp};
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
@@ -18,6 +19,24 @@ pub enum Notation {
     TimeOfDay,
     /// Its value is the seconds since 1970. One with no offset is taken to be in UTC.
     Date,
+}
+
+impl Notation {
+    /// Writes a time that no row has. A number gets at most so many `decimals`.
+    pub fn write(self, time: f64, decimals: usize) -> String {
+        let as_number = || {
+            let rounded = format!("{time:.decimals$}").parse().unwrap_or(time);
+            rounded.to_string()
+        };
+        let Ok(moment) = Timestamp::from_microsecond((time * 1e6).round() as i64) else {
+            return as_number();
+        };
+        match self {
+            Self::Number => as_number(),
+            Self::TimeOfDay => Offset::UTC.to_datetime(moment).time().to_string(),
+            Self::Date => moment.to_string(),
+        }
+    }
 }
 
 /// What one cell could mean. It has a value under at least one order.

@@ -45,6 +45,17 @@ fn two_columns_that_fit_and_disagree_get_a_warning_or_a_question() {
 }
 
 #[test]
+fn ids_that_never_last_get_a_warning() {
+    let numbered = trace(with_columns("id,1,2,3,4", "track_id,7,7,7,7"), "").unwrap();
+    assert_eq!(ids(&numbered), "1 2 / 3 4");
+    assert_warns(
+        &numbered,
+        &["line 3, column 2 (track_id): this column is not", "no id lasts two ticks"],
+    );
+    assert_warns(&trace("t,id,x,y\n1,1,0,0\n1,2,0,0", "").unwrap(), &[]);
+}
+
+#[test]
 fn a_type_is_the_kind_if_each_id_keeps_to_one() {
     let kinds = |column| trace(with_columns("id,7,8,7,8", column), "").unwrap().kinds;
     assert_eq!(kinds("agent_type,car,bus,car,bus"), ["bus", "car"]);

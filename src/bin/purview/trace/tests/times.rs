@@ -57,3 +57,41 @@ fn a_doubtful_or_broken_date_gets_its_line() {
         assert_refused(with_times(&times), flags, message);
     }
 }
+
+const OWN_CLOCKS: &str =
+    "id,time,x,y\n1,0.0,0,0\n2,0.1,0,0\n1,0.5,5,0\n2,0.6,0,10\n1,1.0,10,0\n2,1.1,0,20";
+
+#[test]
+fn rows_on_their_own_clocks_get_a_warning_with_a_period() {
+    assert_warns(&trace(OWN_CLOCKS, "").unwrap(), &["own clock; --resample 0.5 puts"]);
+}
+
+#[test]
+fn resampling_interpolates_every_id_onto_one_clock() {
+    let expected = [
+        "1@[0.0, 0.0, 0.0] 2@[0.0, 0.0, 0.0]",
+        "1@[5.0, 0.0, 0.0] 2@[0.0, 8.0, 0.0]",
+        "1@[10.0, 0.0, 0.0] 2@[0.0, 18.0, 0.0]",
+    ];
+    assert_eq!(read(OWN_CLOCKS, "--resample 0.5").unwrap(), expected.join(" / "));
+    let finer = trace(OWN_CLOCKS, "--resample 0.1").unwrap();
+    assert_eq!(tick_names(&finer)[..4], ["0", "0.1", "0.2", "0.3"]);
+    assert_warns(&finer, &[]);
+
+    let dates =
+        trace(with_times(&["2020-01-02 03:04:05", "2020-01-02 03:04:06"]), "--resample 0.5");
+    assert_eq!(tick_names(&dates.unwrap())[1], "2020-01-02T03:04:05.5Z");
+    assert_refused(OWN_CLOCKS, "--resample 1e-300", "try a longer period");
+    assert_refused(OWN_CLOCKS, "--resample 0", "a number above 0");
+}
+
+#[test]
+fn resampling_keeps_an_absence_and_a_short_stay() {
+    let mut text = String::from("id,time,x,y\nshort,4.3,0,0\n");
+    text.extend((0..10).map(|time| format!("all,{time},0,0\n")));
+    text.extend([0, 1, 8, 9].map(|time| format!("away,{time},0,0\n")));
+    assert_eq!(
+        ids(&trace(text, "--resample 1").unwrap()),
+        "all away / all away / all / all / all short / all / all / all / all away / all away"
+    );
+}
