@@ -122,15 +122,22 @@ impl Arena {
                 Kind::Beacon,
             ][number as usize % 7];
             let piece = arena.game.piece(kind, if number % 12 == 11 { CAVE } else { SURFACE });
-            // A full queue hands the piece back, and a step makes room.
+            // A full queue hands the piece back, and taking it in makes room.
             let id = arena.game.next_id();
             if let Err(full) = arena.pieces.spawn(id, piece) {
-                arena.step()?;
+                arena.take_in()?;
                 arena.pieces.spawn(id, full.into_inner())?;
             }
         }
-        arena.step()?;
+        arena.take_in()?;
         Ok(arena)
+    }
+
+    /// Empties the queue with no motion and no rules, which would both visit every piece so far.
+    fn take_in(&mut self) -> purview::Result<()> {
+        let report = self.sweeper.step(&Interactions::new(), &mut self.game);
+        self.manager.apply(report.to_batch(|_, piece| piece.entity()))?;
+        Ok(())
     }
 
     pub fn admit(&mut self, player: PlayerId) -> purview::Result<Viewer> {
@@ -158,5 +165,24 @@ impl Arena {
 
     pub fn score(&self) -> Score {
         self.game.score
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A step that moves one piece visits them all, so set-up that takes such steps is quadratic.
+    #[test]
+    fn no_piece_moves_while_the_others_are_set_up() {
+        let (manager, _resolver) = InterestManager::builder().build().unwrap();
+        let arena = Arena::new(manager, 20_000, 1).unwrap();
+        let mut game = Game { rng: Rng::with_seed(1), ..arena.game };
+        game.piece(Kind::Rock, SURFACE);
+        let first_drone = game.piece(Kind::Drone, SURFACE);
+
+        let pieces = arena.pieces.snapshot();
+        assert_eq!(pieces.len(), 20_000);
+        assert_eq!(pieces.get(EntityId(3)).unwrap().at, first_drone.at);
     }
 }
