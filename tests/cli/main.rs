@@ -3,6 +3,7 @@
 
 mod demo;
 mod replay;
+mod telemetry;
 #[path = "../behaviour/watchdog.rs"]
 mod watchdog;
 

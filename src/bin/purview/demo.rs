@@ -29,7 +29,7 @@ const PERIOD: Duration = Duration::from_millis(50);
 /// Run a small arena, with bots on loopback sockets and a live inspector.
 ///
 /// At the end the world settles, and what each bot holds is compared with its view. Metrics are
-/// exported over OTLP/HTTP if an OTEL_EXPORTER_OTLP_* variable is set.
+/// exported over OTLP/HTTP if the OTEL_* variables ask for that.
 #[derive(clap::Args)]
 pub struct Options {
     /// How many bots connect; each takes two threads and two sockets

@@ -81,9 +81,7 @@ pub fn run(options: &Options) -> Result<(), Failure> {
 
     // A program may be reading standard error as JSON, and that report has the warnings too.
     if !(options.json && options.deltas.as_deref().is_some_and(is_standard)) {
-        for warning in &trace.warnings {
-            writeln!(io::stderr(), "purview: warning: {warning}")?;
-        }
+        trace.warnings.iter().for_each(session::warn);
     }
 
     let mut report = Report::new(&trace);

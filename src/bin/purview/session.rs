@@ -1,5 +1,7 @@
 //! What the commands that run until told to stop have in common.
 
+use std::fmt::Display;
+use std::io::{self, Write};
 use std::net::SocketAddr;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -40,4 +42,9 @@ pub fn catch_interrupts() -> Result<(), Failure> {
 
 pub fn is_interrupted() -> bool {
     INTERRUPTED.load(Ordering::Relaxed)
+}
+
+/// A warning that cannot be written is no reason to stop.
+pub fn warn(message: impl Display) {
+    let _ = writeln!(io::stderr(), "purview: warning: {message}");
 }
