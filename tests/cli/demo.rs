@@ -41,6 +41,19 @@ fn an_interrupt_ends_it_cleanly() {
     }
 }
 
+/// If the hang-up were taken for an interrupt, the next would be the second and end it abruptly.
+#[cfg(unix)]
+#[test]
+fn nohup_keeps_it_running_through_a_hang_up() {
+    let _watchdog = Watchdog::start();
+    let child =
+        start(Command::new("nohup").arg(env!("CARGO_BIN_EXE_purview")).args(SMALL.split(' ')));
+    for name in ["STOP", "HUP", "TERM", "CONT"] {
+        signal(&child, name);
+    }
+    settled(&printed(child.wait_with_output().unwrap()));
+}
+
 #[test]
 fn what_it_cannot_do_gets_a_clear_message() {
     let _watchdog = Watchdog::start();

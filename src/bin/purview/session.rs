@@ -4,10 +4,11 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::net::SocketAddr;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
 
 use purview::InspectorOptions;
-
-use crate::Failure;
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::flag;
 
 #[derive(clap::Args)]
 pub struct Listen {
@@ -29,15 +30,17 @@ impl Listen {
     }
 }
 
-static INTERRUPTED: AtomicBool = AtomicBool::new(false);
+/// The flag guards no other data, so it needs no ordering.
+static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
 
-/// The first Ctrl-C then asks for a clean end, and a second ends the process.
-pub fn catch_interrupts() -> Result<(), Failure> {
-    Ok(ctrlc::set_handler(|| {
-        if INTERRUPTED.swap(true, Ordering::Relaxed) {
-            std::process::exit(130);
-        }
-    })?)
+/// The first Ctrl-C then asks for a clean end, and a second ends the process. A hang-up is left
+/// alone, because a handler for it would undo `nohup`.
+pub fn catch_interrupts() -> io::Result<()> {
+    for signal in [SIGINT, SIGTERM] {
+        flag::register_conditional_shutdown(signal, 130, INTERRUPTED.clone())?;
+        flag::register(signal, INTERRUPTED.clone())?;
+    }
+    Ok(())
 }
 
 pub fn is_interrupted() -> bool {
