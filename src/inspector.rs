@@ -1,6 +1,7 @@
 //! A live page that shows who sees what, served from the binary itself.
 
 mod access;
+mod connections;
 mod detail;
 mod hook;
 mod map;

@@ -68,7 +68,7 @@ impl Server {
             tokio::net::TcpListener::from_std(listener)?
         };
         let thread = spawn_thread("purview-inspector", move || {
-            runtime.spawn(axum::serve(listener, routes).into_future());
+            runtime.spawn(super::connections::serve(listener, routes));
             let _ = runtime.block_on(stopped);
         })?;
         Ok(Self { address, running: Some((stop, thread)) })

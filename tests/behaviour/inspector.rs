@@ -1,5 +1,6 @@
 //! The inspector over HTTP. `tests/browser` drives its page.
 
+use std::io::ErrorKind::WouldBlock;
 use std::io::{Read, Write};
 use std::net::{Ipv4Addr, TcpStream};
 use std::time::Duration;
@@ -171,4 +172,29 @@ fn an_id_that_is_added_again_is_listed_as_an_exit_and_an_enter() {
     let tick = viewer.deltas().recv().unwrap().tick();
     let change = |entered| json!({ "tick": tick, "id": "7", "entered": entered });
     assert_eq!(world(&inspector, "player=1")["changes"], json!([change(true), change(false)]));
+}
+
+#[test]
+fn idle_connections_are_limited_and_time_out_and_keep_no_page_out() {
+    let _watchdog = Watchdog::start();
+    let (_manager, resolver, _v) = with_v(builder());
+    let running = resolver.spawn(PERIOD).unwrap();
+    let inspector = running.inspect(InspectorOptions::default()).unwrap();
+    let connect = |_| TcpStream::connect(inspector.address()).unwrap();
+    let mut idle: Vec<_> = (0..300).map(connect).collect();
+    idle[299].write_all(b"GET / HTTP/1.1\r\nHost: local").unwrap();
+    assert_eq!(world(&inspector, "")["players"], 1);
+
+    // Connections are accepted in order, so the limit has dealt with all of them by now.
+    let is_open = |socket: &&TcpStream| {
+        socket.set_nonblocking(true).unwrap();
+        let is_waiting = socket.peek(&mut [0]).is_err_and(|error| error.kind() == WouldBlock);
+        socket.set_nonblocking(false).unwrap();
+        is_waiting
+    };
+    assert!(idle.iter().filter(is_open).count() < 64);
+    // Each read ends only when the server closes the connection.
+    for mut socket in idle {
+        let _ = socket.read_to_end(&mut Vec::new());
+    }
 }
