@@ -105,21 +105,38 @@ impl Explanation {
 
 impl fmt::Display for Explanation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.to_line(&|id| id.to_string()))
+    }
+}
+
+impl Explanation {
+    /// The line that it prints as, with each id as `name` gives it.
+    pub(crate) fn to_line(&self, name: &dyn Fn(u64) -> String) -> String {
+        let mut line = String::new();
+        self.write(&mut line, name).expect("writing to a string cannot fail");
+        line
+    }
+
+    fn write(&self, f: &mut impl fmt::Write, name: &dyn Fn(u64) -> String) -> fmt::Result {
         let (state, verb) =
             if self.is_visible { ("visible to", "observes") } else { ("hidden from", "hides") };
-        write!(f, "{} is {state} {}: ", self.entity, self.player)?;
+        write!(f, "entity {} is {state} player {}: ", name(self.entity.0), name(self.player.0))?;
         match &self.reason {
             Reason::UnknownPlayer => write!(f, "the player was not registered in the latest tick"),
             Reason::UnknownEntity => write!(f, "the entity did not exist in the latest tick"),
-            Reason::Rule(name) => write!(f, "rule {name:?} {verb} it"),
-            Reason::RulePanicked(name) => write!(f, "rule {name:?} panicked"),
+            Reason::Rule(rule) => write!(f, "rule {rule:?} {verb} it"),
+            Reason::RulePanicked(rule) => write!(f, "rule {rule:?} panicked"),
             Reason::InRange => write!(f, "in range"),
             Reason::Hysteresis => write!(f, "kept by hysteresis"),
             Reason::Revealed => write!(f, "revealed at any range"),
             Reason::OutOfRange => write!(f, "out of range"),
             Reason::Fallback => write!(f, "no rule has an opinion, and the fallback {verb} it"),
-            Reason::WithParent(parent) => write!(f, "its parent, {parent}, is visible"),
-            Reason::ParentHidden(parent) => write!(f, "its parent, {parent}, is hidden"),
+            Reason::WithParent(parent) => {
+                write!(f, "its parent, entity {}, is visible", name(parent.0))
+            }
+            Reason::ParentHidden(parent) => {
+                write!(f, "its parent, entity {}, is hidden", name(parent.0))
+            }
             Reason::NoRoot => write!(f, "it does not reach a live root within {MAX_DEPTH} steps"),
             Reason::NotACandidate => write!(f, "the source does not yield it"),
             Reason::Capped => write!(f, "over the cap"),
