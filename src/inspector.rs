@@ -1,11 +1,15 @@
 //! A live page that shows who sees what, served from the binary itself.
 
 mod access;
+mod colours;
 mod connections;
 mod detail;
+mod history;
 mod hook;
 mod map;
+mod names;
 mod playback;
+mod query;
 mod server;
 
 use std::fmt;
@@ -13,23 +17,27 @@ use std::net::{Ipv4Addr, SocketAddr};
 use std::time::Duration;
 
 use self::hook::InspectorHook;
+use self::names::Names;
 use self::playback::Playback;
 use self::server::Server;
 use crate::error::Result;
 use crate::resolver::{Resolver, ResolverHandle};
 use crate::sync::{Arc, bounded};
 
-/// Where an [`Inspector`] listens. The default is a free port on 127.0.0.1.
+/// Where an [`Inspector`] listens, and what it calls things. The default is a free port on 127.0.0.1.
 #[derive(Clone)]
 #[must_use]
 pub struct InspectorOptions {
     address: SocketAddr,
     token: Option<String>,
+    names: Arc<Names>,
+    timeline: Arc<[String]>,
 }
 
 impl Default for InspectorOptions {
     fn default() -> Self {
-        Self { address: (Ipv4Addr::LOCALHOST, 0).into(), token: None }
+        let address = (Ipv4Addr::LOCALHOST, 0).into();
+        Self { address, token: None, names: Arc::default(), timeline: Arc::default() }
     }
 }
 
@@ -44,6 +52,20 @@ impl InspectorOptions {
     /// over plain HTTP, so use a tunnel on a network that you do not trust.
     pub fn with_token(mut self, token: impl Into<String>) -> Self {
         self.token = Some(token.into());
+        self
+    }
+
+    /// The page shows and finds these ids by name, for entities and players alike. Give each id a
+    /// different one.
+    pub fn with_names(mut self, names: impl IntoIterator<Item = (u64, String)>) -> Self {
+        self.names = Arc::new(Names::new(names));
+        self
+    }
+
+    /// For a recording: the name of each of its ticks, in order. The page starts paused, and gets a
+    /// timeline to seek on. It is then answered only by [`Inspector::wanted_position`].
+    pub fn with_timeline(mut self, tick_names: impl IntoIterator<Item = String>) -> Self {
+        self.timeline = tick_names.into_iter().collect();
         self
     }
 }
@@ -77,9 +99,9 @@ impl<T: Send + Sync + 'static> Resolver<T> {
     pub fn inspect(&mut self, options: InspectorOptions) -> Result<Inspector> {
         access::validate(&options)?;
         let (ask, questions) = bounded(8);
-        let playback = Arc::new(Playback::default());
+        let playback = Arc::new(Playback::new(options.timeline.clone()));
         let server = Server::start(&options, ask, playback.clone())?;
-        let mut hook = InspectorHook::new(questions);
+        let mut hook = InspectorHook::new(questions, options.names, playback.clone());
         self.add_hook(Box::new(move |resolver, report| hook.run(resolver, report)));
         Ok(Inspector { server, token: options.token, playback })
     }
@@ -129,6 +151,47 @@ impl Inspector {
         resolver.run_hooks(None);
         self.playback.wait_for_turn(period)
     }
+
+    /// As [`is_tick_due`](Self::is_tick_due), for a recording. A position is an index into the
+    /// [timeline](InspectorOptions::with_timeline), and `shown` is that of the latest tick.
+    ///
+    /// It answers the page, waits up to 20 ms, and returns the position that the page wants. If that
+    /// is another, go towards it by one tick, which may jump, and then call this again.
+    ///
+    /// ```
+    /// use std::time::Duration;
+    /// use purview::{Entity, EntityId, InspectorOptions, InterestManager};
+    ///
+    /// let recording = [("noon", [0.0, 0.0]), ("dusk", [5.0, 0.0])];
+    /// let timeline = recording.map(|(name, _)| name.to_owned());
+    /// let (manager, mut resolver) = InterestManager::<()>::builder().build()?;
+    /// let inspector = resolver.inspect(InspectorOptions::default().with_timeline(timeline))?;
+    ///
+    /// let mut wanted = 0;
+    /// let mut shown = None;
+    /// # let mut turns = 0..3;
+    /// # let mut is_running = || turns.next().is_some();
+    /// while is_running() {
+    ///     if shown != Some(wanted) {
+    ///         manager.update_entity(EntityId(1), Entity::at(recording[wanted].1))?;
+    ///         resolver.tick();
+    ///         shown = Some(wanted);
+    ///     }
+    ///     wanted = inspector.wanted_position(&mut resolver, wanted, Duration::from_millis(100));
+    /// }
+    /// # assert_eq!(resolver.world().tick(), 1);
+    /// # Ok::<(), purview::Error>(())
+    /// ```
+    pub fn wanted_position<T: Send + Sync + 'static>(
+        &self,
+        resolver: &mut Resolver<T>,
+        shown: usize,
+        period: Duration,
+    ) -> usize {
+        self.playback.set_position(shown);
+        resolver.run_hooks(None);
+        self.playback.wait_for_wanted(period)
+    }
 }
 
 impl fmt::Debug for InspectorOptions {
@@ -136,7 +199,7 @@ impl fmt::Debug for InspectorOptions {
         f.debug_struct("InspectorOptions")
             .field("address", &self.address)
             .field("has_token", &self.token.is_some())
-            .finish()
+            .finish_non_exhaustive()
     }
 }
 

@@ -2,21 +2,30 @@
 
 use serde::Serialize;
 
-use super::map::{Id, Plane};
+use super::names::Names;
+use super::query::{Id, Query};
 use crate::id::{EntityId, PlayerId};
 use crate::resolver::Resolver;
 
 const MOST_RANKED: usize = 500;
-const MOST_OBSERVERS: usize = 100;
+/// For an entity's observers and children, and for a player's scenes.
+const MOST_LISTED: usize = 100;
 
 #[derive(Serialize)]
 pub(super) struct PlayerDetail {
+    /// The one to show it in.
     scene: Option<Id>,
+    scenes: Vec<Id>,
+    scene_count: usize,
     viewpoints: Vec<[f32; 2]>,
+    /// Those in the scene that the page shows.
+    viewpoints_here: Vec<[f32; 2]>,
     /// Infinity is sent as null.
     range: f32,
     hysteresis: f32,
     cap: Option<usize>,
+    passive: bool,
+    sees_all: bool,
     visible: usize,
     view: Vec<Ranked>,
 }
@@ -26,6 +35,9 @@ struct Ranked {
     id: Id,
     kind: String,
     at: [f32; 2],
+    /// Whether it is in the scene that the page shows.
+    here: bool,
+    parent: Option<Id>,
     distance: f32,
     priority: f32,
 }
@@ -34,30 +46,43 @@ impl PlayerDetail {
     pub fn new<T: Send + Sync + 'static>(
         resolver: &Resolver<T>,
         id: PlayerId,
-        plane: Plane,
+        query: &Query,
     ) -> Option<Self> {
         let world = resolver.world();
         let player = world.player(id)?;
         let view = resolver.view_of(id);
+        let project = |position| query.plane.project(position);
         let ranked = view.iter().take(MOST_RANKED).map(|seen| Ranked {
             id: Id(seen.id().0),
             kind: seen.kind().into(),
-            at: plane.project(seen.position()),
+            at: project(seen.position()),
+            here: world.entity(seen.id()).is_some_and(|entity| query.shows(entity.scene())),
+            parent: seen.parent().map(|parent| Id(parent.0)),
             distance: seen.distance(),
             priority: seen.priority(),
         });
         Some(Self {
             scene: player.home_scene().map(|scene| Id(scene.0)),
-            viewpoints: player
-                .viewpoint_positions()
-                .map(|position| plane.project(position))
-                .collect(),
+            scenes: player.scenes().iter().take(MOST_LISTED).map(|scene| Id(scene.0)).collect(),
+            scene_count: player.scenes().len(),
+            viewpoints: player.viewpoint_positions().map(project).collect(),
+            viewpoints_here: player.viewpoints_in(query.scene()).map(project).collect(),
             range: player.view_distance(),
             hysteresis: world.config().hysteresis(),
             cap: Some(player.cap()).filter(|&cap| cap < usize::MAX),
+            passive: player.is_passive(),
+            sees_all: player.sees_all(),
             visible: view.len(),
             view: ranked.collect(),
         })
+    }
+
+    pub fn ids(&self) -> impl Iterator<Item = Id> {
+        self.view.iter().flat_map(|ranked| [Some(ranked.id), ranked.parent]).flatten()
+    }
+
+    pub fn kinds(&self) -> impl Iterator<Item = &str> {
+        self.view.iter().map(|ranked| ranked.kind.as_str())
     }
 }
 
@@ -67,8 +92,18 @@ pub(super) struct EntityDetail {
     scene: Option<Id>,
     at: [f32; 2],
     position: [f32; 3],
+    /// Whether it is in the scene that the page shows.
+    here: bool,
+    /// Whether it is a child with no live root, and so is nowhere.
+    orphan: bool,
+    radius: f32,
+    parent: Option<Id>,
+    child_count: usize,
+    children: Vec<Id>,
     observer_count: usize,
     observers: Vec<Id>,
+    /// Those of `observers` who are passive.
+    passive_observers: Vec<Id>,
     /// For the selected player: whether it is visible, and the line that says why.
     explanation: Option<(bool, String)>,
 }
@@ -77,25 +112,46 @@ impl EntityDetail {
     pub fn new<T: Send + Sync + 'static>(
         resolver: &Resolver<T>,
         id: EntityId,
-        player: Option<PlayerId>,
-        plane: Plane,
+        query: &Query,
+        names: &Names,
     ) -> Option<Self> {
         let world = resolver.world();
         let entity = world.entity(id)?;
         // One scan is cheaper for the tick than the index that `observers` would build.
         let seeing = world.players().filter(|player| player.sees(&entity));
-        let mut observers: Vec<_> = seeing.map(|player| player.id().0).collect();
-        observers.sort_unstable();
+        let (observers, observer_count) = first_few(seeing.map(|player| Id(player.id().0)));
+        let is_passive =
+            |id: &Id| world.player(PlayerId(id.0)).is_some_and(|player| player.is_passive());
+        let (children, child_count) = first_few(entity.children().map(|child| Id(child.0)));
+        let explanation = query.player(names).map(|player| resolver.explain(player, id));
         Some(Self {
             kind: entity.kind().into(),
             scene: entity.scene().map(|scene| Id(scene.0)),
-            at: plane.project(entity.position()),
+            at: query.plane.project(entity.position()),
             position: entity.position().0,
-            observer_count: observers.len(),
-            observers: observers.into_iter().take(MOST_OBSERVERS).map(Id).collect(),
-            explanation: player
-                .map(|player| resolver.explain(player, id))
-                .map(|why| (why.is_visible(), why.to_string())),
+            here: !entity.is_orphan() && query.shows(entity.scene()),
+            orphan: entity.is_orphan(),
+            radius: entity.radius(),
+            parent: entity.parent().map(|parent| Id(parent.0)),
+            child_count,
+            children,
+            observer_count,
+            passive_observers: observers.iter().copied().filter(is_passive).collect(),
+            observers,
+            explanation: explanation.map(|why| (why.is_visible(), why.to_line(&|id| names.of(id)))),
         })
     }
+
+    pub fn ids(&self) -> impl Iterator<Item = Id> {
+        self.parent.iter().chain(&self.children).chain(&self.observers).copied()
+    }
+}
+
+/// The lowest ids, and how many there are in all.
+fn first_few(ids: impl Iterator<Item = Id>) -> (Vec<Id>, usize) {
+    let mut ids: Vec<_> = ids.collect();
+    let count = ids.len();
+    ids.sort_unstable();
+    ids.truncate(MOST_LISTED);
+    (ids, count)
 }

@@ -1,28 +1,22 @@
-//! The inspector's part of a tick: it answers questions, and keeps history while a page is open.
+//! The inspector's part of a tick: it keeps the history, and answers questions.
 
-use std::collections::VecDeque;
-use std::time::{Duration, Instant};
+use std::collections::{BTreeMap, VecDeque};
 
 use serde::Serialize;
 use tokio::sync::oneshot;
 
+use super::colours::Colours;
 use super::detail::{EntityDetail, PlayerDetail};
-use super::map::{Id, Map, Query};
-use super::playback::Controls;
-use crate::collections::HashMap;
-use crate::frame::{Comparison, KnownView};
-use crate::id::{EntityId, PlayerId};
+use super::history::{Change, History, Sample};
+use super::map::Map;
+use super::names::Names;
+use super::playback::{Controls, Playback, Progress};
+use super::query::{Id, Query};
 use crate::metrics::TickReport;
 use crate::resolver::Resolver;
-use crate::sync::Receiver;
-use crate::view::{Entries, View};
+use crate::sync::{Arc, Receiver};
 
-/// A page that has not asked for this long is taken to be closed.
-const ATTENTION: Duration = Duration::from_secs(3);
 const ANSWERS_PER_TICK: usize = 2;
-const TICKS_CHARTED: usize = 240;
-const CHANGES_KEPT: usize = 40;
-const PLAYERS_WATCHED: usize = 16;
 
 pub(super) type Question = (Query, oneshot::Sender<Answer>);
 
@@ -32,70 +26,50 @@ pub(super) struct Answer {
     entities: usize,
     players: usize,
     map: Map,
+    /// The ids that the query's names stand for, whether or not they exist in this tick.
+    player_id: Option<Id>,
+    entity_id: Option<Id>,
     player: Option<PlayerDetail>,
     changes: VecDeque<Change>,
     entity: Option<EntityDetail>,
     history: VecDeque<Sample>,
+    /// For those of this answer's ids that have one.
+    names: BTreeMap<Id, String>,
+    /// For each of this answer's kinds.
+    colours: BTreeMap<String, Option<usize>>,
+    timeline: Option<Progress>,
     pub playback: Option<Controls>,
 }
 
-#[derive(Clone, Serialize)]
-struct Sample {
-    ms: f64,
-    considered: u64,
-    hidden: u64,
-    enters: u64,
-    exits: u64,
-}
-
-#[derive(Clone, Serialize)]
-struct Change {
-    tick: u64,
-    id: Id,
-    entered: bool,
-}
-
-struct Watch {
-    asked: Instant,
-    known: KnownView,
-    /// The newest first.
-    changes: VecDeque<Change>,
-}
-
-impl Watch {
-    fn new<T>(view: &View<T>, asked: Instant) -> Self {
-        let Entries { table, columns } = view.entries();
-        Self { asked, known: KnownView::new(table, columns.slots), changes: VecDeque::new() }
+impl Answer {
+    fn ids(&self) -> impl Iterator<Item = Id> {
+        let selected = self.player_id.into_iter().chain(self.entity_id);
+        selected
+            .chain(self.map.ids())
+            .chain(self.player.iter().flat_map(PlayerDetail::ids))
+            .chain(self.entity.iter().flat_map(EntityDetail::ids))
+            .chain(self.changes.iter().map(|change| change.id))
     }
 
-    /// Call it after every tick, with the player's new view.
-    fn compare<T>(&mut self, view: &View<T>) {
-        let tick = view.tick();
-        let entries = view.entries();
-        let Entries { table, columns } = entries;
-        let mut comparison = Comparison::default();
-        let slot_of = |id| table.slot_of(id);
-        self.known.advance(table, columns.slots, slot_of, &mut comparison, |exit, ()| {
-            self.changes.push_front(Change { tick, id: Id(exit.id().0), entered: false });
-        });
-        for &place in &comparison.entered {
-            let id = Id(entries.seen(place).id().0);
-            self.changes.push_front(Change { tick, id, entered: true });
-        }
-        self.changes.truncate(CHANGES_KEPT);
+    fn kinds(&self) -> impl Iterator<Item = &str> {
+        self.map.kinds().chain(self.player.iter().flat_map(PlayerDetail::kinds))
     }
 }
 
 pub(super) struct InspectorHook {
     questions: Receiver<Question>,
-    asked: Option<Instant>,
-    history: VecDeque<Sample>,
-    watches: HashMap<PlayerId, Watch>,
+    names: Arc<Names>,
+    playback: Arc<Playback>,
+    history: History,
+    colours: Colours,
+    /// The resolver's tick less the timeline's position. It changes only with a jump.
+    tick_offset: u64,
 }
 
 impl InspectorHook {
-    pub fn new(questions: Receiver<Question>) -> Self {
-        Self { questions, asked: None, history: VecDeque::new(), watches: HashMap::default() }
+    pub fn new(questions: Receiver<Question>, names: Arc<Names>, playback: Arc<Playback>) -> Self {
+        let (history, colours) = Default::default();
+        Self { questions, names, playback, history, colours, tick_offset: 0 }
     }
 
     /// `report` is `None` between ticks. Returns false once the inspector has gone.
@@ -104,11 +78,16 @@ impl InspectorHook {
         resolver: &Resolver<T>,
         report: Option<&TickReport>,
     ) -> bool {
-        if let (Some(asked), Some(report)) = (self.asked, report) {
-            self.record(resolver, report);
-            if asked.elapsed() > ATTENTION {
-                *self = Self::new(self.questions.clone());
+        if let Some(report) = report {
+            self.history.record(resolver, report);
+        }
+        if self.playback.has_timeline() {
+            // The resolver's owner says which position a tick showed only once the tick is over.
+            if report.is_some() {
+                // Only this hook is left holding the playback once the inspector has gone.
+                return Arc::strong_count(&self.playback) > 1;
             }
+            self.note_jump(resolver.world().tick());
         }
         for _ in 0..ANSWERS_PER_TICK {
             match self.questions.try_recv() {
@@ -120,19 +99,11 @@ impl InspectorHook {
         true
     }
 
-    fn record<T: Send + Sync + 'static>(&mut self, resolver: &Resolver<T>, report: &TickReport) {
-        let ms = report.duration().as_secs_f64() * 1e3;
-        self.history.push_front(Sample {
-            ms,
-            considered: report.considered(),
-            hidden: report.hidden(),
-            enters: report.enters(),
-            exits: report.exits(),
-        });
-        self.history.truncate(TICKS_CHARTED);
-        self.watches.retain(|_, watch| watch.asked.elapsed() <= ATTENTION);
-        for (&player, watch) in &mut self.watches {
-            watch.compare(&resolver.view_of(player));
+    fn note_jump(&mut self, tick: u64) {
+        let offset = tick.wrapping_sub(self.playback.position() as u64);
+        if offset != self.tick_offset {
+            self.tick_offset = offset;
+            self.history.forget();
         }
     }
 
@@ -142,32 +113,44 @@ impl InspectorHook {
         query: &Query,
     ) -> Answer {
         let world = resolver.world();
-        let player = query.player.map(PlayerId);
-        let asked = Instant::now();
-        self.asked = Some(asked);
-        let watched = player.filter(|player| {
-            self.watches.len() < PLAYERS_WATCHED || self.watches.contains_key(player)
-        });
-        let changes = watched.map(|player| {
-            let watch = self
-                .watches
-                .entry(player)
-                .or_insert_with(|| Watch::new(&resolver.view_of(player), asked));
-            watch.asked = asked;
-            watch.changes.clone()
-        });
-        Answer {
+        let player = query.player(&self.names);
+        let entity = query.entity(&self.names);
+        let mut answer = Answer {
             tick: world.tick(),
             entities: world.entity_count(),
             players: world.player_count(),
             map: Map::new(world, query),
-            player: player.and_then(|id| PlayerDetail::new(resolver, id, query.plane)),
-            changes: changes.unwrap_or_default(),
-            entity: query
-                .entity
-                .and_then(|id| EntityDetail::new(resolver, EntityId(id), player, query.plane)),
-            history: self.history.clone(),
+            player_id: player.map(|player| Id(player.0)),
+            entity_id: entity.map(|entity| Id(entity.0)),
+            player: player.and_then(|id| PlayerDetail::new(resolver, id, query)),
+            changes: player
+                .map(|id| self.history.ask_for_changes(resolver, id))
+                .unwrap_or_default(),
+            entity: entity.and_then(|id| EntityDetail::new(resolver, id, query, &self.names)),
+            history: self.history.ask_for_samples(),
+            names: BTreeMap::new(),
+            colours: BTreeMap::new(),
+            timeline: self.playback.progress(),
             playback: None,
+        };
+        self.label(&mut answer);
+        answer
+    }
+
+    /// Adds the names of the answer's ticks and ids, and the colours of its kinds.
+    fn label(&mut self, answer: &mut Answer) {
+        for change in &mut answer.changes {
+            let position = change.tick.wrapping_sub(self.tick_offset) as usize;
+            change.tick_name = self.playback.tick_name(position).map(str::to_owned);
+        }
+        if !self.names.is_empty() {
+            let named = |id: Id| Some((id, self.names.given(id.0)?.to_owned()));
+            answer.names = answer.ids().filter_map(named).collect();
+        }
+        answer.colours = answer.kinds().map(|kind| (kind.to_owned(), None)).collect();
+        // In order of name, so that the same world gets the same colours when it is started again.
+        for (kind, colour) in &mut answer.colours {
+            *colour = self.colours.of(kind);
         }
     }
 }

@@ -11,11 +11,11 @@ use axum::routing::{get, post};
 use axum::{Json, Router};
 use tokio::sync::oneshot;
 
-use super::InspectorOptions;
 use super::access::{self, Refusal};
 use super::hook::{Answer, Question};
-use super::map::Query;
 use super::playback::{Command, Playback};
+use super::query::Query;
+use super::{InspectorOptions, connections};
 use crate::error::{Error, ErrorKind, Result};
 use crate::sync::{Arc, Sender, spawn_thread};
 
@@ -68,7 +68,7 @@ impl Server {
             tokio::net::TcpListener::from_std(listener)?
         };
         let thread = spawn_thread("purview-inspector", move || {
-            runtime.spawn(super::connections::serve(listener, routes));
+            runtime.spawn(connections::serve(listener, routes));
             let _ = runtime.block_on(stopped);
         })?;
         Ok(Self { address, running: Some((stop, thread)) })

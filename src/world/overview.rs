@@ -6,7 +6,7 @@ use super::{EntityRef, PlayerRef, World};
 use crate::collections::HashMap;
 use crate::config::Config;
 use crate::geometry::Position;
-use crate::id::SceneId;
+use crate::id::{EntityId, SceneId};
 use crate::model::Zone;
 
 impl<T> World<T> {
@@ -44,6 +44,19 @@ impl<T> EntityRef<'_, T> {
     pub(crate) fn is_orphan(&self) -> bool {
         self.world.entities.has(self.slot, EntityFlags::ORPHAN)
     }
+
+    /// Its own, or its root's if it is a child.
+    pub(crate) fn radius(&self) -> f32 {
+        self.world.entities.radius(self.slot)
+    }
+
+    /// Those that are not orphans.
+    pub(crate) fn children(&self) -> impl Iterator<Item = EntityId> {
+        let entities = &self.world.entities;
+        let is_parent = entities.has(self.slot, EntityFlags::PARENT);
+        let slots = is_parent.then(|| entities.children(self.slot)).into_iter().flatten();
+        slots.map(|child| entities.id(child))
+    }
 }
 
 impl<T> PlayerRef<'_, T> {
@@ -54,6 +67,33 @@ impl<T> PlayerRef<'_, T> {
 
     pub(crate) fn viewpoint_positions(&self) -> impl Iterator<Item = Position> {
         self.state.viewpoints.iter().map(|viewpoint| viewpoint.position)
+    }
+
+    /// Those of its viewpoints that are in `scene`, or in none.
+    pub(crate) fn viewpoints_in(&self, scene: Option<SceneId>) -> impl Iterator<Item = Position> {
+        let entered = &self.state.description.scenes;
+        let here = self.state.viewpoints.iter().filter(move |viewpoint| {
+            let is_in_none = match viewpoint.followed {
+                Some(_) => viewpoint.scene.is_none(),
+                None => entered.is_empty(),
+            };
+            is_in_none || scene.is_some() && viewpoint.measures(scene, entered)
+        });
+        here.map(|viewpoint| viewpoint.position)
+    }
+
+    /// Those that it entered, and those of the entities that it follows.
+    pub(crate) fn scenes(&self) -> &[SceneId] {
+        &self.state.scenes
+    }
+
+    /// Whether it goes unnoticed, as one who sees all does too.
+    pub(crate) fn is_passive(&self) -> bool {
+        !self.state.description.is_active()
+    }
+
+    pub(crate) fn visible_count(&self) -> usize {
+        self.latest_view().len()
     }
 
     /// Whether its latest view holds `entity`, by a linear search.

@@ -24,8 +24,12 @@ fn send(inspector: &Inspector, request: &str, headers: &str) -> TcpStream {
 }
 
 fn fetch(inspector: &Inspector, request: &str, headers: &str) -> (u16, String) {
+    receive(send(inspector, request, headers))
+}
+
+fn receive(mut socket: TcpStream) -> (u16, String) {
     let mut response = String::new();
-    send(inspector, request, headers).read_to_string(&mut response).unwrap();
+    socket.read_to_string(&mut response).unwrap();
     (response[9..12].parse().unwrap(), response.split_once("\r\n\r\n").unwrap().1.into())
 }
 
@@ -139,13 +143,7 @@ fn ticks_go_on_past_stalled_browsers_and_keep_no_history_unwatched() {
     let (_manager, mut resolver, _v) = with_v(builder());
     let inspector = resolver.inspect(InspectorOptions::default()).unwrap();
     (0..50).for_each(|_| _ = resolver.tick());
-    let first = std::thread::scope(|scope| {
-        let page = scope.spawn(|| world(&inspector, ""));
-        while !page.is_finished() {
-            resolver.tick();
-        }
-        page.join().unwrap()
-    });
+    let first = with_page(|| world(&inspector, ""), || _ = resolver.tick());
     assert_eq!(first["history"], json!([]));
 
     let _stalled: Vec<_> = (0..40).map(|_| send(&inspector, "GET /api/world", LOCAL)).collect();
@@ -197,4 +195,87 @@ fn idle_connections_are_limited_and_time_out_and_keep_no_page_out() {
     for mut socket in idle {
         let _ = socket.read_to_end(&mut Vec::new());
     }
+}
+
+fn command(inspector: &Inspector, body: &str) -> (u16, String) {
+    let len = body.len();
+    let headers = format!("{LOCAL}\r\nContent-Type: application/json\r\nContent-Length: {len}");
+    let mut socket = send(inspector, "POST /api/playback", &headers);
+    socket.write_all(body.as_bytes()).unwrap();
+    receive(socket)
+}
+
+/// Runs `page` on another thread, and calls `turn` until that is over.
+fn with_page<R: Send>(page: impl FnOnce() -> R + Send, mut turn: impl FnMut()) -> R {
+    std::thread::scope(|scope| {
+        let page = scope.spawn(page);
+        while !page.is_finished() {
+            turn();
+        }
+        page.join().unwrap()
+    })
+}
+
+#[test]
+fn a_resolver_that_is_ticked_by_hand_pauses_and_steps_but_cannot_seek() {
+    let _watchdog = Watchdog::start();
+    let (_manager, mut resolver, _v) = with_v(builder());
+    let inspector = resolver.inspect(InspectorOptions::default()).unwrap();
+    assert_eq!(command(&inspector, r#"{"step": true}"#).0, 400);
+    assert!(inspector.is_tick_due(&mut resolver, Duration::ZERO));
+
+    assert_eq!(command(&inspector, r#"{"seek": 0}"#), (400, "only a recording can seek".into()));
+    assert_eq!(command(&inspector, r#"{"step": true}"#).0, 200);
+    assert_eq!(
+        [(); 2].map(|()| inspector.is_tick_due(&mut resolver, Duration::ZERO)),
+        [true, false]
+    );
+}
+
+#[test]
+fn a_recording_goes_where_it_is_sent_and_stops_at_its_end() {
+    let _watchdog = Watchdog::start();
+    let (_manager, mut resolver, _v) = with_v(builder());
+    let options =
+        InspectorOptions::default().with_timeline(["dawn", "noon", "dusk"].map(String::from));
+    let inspector = resolver.inspect(options).unwrap();
+    let mut shown = 0;
+    for (body, positions) in [
+        ("{}", [0, 0, 0]),
+        (r#"{"step_back": true}"#, [0, 0, 0]),
+        (r#"{"paused": false}"#, [1, 2, 2]),
+        (r#"{"step_back": true}"#, [1, 1, 1]),
+        (r#"{"seek": 18446744073709551615}"#, [2, 2, 2]),
+        (r#"{"paused": false}"#, [0, 1, 2]),
+        (r#"{"seek_tick": "noon", "paused": true}"#, [1, 1, 1]),
+    ] {
+        assert_eq!(command(&inspector, body).0, 200);
+        for position in positions {
+            shown = inspector.wanted_position(&mut resolver, shown, Duration::ZERO);
+            assert_eq!(shown, position, "{body}");
+        }
+    }
+    let turn = || _ = inspector.wanted_position(&mut resolver, shown, PERIOD);
+    let answer = with_page(|| world(&inspector, ""), turn);
+    assert_eq!(answer["timeline"], json!({"position": 1, "tick": "noon", "wanted": 1, "last": 2}));
+}
+
+#[test]
+fn a_named_id_is_found_only_by_its_name_and_others_by_their_numbers() {
+    let _watchdog = Watchdog::start();
+    let (manager, resolver, _v) = with_v(builder());
+    manager.update_entity(EntityId(7), Entity::at([1.0, 0.0])).unwrap();
+    manager.update_entity(EntityId(8), Entity::at([0.0, 0.0]).child_of(EntityId(7))).unwrap();
+    let running = resolver.spawn(PERIOD).unwrap();
+    let inspector =
+        running.inspect(InspectorOptions::default().with_names([(7, "boss".into())])).unwrap();
+
+    let found = ["boss", "7", "008", "-1"]
+        .map(|name| world(&inspector, &format!("entity_name={name}"))["entity_id"].take());
+    assert_eq!(found, [json!("7"), Value::Null, json!("8"), Value::Null]);
+    let child = world(&inspector, "player=1&entity=8");
+    assert_eq!(child["names"], json!({"7": "boss"}));
+    assert!(
+        child["entity"]["explanation"][1].as_str().unwrap().contains("its parent, entity boss,")
+    );
 }
