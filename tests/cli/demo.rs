@@ -1,11 +1,10 @@
-use std::io::{BufRead, BufReader};
 use std::net::TcpListener;
-use std::process::{Child, Command, Stdio};
+use std::process::Command;
 
 use serde_json::Value;
 
 use crate::watchdog::Watchdog;
-use crate::{assert_refused, printed, purview};
+use crate::{assert_refused, printed, purview, signal, start};
 
 pub const SMALL: &str = "demo --bots 12 --entities 500 --json";
 
@@ -13,21 +12,6 @@ pub fn settled(json: &str) -> Value {
     let report: Value = serde_json::from_str(json).unwrap();
     assert_eq!((&report["bots"], &report["mismatches"]), (&12.into(), &0.into()));
     report
-}
-
-/// Returns once it has announced its inspector.
-fn start(command: &mut Command) -> Child {
-    let piped = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
-    let mut child = piped.spawn().unwrap();
-    let mut announcement = String::new();
-    BufReader::new(child.stderr.as_mut().unwrap()).read_line(&mut announcement).unwrap();
-    assert!(announcement.starts_with("inspector: http://127.0.0.1:"));
-    child
-}
-
-fn signal(child: &Child, name: &str) {
-    let script = format!("kill -{name} {}", child.id());
-    assert!(Command::new("sh").args(["-c", &script]).status().unwrap().success());
 }
 
 #[cfg(unix)]

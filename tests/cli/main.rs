@@ -7,7 +7,8 @@ mod telemetry;
 #[path = "../behaviour/watchdog.rs"]
 mod watchdog;
 
-use std::process::{Command, Output};
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Output, Stdio};
 
 fn purview(arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_purview"));
@@ -29,4 +30,19 @@ fn assert_refused(command: &mut Command, words: &str) {
         !output.status.success() && output.stdout.is_empty() && complaint.contains(words),
         "{complaint}"
     );
+}
+
+/// Returns once it has announced its inspector.
+fn start(command: &mut Command) -> Child {
+    let piped = command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = piped.spawn().unwrap();
+    let mut announcement = String::new();
+    BufReader::new(child.stderr.as_mut().unwrap()).read_line(&mut announcement).unwrap();
+    assert!(announcement.starts_with("inspector: http://127.0.0.1:"));
+    child
+}
+
+fn signal(child: &Child, name: &str) {
+    let script = format!("kill -{name} {}", child.id());
+    assert!(Command::new("sh").args(["-c", &script]).status().unwrap().success());
 }

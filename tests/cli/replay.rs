@@ -1,9 +1,10 @@
-use std::process::Stdio;
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::watchdog::Watchdog;
-use crate::{assert_refused, printed, purview};
+use crate::{assert_refused, printed, purview, signal, start};
 
 const SAMPLE: &str = "replay examples/plaza.csv --view-distance 30";
 /// The cart wobbles across the edge of Ann's range, and Ann is away for the fifth tick.
@@ -105,4 +106,56 @@ fn bad_input_is_refused_with_its_cause_and_no_file_is_harmed() {
         "would overwrite the trace",
     );
     assert_eq!(std::fs::read_to_string(good).unwrap(), TRACE);
+}
+
+#[test]
+fn ids_in_deltas_can_be_strings() {
+    let _watchdog = Watchdog::start();
+    let file = trace_file("t,id,x,y\n1,9007199254740993,0,0\n1,\"a\"\"b\",5,0");
+    let output =
+        purview("replay --cap 1 --deltas - --string-ids").arg(file.path()).output().unwrap();
+    let expected = r#"{"tick": 1, "player": "9007199254740993", "entered": ["9007199254740993"], "exited": []}
+{"tick": 1, "player": "a\"b", "entered": ["a\"b"], "exited": []}
+"#;
+    assert_eq!(printed(output), expected);
+}
+
+#[test]
+fn the_report_names_its_columns_and_warnings_never_spoil_json() {
+    let _watchdog = Watchdog::start();
+    let file = trace_file("ID,TRACK_ID,FRAME,X,Y,Z\n1,7,0,0,0,\n2,7,1,0,0,0");
+    let run = |flags| purview(&format!("replay {flags}")).arg(file.path()).output().unwrap();
+    let warning = "line 2: there is no z, so it is taken as 0";
+
+    let text = run("");
+    assert_eq!(String::from_utf8_lossy(&text.stderr), format!("purview: warning: {warning}\n"));
+    assert!(printed(text).ends_with("tick=FRAME, id=TRACK_ID, x=X, y=Y, z=Z\n"));
+    for json in [run("--json").stdout, run("--json --deltas -").stderr] {
+        let report: Value = serde_json::from_slice(&json).unwrap();
+        assert_eq!(report["columns"]["id"], json!({"number": 2, "heading": "TRACK_ID"}));
+        assert_eq!((&report["warnings"], &report["entities"]), (&json!([warning]), &json!(1)));
+    }
+}
+
+#[test]
+fn a_type_column_picks_the_players() {
+    let _watchdog = Watchdog::start();
+    let file = trace_file("t,vehicle_id,agent_type,x,y\n1,1,car,0,0\n1,2,bicycle,0,0");
+    let output = purview("replay --json --player-kind car").arg(file.path()).output().unwrap();
+    assert_eq!(serde_json::from_str::<Value>(&printed(output)).unwrap()["players"], 1);
+}
+
+#[cfg(unix)]
+#[test]
+fn the_report_comes_while_the_inspector_waits() {
+    let _watchdog = Watchdog::start();
+    let mut child = start(&mut purview(&format!("{SAMPLE} --inspect --json")));
+    let mut line = String::new();
+    BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
+    signal(&child, "INT");
+    assert!(child.wait().unwrap().success());
+
+    let plain = printed(purview(&format!("{SAMPLE} --json")).output().unwrap());
+    let [shown, plain] = [line, plain].map(|json| serde_json::from_str::<Value>(&json).unwrap());
+    assert_eq!((&shown["ticks"], &shown["enters"]), (&plain["ticks"], &plain["enters"]));
 }

@@ -20,7 +20,7 @@ type Failure = Box<dyn std::error::Error + Send + Sync>;
 #[command(version)]
 enum Command {
     Demo(demo::Options),
-    Replay(replay::Options),
+    Replay(Box<replay::Options>),
 }
 
 fn main() -> ExitCode {

@@ -1,24 +1,26 @@
 //! `purview replay`: plays a trace through the library and reports what the settings did.
 
 mod cast;
+mod deltas;
 mod report;
+mod screening;
 
 use std::fs::File;
-use std::io::{self, BufWriter, Write};
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::sync::OnceLock;
+use std::thread;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use purview::{Delta, InterestManager, PlayerId};
+use purview::{Builder, InterestManager, Resolver};
 
 use self::cast::Cast;
+use self::deltas::{DeltaFile, is_standard};
 use self::report::Report;
-use crate::Failure;
+use self::screening::Screening;
 use crate::session::{self, Listen};
 use crate::trace::{Format, Trace};
-
-/// The time between ticks in the inspector, at normal speed.
-const PLAYBACK_PERIOD: Duration = Duration::from_millis(100);
+use crate::Failure;
 
 /// Try settings on your own recorded movement.
 ///
@@ -50,7 +52,10 @@ pub struct Options {
     /// Write each delta as a line of JSON; with -, they go to standard output and the report to standard error
     #[arg(long, value_name = "PATH")]
     deltas: Option<PathBuf>,
-    /// Play it in the inspector, with pause, step and speed, until Ctrl-C
+    /// Write every id in the deltas as a string, since JavaScript and jq round numbers above 2^53
+    #[arg(long, requires = "deltas")]
+    string_ids: bool,
+    /// Also show it in the inspector, with a timeline, until Ctrl-C
     #[arg(long)]
     inspect: bool,
     #[command(flatten)]
@@ -59,74 +64,98 @@ pub struct Options {
     format: Format,
 }
 
-pub fn run(options: &Options) -> Result<(), Failure> {
-    let settings = InterestManager::builder().view_distance(options.view_distance).cap(options.cap);
-    let (manager, mut resolver) = settings.hysteresis(options.hysteresis).build()?;
-    let trace =
-        read_trace(options).map_err(|cause| format!("{}: {cause}", options.file.display()))?;
-    let mut cast = Cast::new(&trace, manager, &options.player_kind, options.threads.into())?;
-    let mut deltas = options
-        .deltas
-        .as_deref()
-        .map(|path| create(path, &options.file))
-        .transpose()?
-        .map(BufWriter::new);
-
-    let inspector =
-        options.inspect.then(|| resolver.inspect(options.listen.options())).transpose()?;
-    if let Some(inspector) = &inspector {
-        session::catch_interrupts()?;
-        writeln!(io::stderr(), "inspector: {}", inspector.url())?;
+impl Options {
+    fn settings(&self) -> Builder {
+        let settings = InterestManager::builder().view_distance(self.view_distance);
+        settings.cap(self.cap).hysteresis(self.hysteresis)
     }
 
+    fn are_deltas_on_stdout(&self) -> bool {
+        self.deltas.as_deref().is_some_and(is_standard)
+    }
+}
+
+pub fn run(options: &Options) -> Result<(), Failure> {
+    // A bad setting is refused before a long file is read.
+    let (manager, resolver) = options.settings().build()?;
+    let in_file = |cause| format!("{}: {cause}", options.file.display());
+    let trace = read_trace(options).map_err(|cause| in_file(cause.to_string()))?;
+    let new_cast =
+        |manager| Cast::new(&trace, manager, &options.player_kind, options.threads.into());
+    let cast = new_cast(manager)?;
+    let create = |path| DeltaFile::create(path, &trace, &options.file, options.string_ids);
+    let deltas = options.deltas.as_deref().map(create).transpose()?;
+    if !options.inspect {
+        return play(options, &trace, cast, resolver, deltas);
+    }
+
+    // The page has a world of its own, so that seeking leaves the report and the deltas alone.
+    let (shown_manager, shown_resolver) = options.settings().build()?;
+    let shown_cast = new_cast(shown_manager)?;
+    let has_hysteresis = options.hysteresis > 0.0;
+    let screening = Screening::new(
+        &trace,
+        shown_cast,
+        shown_resolver,
+        options.listen.options(),
+        has_hysteresis,
+    )?;
+    session::catch_interrupts()?;
+    writeln!(io::stderr(), "inspector: {}", screening.url())?;
+    let failure = OnceLock::new();
+    thread::scope(|scope| {
+        let is_over = || session::is_interrupted() || failure.get().is_some();
+        let showing = scope.spawn(move || screening.run_until(is_over));
+        if let Err(cause) = play(options, &trace, cast, resolver, deltas) {
+            failure.get_or_init(|| cause);
+        }
+        showing.join().expect("showing a trace does not panic")
+    })?;
+    failure.into_inner().map_or(Ok(()), Err)
+}
+
+/// Plays every tick as fast as it can, and prints the report.
+fn play(
+    options: &Options,
+    trace: &Trace,
+    mut cast: Cast,
+    mut resolver: Resolver,
+    mut deltas: Option<DeltaFile>,
+) -> Result<(), Failure> {
     // A program may be reading standard error as JSON, and that report has the warnings too.
-    if !(options.json && options.deltas.as_deref().is_some_and(is_standard)) {
+    if !(options.json && options.are_deltas_on_stdout()) {
         trace.warnings.iter().for_each(session::warn);
     }
 
-    let mut report = Report::new(&trace);
-    let bar = progress_bar(
-        trace.ticks.len() as u64,
-        "replaying {wide_bar} {human_pos}/{human_len} ticks",
-    );
-    for frame in trace.frames() {
-        while inspector.as_ref().is_some_and(|inspector| {
-            !session::is_interrupted() && !inspector.is_tick_due(&mut resolver, PLAYBACK_PERIOD)
-        }) {}
-        if session::is_interrupted() {
-            break;
-        }
+    let mut report = Report::new(trace);
+    let template = "replaying {wide_bar} {human_pos}/{human_len} ticks";
+    let bar = progress_bar(trace.ticks.len() as u64, template);
+    for frame in trace.frames().take_while(|_| !session::is_interrupted()) {
         cast.write(frame)?;
         report.add_tick(&resolver.tick());
         for viewer in cast.viewers() {
             report.add_view(viewer.player(), &viewer.view());
             for delta in viewer.deltas().try_iter() {
                 report.add_delta(viewer.player(), &delta);
-                deltas
-                    .iter_mut()
-                    .try_for_each(|output| write_delta(output, &trace, viewer.player(), &delta))?;
+                if let Some(deltas) = &mut deltas {
+                    deltas.write(viewer.player(), &delta)?;
+                }
             }
         }
         bar.inc(1);
     }
     drop(bar);
-    deltas.iter_mut().try_for_each(Write::flush)?;
+    if let Some(deltas) = deltas {
+        deltas.finish()?;
+    }
 
     let text = if options.json { report.to_json().to_string() } else { report.to_string() };
-    if options.deltas.as_deref().is_some_and(is_standard) {
-        writeln!(io::stderr(), "{text}")?
+    if options.are_deltas_on_stdout() {
+        writeln!(io::stderr(), "{text}")?;
     } else {
-        writeln!(io::stdout(), "{text}")?
-    }
-    // The last tick stays on show.
-    while let Some(inspector) = inspector.as_ref().filter(|_| !session::is_interrupted()) {
-        inspector.is_tick_due(&mut resolver, PLAYBACK_PERIOD);
+        writeln!(io::stdout(), "{text}")?;
     }
     Ok(())
-}
-
-fn is_standard(path: &Path) -> bool {
-    path == Path::new("-")
 }
 
 fn read_trace(options: &Options) -> Result<Trace, Failure> {
@@ -142,33 +171,4 @@ fn read_trace(options: &Options) -> Result<Trace, Failure> {
 fn progress_bar(len: u64, template: &str) -> ProgressBar {
     let style = ProgressStyle::with_template(template).expect("the template is valid");
     ProgressBar::new(len).with_style(style).with_finish(ProgressFinish::AndClear)
-}
-
-fn create(path: &Path, trace: &Path) -> Result<Box<dyn Write>, Failure> {
-    if is_standard(path) {
-        return Ok(Box::new(io::stdout().lock()));
-    }
-    if path.canonicalize().is_ok_and(|path| trace.canonicalize().is_ok_and(|trace| trace == path)) {
-        return Err(format!("--deltas {} would overwrite the trace", path.display()).into());
-    }
-    Ok(Box::new(
-        File::create(path).map_err(|error| format!("cannot write {}: {error}", path.display()))?,
-    ))
-}
-
-fn write_delta(
-    output: &mut impl Write,
-    trace: &Trace,
-    player: PlayerId,
-    delta: &Delta,
-) -> io::Result<()> {
-    let name = |id: u64| trace.name_of(id).to_json();
-    let entered = delta.entered().map(|seen| name(seen.id().0)).collect::<Vec<_>>().join(", ");
-    let exited = delta.exited().iter().map(|exit| name(exit.id().0)).collect::<Vec<_>>().join(", ");
-    writeln!(
-        output,
-        r#"{{"tick": {}, "player": {}, "entered": [{entered}], "exited": [{exited}]}}"#,
-        delta.tick(),
-        name(player.0)
-    )
 }
