@@ -145,6 +145,22 @@ fn a_type_column_picks_the_players() {
     assert_eq!(serde_json::from_str::<Value>(&printed(output)).unwrap()["players"], 1);
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_trace_too_large_for_memory_is_an_error_and_no_abort() {
+    let _watchdog = Watchdog::start();
+    // The first runs out while it is read. The others would when played, by players and by views.
+    for (count, row) in [(20_000_000, "&,&,0,0"), (200_000, "1,&,&000,0"), (40_000, "1,&,0.&,0")] {
+        let rows = format!("seq {count} | sed 's/.*/{row}/'");
+        let binary = env!("CARGO_BIN_EXE_purview");
+        let script = format!("ulimit -v 500000; (echo t,id,x,y; {rows}) | '{binary}' replay -");
+        assert_refused(
+            Command::new("sh").args(["-c", &script]),
+            "the trace is too large for memory",
+        );
+    }
+}
+
 #[cfg(unix)]
 #[test]
 fn the_report_comes_while_the_inspector_waits() {

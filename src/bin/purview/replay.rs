@@ -2,6 +2,7 @@
 
 mod cast;
 mod deltas;
+mod footprint;
 mod report;
 mod screening;
 
@@ -20,7 +21,7 @@ use self::report::Report;
 use self::screening::Screening;
 use crate::session::{self, Listen};
 use crate::trace::{Format, Trace};
-use crate::Failure;
+use crate::{Failure, memory};
 
 /// Try settings on your own recorded movement.
 ///
@@ -83,6 +84,10 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     let new_cast =
         |manager| Cast::new(&trace, manager, &options.player_kind, options.threads.into());
     let cast = new_cast(manager)?;
+    let worlds = if options.inspect { 2 } else { 1 };
+    let size =
+        footprint::estimate(&trace, |row| cast.is_player(row), options.view_distance, options.cap);
+    memory::check_room(size.saturating_mul(worlds)).map_err(in_file)?;
     let create = |path| DeltaFile::create(path, &trace, &options.file, options.string_ids);
     let deltas = options.deltas.as_deref().map(create).transpose()?;
     if !options.inspect {

@@ -62,6 +62,10 @@ impl<'a> Cast<'a> {
         })
     }
 
+    pub fn is_player(&self, row: &Row) -> bool {
+        self.stage.is_player[row.kind as usize]
+    }
+
     pub fn write(&self, frame: &[Row]) -> purview::Result<()> {
         let results = self.writers.broadcast(|writer| {
             let rows =
