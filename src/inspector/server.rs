@@ -19,14 +19,32 @@ use super::{InspectorOptions, connections};
 use crate::error::{Error, ErrorKind, Result};
 use crate::sync::{Arc, Sender, spawn_thread};
 
-const JAVASCRIPT: &str = "text/javascript; charset=utf-8";
-const FILES: [(&str, &str, &str); 6] = [
+macro_rules! script {
+    ($name:literal) => {
+        (
+            concat!("/", $name),
+            "text/javascript; charset=utf-8",
+            include_str!(concat!("page/", $name)),
+        )
+    };
+}
+
+/// Each with its path and its content type.
+const FILES: &[(&str, &str, &str)] = &[
     ("/", "text/html; charset=utf-8", include_str!("page/index.html")),
     ("/style.css", "text/css; charset=utf-8", include_str!("page/style.css")),
-    ("/app.js", JAVASCRIPT, include_str!("page/app.js")),
-    ("/map.js", JAVASCRIPT, include_str!("page/map.js")),
-    ("/panels.js", JAVASCRIPT, include_str!("page/panels.js")),
-    ("/charts.js", JAVASCRIPT, include_str!("page/charts.js")),
+    script!("app.js"),
+    script!("camera.js"),
+    script!("charts.js"),
+    script!("colours.js"),
+    script!("dom.js"),
+    script!("format.js"),
+    script!("header.js"),
+    script!("legend.js"),
+    script!("link.js"),
+    script!("map.js"),
+    script!("panels.js"),
+    script!("server.js"),
 ];
 const LONGEST_WAIT_FOR_A_TICK: Duration = Duration::from_secs(5);
 
@@ -86,7 +104,7 @@ impl Drop for Server {
 
 fn routes(site: Arc<Site>) -> Router {
     let api = Router::new().route("/api/world", get(world)).route("/api/playback", post(playback));
-    let all = FILES.into_iter().fold(api, |routes, (path, kind, text)| {
+    let all = FILES.iter().fold(api, |routes, &(path, kind, text)| {
         routes.route(path, get(([(header::CONTENT_TYPE, kind)], text)))
     });
     all.layer(middleware::from_fn_with_state(site.clone(), guard)).with_state(site)

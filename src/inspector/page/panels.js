@@ -1,96 +1,159 @@
-// Everything beside the map. Names from the world only ever become text nodes.
-import { colourOf } from "./map.js";
+// The panels beside the map: the selected player and entity, or the players to pick from.
+import { colourOf } from "./colours.js";
+import { byId, element, fill, muted, onChoice, setText, swatch } from "./dom.js";
+import { amount, clipped, compareNames, count, nameOf, whole } from "./format.js";
 
-export const byId = (id) => document.getElementById(id);
-const count = (number, one, many = `${one}s`) => `${number.toLocaleString("en")} ${number === 1 ? one : many}`;
-const shown = (number, digits) => (number === null ? "∞" : number.toFixed(digits));
+const MOST_TO_PICK = 120;
 
-export function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
-  made.append(...children);
-  return made;
+// The names of what `id` stands for and of what the user typed can differ, as 7 and 007 do.
+const titleOf = (world, id, typed) => (id === null ? clipped(typed) : nameOf(world, id));
+
+function andMore(total, shown) {
+  return total > shown ? [muted(`and ${whole(total - shown)} more`)] : [];
 }
 
-export function swatch(colour) {
-  const dot = element("b", {});
-  dot.style.background = colour;
-  return dot;
+function playerFacts({ visible, cap, range, hysteresis, passive, sees_all: seesAll, viewpoints }) {
+  const facts = [`${whole(visible)} visible, cap ${cap === null ? "∞" : whole(cap)}`];
+  if (seesAll) facts.push("sees all");
+  else facts.push(`range ${amount(range)}`, `hysteresis ${amount(hysteresis)}`);
+  if (passive) facts.push("passive");
+  if (viewpoints.length !== 1) facts.push(count(viewpoints.length, "viewpoint"));
+  return facts.join(" · ");
 }
 
-// Rebuilding only on a change keeps focus and open menus.
-function fill(id, key, build) {
-  const [parent, text] = [byId(id), JSON.stringify(key)];
-  if (parent.shownKey !== text) Object.assign(parent, { shownKey: text }).replaceChildren(...build());
+function entityFacts({ kind, orphan, position, radius, scene }) {
+  if (orphan) return [kind, "nowhere, since it has no live root"].filter(Boolean).join(" · ");
+  const facts = kind ? [kind] : [];
+  facts.push(`at ${position.join(", ")}`);
+  if (radius > 0) facts.push(`radius ${amount(radius)}`);
+  if (scene !== null) facts.push(`scene ${scene}`);
+  return facts.join(" · ");
 }
 
-// A live list may be rebuilt between a press and its release, so the press selects.
-function choice(tag, action, properties, ...children) {
-  return element(tag, { ...properties, onpointerdown: action, onclick: action }, ...children);
-}
-
-function showHeader({ tick, entities, players, map, playback }, params) {
-  byId("totals").textContent = `tick ${tick.toLocaleString("en")} · ${count(entities, "entity", "entities")} · ${count(players, "player")}`;
-  const scenes = [...new Set([...map.scenes.map(([id]) => id ?? ""), params.get("scene") ?? ""])].sort((a, b) => a.length - b.length || a.localeCompare(b));
-  fill("scene", scenes, () => scenes.map((id) => element("option", { value: id }, id ? `scene ${id}` : "no scene")));
-  const values = { scene: params.get("scene") ?? "", plane: params.get("plane") ?? "xy", speed: playback?.speed };
-  for (const [id, value] of Object.entries(values)) {
-    if (document.activeElement !== byId(id)) byId(id).value = value;
+export class Panels {
+  // `select(key, name)` selects a player or an entity, and `visit(key)` takes the map to it.
+  constructor({ select, visit }) {
+    Object.assign(this, { select, visit });
   }
-  byId("playback").hidden = !playback;
-  byId("pause").textContent = playback?.paused ? "Play" : "Pause";
-}
 
-function showLegend({ map, player }) {
-  const counts = map.kinds.map((kind, number) => [kind, map.entities.filter((entity) => entity[2] === number).length]);
-  const items = counts.sort((a, b) => b[1] - a[1]).slice(0, 12).sort();
-  const notes = map.density ? [`Density of ${count(map.in_viewport, "entity", "entities")}`, "Zoom in to see each one"] : [];
-  if (!map.density && player) notes.push("Dim: not in this view");
-  if (!map.density && !items.length) notes.push("Nothing here");
-  byId("legend").replaceChildren(
-    ...items.map(([kind, number]) => element("li", {}, swatch(colourOf(kind)), `${kind || "(no kind)"} `, element("span", { className: "muted" }, String(number)))),
-    ...notes.map((note) => element("li", { className: "muted" }, note)),
-  );
-}
+  show(world, link) {
+    this.world = world;
+    byId("picker").hidden = link.player !== null;
+    byId("player").hidden = link.player === null;
+    byId("entity").hidden = link.entity === null;
+    if (link.player === null) this.showPicker();
+    else this.showPlayer(link.player);
+    if (link.entity !== null) this.showEntity(link.entity, link.player !== null);
+  }
 
-function showPlayer({ player, changes }, params, select) {
-  byId("player-title").textContent = `Player ${params.get("player")}`;
-  byId("player-facts").textContent = player
-    ? `${player.visible} visible, cap ${player.cap ?? "∞"} · range ${player.range ?? "∞"} · hysteresis ${player.hysteresis}`
-    : "No such player is registered.";
-  fill("changes", changes, () =>
-    changes.map(({ id, tick, entered }) =>
-      choice("button", () => select("entity", id), { className: entered ? "good" : "bad", title: `tick ${tick}` }, `${entered ? "+" : "−"}${id}`),
-    ),
-  );
-  fill("view", [player?.view, params.get("entity")], () =>
-    (player?.view ?? []).map(({ id, kind, distance, priority }, rank) => {
-      const cells = [String(rank + 1), id, kind, shown(distance, 1), shown(priority, 2)].map((text) => element("td", {}, text));
-      cells[2].style.color = colourOf(kind);
-      return choice("tr", () => select("entity", id), { className: id === params.get("entity") ? "selected" : "" }, ...cells);
-    }),
-  );
-}
+  chip(key, id, properties = {}, prefix = "") {
+    const name = nameOf(this.world, id);
+    const button = element("button", { value: name, ...properties }, prefix + name);
+    return onChoice(button, () => this.select(key, name));
+  }
 
-function showEntity({ entity }, params, playerChips) {
-  byId("entity-title").textContent = `Entity ${params.get("entity")}`;
-  const facts = entity && [entity.kind, `at ${entity.position.map((value) => shown(value, 1)).join(", ")}`, entity.scene && `scene ${entity.scene}`];
-  byId("entity-facts").textContent = facts?.filter(Boolean).join(" · ") ?? "No such entity exists.";
-  const [isVisible, line] = entity?.explanation ?? [null, "Pick a player to learn whether it sees this, and why."];
-  Object.assign(byId("explanation"), { hidden: !entity, textContent: line, className: { true: "good", false: "bad", null: "muted" }[isVisible] });
-  fill("observers", [entity?.observer_count, entity?.observers], () =>
-    entity ? [element("span", { className: "muted" }, `Seen by ${count(entity.observer_count, "player")}`), ...playerChips(entity.observers)] : [],
-  );
-}
+  playerChips(ids, passiveIds) {
+    const passive = new Set(passiveIds);
+    return ids.map((id) => this.chip("player", id, passive.has(id) ? { className: "passive", title: "passive" } : {}));
+  }
 
-export function showPanels(world, params, select) {
-  const playerChips = (ids) => ids.map((id) => choice("button", () => select("player", id), {}, id));
-  const nearby = world.map.players.map(([id]) => id).sort((a, b) => a - b).slice(0, 120);
-  byId("entity").hidden = !params.has("entity");
-  byId("player").hidden = !params.has("player");
-  byId("picker").hidden = params.has("player");
-  fill("players", nearby, () => playerChips(nearby));
-  showHeader(world, params);
-  showLegend(world);
-  showPlayer(world, params, select);
-  showEntity(world, params, playerChips);
+  showButton(key) {
+    return element("button", { onclick: () => this.visit(key) }, "Show");
+  }
+
+  showPicker() {
+    const { players, passive_players: passive, players_in_viewport: total } = this.world.map;
+    const byName = (a, b) => compareNames(nameOf(this.world, a), nameOf(this.world, b));
+    const ids = players.map(([id]) => id).sort(byName).slice(0, MOST_TO_PICK);
+    fill("players", [ids, passive], () => this.playerChips(ids, passive));
+    let note = total === 0 ? "No player is on this part of the map." : "";
+    if (total > ids.length) note = `Listing ${ids.length} of the ${whole(total)} players on this part of the map. Zoom in, or find one by id.`;
+    setText("players-note", note);
+  }
+
+  showPlayer(typed) {
+    const { player, player_id: id } = this.world;
+    setText("player-title", `Player ${titleOf(this.world, id, typed)}`);
+    setText("player-facts", player ? playerFacts(player) : "There is no such player in this tick.");
+    byId("player-view").hidden = !player;
+    this.showPlayerScenes();
+    this.showChanges();
+    this.showView();
+  }
+
+  showPlayerScenes() {
+    const { player } = this.world;
+    const isElsewhere = player?.viewpoints.length > 0 && player.viewpoints_here.length === 0;
+    fill("player-scenes", [player?.scenes, player?.scene_count, isElsewhere], () => {
+      if (!player?.scene_count) return [];
+      const scenes = `${player.scene_count === 1 ? "scene" : "scenes"} ${player.scenes.join(", ")}`;
+      const parts = [muted(`In ${scenes}`), ...andMore(player.scene_count, player.scenes.length)];
+      if (isElsewhere) parts.push(element("span", { className: "warning" }, "Not in the scene shown"), this.showButton("player"));
+      return parts;
+    });
+  }
+
+  showChanges() {
+    const { changes } = this.world;
+    fill("changes", changes, () => {
+      if (changes.length === 0) return [muted("None since it was selected")];
+      return changes.map(({ id, tick, tick_name: tickName, entered }) => {
+        const properties = { className: entered ? "good" : "bad", title: `tick ${tickName ?? tick}` };
+        return this.chip("entity", id, properties, entered ? "+" : "−");
+      });
+    });
+  }
+
+  showView() {
+    const { player, entity_id: selected } = this.world;
+    const view = player?.view ?? [];
+    fill("view", [view, selected], () => view.map((ranked, index) => this.viewRow(ranked, index + 1, ranked.id === selected)));
+    const isCut = player?.visible > view.length;
+    setText("view-note", isCut ? `Listing the first ${view.length} of ${whole(player.visible)}.` : "");
+  }
+
+  viewRow({ id, kind, parent, here, distance, priority }, rank, isSelected) {
+    const name = nameOf(this.world, id);
+    const notes = kind ? [kind] : [];
+    if (parent !== null) notes.push(`on ${nameOf(this.world, parent)}`);
+    if (!here) notes.push("in another scene");
+    const button = element("button", { value: name, className: "plain", ariaPressed: String(isSelected) }, name);
+    const cells = [[String(rank)], [swatch(colourOf(this.world, kind)), button, " ", muted(notes.join(", "))], [amount(distance)], [amount(priority)]];
+    const row = element("tr", { className: isSelected ? "selected" : "" }, ...cells.map((cell) => element("td", {}, ...cell)));
+    return onChoice(row, () => this.select("entity", name));
+  }
+
+  showEntity(typed, hasPlayer) {
+    const { entity, entity_id: id } = this.world;
+    setText("entity-title", `Entity ${titleOf(this.world, id, typed)}`);
+    setText("entity-facts", entity ? entityFacts(entity) : "There is no such entity in this tick.");
+    byId("entity-details").hidden = !entity;
+    if (!entity) return;
+
+    const advice = hasPlayer ? "There is no such player to ask about." : "Pick a player to learn whether it sees this, and why.";
+    const [isVisible, line] = entity.explanation ?? [null, advice];
+    setText("explanation", line);
+    byId("explanation").className = { true: "good", false: "bad", null: "muted" }[isVisible];
+
+    const isElsewhere = !entity.here && !entity.orphan;
+    fill("entity-scene", isElsewhere, () => {
+      return isElsewhere ? [element("span", { className: "warning" }, "Not in the scene shown"), this.showButton("entity")] : [];
+    });
+    this.showFamily(entity);
+    const { observers, observer_count: total, passive_observers: passive } = entity;
+    fill("observers", [total, observers, passive], () => [
+      muted(`Seen by ${count(total, "player")}`),
+      ...this.playerChips(observers, passive),
+      ...andMore(total, observers.length),
+    ]);
+  }
+
+  showFamily({ parent, children, child_count: total }) {
+    fill("family", [parent, children, total], () => {
+      const parts = [];
+      if (parent !== null) parts.push(muted("Child of"), this.chip("entity", parent));
+      if (total > 0) parts.push(muted("Carries"), ...children.map((child) => this.chip("entity", child)));
+      return [...parts, ...andMore(total, children.length)];
+    });
+  }
 }
