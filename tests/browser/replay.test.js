@@ -1,80 +1,111 @@
-// Drives the inspector's page in headless Chromium. PURVIEW names the binary, and CHROMIUM the
-// browser if it is not `chromium` on PATH.
+// A trace in the inspector: its own ids and ticks, and playback.
 import assert from "node:assert/strict";
-import { execSync, spawn } from "node:child_process";
-import { once } from "node:events";
-import { createInterface } from "node:readline";
-import { after, test } from "node:test";
-import { chromium } from "playwright-core";
+import { test } from "node:test";
+import { find, goTo, linkOf, openCommand, pixelOf, settle, shows } from "./support.js";
 
-const executablePath = process.env.CHROMIUM ?? execSync("command -v chromium").toString().trim();
-const browser = await chromium.launch({ executablePath });
-after(() => browser.close());
-
-async function open(context, command, input = "") {
-  const server = spawn(process.env.PURVIEW, command.split(" "), { stdio: ["pipe", "ignore", "pipe"] });
-  server.stdin.end(input);
-  const [announcement] = await once(createInterface(server.stderr), "line");
-  const page = await browser.newPage({ viewport: { width: 1280, height: 720 } });
-  const [url, problems] = [new URL(announcement.split(" ")[1]), []];
-  page.on("pageerror", (error) => problems.push(error.message));
-  page.on("request", (request) => request.url().startsWith(url.origin) || problems.push(request.url()));
-  context.after(async () => {
-    await page.close();
-    server.kill("SIGINT");
-    assert.deepEqual([await once(server, "exit"), problems], [[0, null], []]);
-  });
-  await page.goto(url.href);
-  return page;
-}
-
-const shows = (page, selector, text) => page.locator(selector).filter({ hasText: text }).first().waitFor();
+const replay = (context, flags, rows) => openCommand(context, `replay - --inspect ${flags}`.trim(), rows.join("\n"));
+const viewOf = (page) => page.locator("#view button").allTextContents();
+const clickAt = async (page, place) => page.click("#map", { position: await pixelOf(page, place) });
 
 test("select a player, click a hidden entity, read the reason", async (context) => {
-  const trace = "tick,id,x,y,kind\n1,1,0,0,player\n1,2,20,0,<img src=x onerror=alert(1)>\n1,3,60,0,rock\n1,4,-60,0,rock\n";
-  const page = await open(context, "replay - --inspect --view-distance 50 --player-kind player --token sixteen-or-more-letters", trace);
+  const rows = ["tick,id,x,y,kind", "1,1,0,0,player", "1,2,20,0,<img src=x onerror=alert(1)>", "1,3,60,0,rock", "1,4,-60,0,rock"];
+  const { page } = await replay(context, "--view-distance 50 --player-kind player --token sixteen-or-more-letters", rows);
   await shows(page, "#legend", "rock 2");
-  const { x, y, width, height } = await page.locator("#map").boundingBox();
-  await page.mouse.click(x + width / 2, y + height / 2);
+  await clickAt(page, [0, 0]);
   await shows(page, "#player-facts", "2 visible");
   await shows(page, "#view tr", "<img src=x onerror=alert(1)>");
   assert.equal(await page.locator("img").count(), 0);
 
-  // The camera now shows three ranges from top to bottom.
-  await page.mouse.click(x + width / 2 + (60 * height) / 150, y + height / 2);
+  await settle(page);
+  await clickAt(page, [60, 0]);
   const reason = "entity 3 is hidden from player 1: out of range (distance 60, range 50)";
   await shows(page, "#explanation", reason);
   assert.match(page.url(), /player=1&entity=3/);
   await page.reload();
   await shows(page, "#explanation", reason);
 
-  await page.selectOption("#search-kind", "entity");
-  await page.fill("#search-id", "2");
-  await page.keyboard.press("Enter");
+  await find(page, "entity", "2");
   await shows(page, "#explanation", "entity 2 is visible to player 1: in range");
   await shows(page, "#observers", "Seen by 1 player");
 });
 
-test("a replay pauses, steps and speeds up", async (context) => {
-  const rows = Array.from({ length: 900 }, (_, tick) => `${tick},1,${tick},0\n`);
-  const page = await open(context, "replay - --inspect", `tick,id,x,y\n${rows.join("")}`);
-  await page.click("#pause");
-  await shows(page, "#pause", "Play");
-  // An answer that was on its way as the pause landed may be one tick old.
-  const { tick } = await (await page.request.get(new URL("api/world", page.url()).href)).json();
+test("the file's own ids and ticks are everywhere", async (context) => {
+  const ids = ["1", "2", "3", "9007199254740993", "boss"];
+  const rows = ids.flatMap((id, x) => [`250,${id},${10 * x},0`, `275.5,${id},${id === "boss" ? 500 : 10 * x},0`]);
+  const { page } = await replay(context, "", ["time,id,x,y", ...rows]);
+  await shows(page, "#totals", "tick 250 ·");
+  assert.deepEqual(await page.locator("#players button").allTextContents(), ids);
+
+  await find(page, "player", "2");
+  await shows(page, "#player-title", "Player 2");
+  assert.deepEqual(await viewOf(page), ["2", "1", "3", "9007199254740993", "boss"]);
+  await find(page, "entity", "boss");
+  await shows(page, "#explanation", "entity boss is visible to player 2: in range (distance 30,");
+  assert.deepEqual(await page.locator("#observers button").allTextContents(), ids);
+  assert.deepEqual([linkOf(page).player, linkOf(page).entity, linkOf(page).tick], ["2", "boss", "250"]);
+
   await page.click("#step");
-  await shows(page, "#totals", `tick ${tick + 1} ·`);
-  await page.selectOption("#speed", "16");
-  await page.click("#pause");
-  await shows(page, "#totals", "tick 900 ·");
+  await shows(page, "#totals", "tick 275.5 ·");
+  assert.equal(await page.locator("#changes button", { hasText: "−boss" }).getAttribute("title"), "tick 275.5");
+
+  // The library knows the file's 1 as 0, and the page must not.
+  await find(page, "entity", "0");
+  await shows(page, "#notice", "No entity has the id “0”.");
+  await find(page, "entity", "9007199254740993");
+  await shows(page, "#entity-facts", "at 30, 0, 0");
 });
 
-test("a large demo shows density, then entities, scenes and charts", async (context) => {
-  const page = await open(context, "demo --bots 20 --entities 100000");
-  await shows(page, "#legend", "Zoom in");
-  await page.fill("#search-id", "10");
-  await page.keyboard.press("Enter");
-  await shows(page, "#legend", "red pilot");
-  assert.equal(await page.inputValue("#scene"), "2");
-  await shows(page, "figcaption", /[1-9]\d* considered/);
+test("a replay starts paused, and has a timeline, steps and an end", async (context) => {
+  const { page } = await replay(context, "", ["tick,id,x,y", ...[10, 20, 30, 40, 50].map((tick) => `${tick},1,${tick},0`)]);
+  await settle(page);
+  assert.deepEqual(await page.locator("#pause, #position").allTextContents(), ["Play", "1 of 5"]);
+
+  for (const [button, tick] of [["#step", 20], ["#step", 30], ["#step-back", 20]]) {
+    await page.click(button);
+    await shows(page, "#totals", `tick ${tick} ·`);
+  }
+  await page.fill("#timeline", "3");
+  await shows(page, "#totals", "tick 40 ·");
+  await find(page, "tick", "10.0");
+  await shows(page, "#position", "1 of 5");
+  await find(page, "tick", "15");
+  await shows(page, "#notice", "The recording has no such tick.");
+  await goTo(page, "#tick=30");
+  await shows(page, "#totals", "tick 30 ·");
+
+  await page.selectOption("#speed", "4");
+  await page.click("#pause");
+  await shows(page, "#position", "5 of 5 · the end");
+  await shows(page, "#pause", "Play again");
+  await page.selectOption("#speed", "0.25");
+  await page.click("#pause");
+  await shows(page, "#pause", "Pause");
+  await shows(page, "#pause", "Play again");
+});
+
+test("a seek gives the view that playing gives, hysteresis and all", async (context) => {
+  // The cart comes into range only in the second tick, and hysteresis keeps it from then on.
+  const rows = Array.from({ length: 90 }, (_, tick) => [`${tick},ann,0,0`, `${tick},cart,${tick === 1 ? 9 : 11},0`]);
+  const { page } = await replay(context, "--view-distance 10 --hysteresis 2", ["tick,id,x,y", ...rows.flat()]);
+  await find(page, "player", "ann");
+  for (const [tick, view] of [[89, ["ann", "cart"]], [0, ["ann"]], [70, ["ann", "cart"]], [60, ["ann", "cart"]]]) {
+    await page.fill("#timeline", String(tick));
+    await shows(page, "#totals", `tick ${tick} ·`);
+    assert.deepEqual(await viewOf(page), view);
+  }
+});
+
+test("numbers keep their digits at any scale, and the charts count what the cap cut", async (context) => {
+  const places = [0, 0.00012, 0.00034, 0.00056];
+  const rows = [1, 2].flatMap((tick) => places.map((x, id) => `${tick},${id},${x},${tick * 1e-5}`));
+  const { page } = await replay(context, "--view-distance 0.001 --cap 3", ["tick,id,x,y", ...rows]);
+  await settle(page);
+  assert.ok(linkOf(page).span < 0.001);
+  await goTo(page, "#player=0&entity=2");
+  await shows(page, "#entity-facts", "at 0.00034, 0.00001, 0");
+  await shows(page, "#player-facts", "range 0.001");
+  assert.deepEqual(await page.locator("#view td:nth-child(3)").allTextContents(), ["0", "1.2e-4", "3.4e-4"]);
+
+  await page.click("#step");
+  await shows(page, "figcaption", /^4 cut by caps4 views full$/);
 });
