@@ -76,7 +76,7 @@ impl Trace {
         let preamble = preamble::read(&head, format.columns.as_ref())?;
         let columns = &preamble.table.columns;
         let lines = head.into_iter().skip(preamble.len).map(Ok).chain(lines);
-        let body = body::read(lines, &preamble.table, format)?;
+        let body = body::read(lines, &preamble, format)?;
 
         let mut warnings =
             Vec::from_iter(preamble.skipped.warning("skipped, as a title or units above the rows"));

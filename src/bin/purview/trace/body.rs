@@ -7,7 +7,7 @@ use super::format::Format;
 use super::heading::{HINT, Role};
 use super::lines::Line;
 use super::number::{Numbers, is_missing, looks_numeric};
-use super::preamble::Table;
+use super::preamble::{Preamble, Table};
 use super::records::{Record, Records};
 use super::time::{self, Notation, Reading};
 use super::warning::LineCount;
@@ -15,6 +15,8 @@ use crate::memory;
 
 pub const SKIP_ADVICE: &str = "--skip-incomplete-rows leaves out such rows";
 
+/// The cells in which every row has a number.
+const NUMBERS: [Role; 3] = [Role::Tick, Role::X, Role::Y];
 /// The library's limit on a coordinate.
 const LARGEST_COORDINATE: f64 = 1e9;
 /// Growing what is held and then sorting it out takes up to so many times as much again.
@@ -50,11 +52,11 @@ impl Body {
 
 pub fn read(
     lines: impl Iterator<Item = io::Result<Line>>,
-    table: &Table,
+    preamble: &Preamble,
     format: &Format,
 ) -> Result<Body, String> {
-    let mut reader = BodyReader::new(table, format);
-    let mut records = Records::new(lines, table.delimiter);
+    let mut reader = BodyReader::new(preamble, format);
+    let mut records = Records::new(lines, preamble.table.delimiter);
     while let Some(record) = records.next()? {
         reader.add(record)?;
     }
@@ -82,7 +84,8 @@ struct BodyReader<'a> {
 }
 
 impl<'a> BodyReader<'a> {
-    fn new(table: &'a Table, format: &'a Format) -> Self {
+    fn new(preamble: &'a Preamble, format: &'a Format) -> Self {
+        let table = &preamble.table;
         let columns = &table.columns;
         let cells = |role| columns.candidates(role).iter().map(|one| Cells::new(one.column));
         // A heading that names the kind outright is used, whatever its column holds.
@@ -101,7 +104,7 @@ impl<'a> BodyReader<'a> {
             checked_size: 0,
             incomplete: LineCount::default(),
             without_height: LineCount::default(),
-            commented: LineCount::default(),
+            commented: preamble.commented,
         }
     }
 
@@ -109,7 +112,7 @@ impl<'a> BodyReader<'a> {
         let Table { columns, delimiter, header_rows } = self.table;
         let cell = |role| record.text(columns.required(role));
         if record.is_comment {
-            if looks_numeric(&cell(Role::X)) && looks_numeric(&cell(Role::Y)) {
+            if NUMBERS.into_iter().any(|role| looks_numeric(&cell(role))) {
                 self.commented.add(record.line);
             }
             return Ok(());
@@ -119,7 +122,7 @@ impl<'a> BodyReader<'a> {
         }
         self.check_limits().map_err(|cause| format!("line {}: {cause}", record.line))?;
         if self.format.skip_incomplete_rows
-            && [Role::Tick, Role::X, Role::Y].into_iter().any(|role| is_missing(&cell(role)))
+            && NUMBERS.into_iter().any(|role| is_missing(&cell(role)))
         {
             self.incomplete.add(record.line);
             return Ok(());

@@ -3,7 +3,6 @@
 use super::columns::{Columns, Given};
 use super::heading::{HINT, Role};
 use super::lines::{Line, starts_comment};
-use super::number::looks_numeric;
 use super::records::{Delimiter, Record, Records};
 use super::warning::LineCount;
 
@@ -24,6 +23,8 @@ pub struct Preamble {
     pub len: usize,
     /// Those that are not the header, a comment or blank.
     pub skipped: LineCount,
+    /// The comments below the header that look like rows.
+    pub commented: LineCount,
 }
 
 /// One line as each delimiter splits it, with those that its quoted cells run on to.
@@ -72,17 +73,13 @@ impl Splits {
         // Reversed, so that the earliest delimiter wins a tie.
         let rows = self.records.iter().rev().filter_map(|(delimiter, record)| {
             let filled = record.texts().filter(|text| !text.is_empty()).count();
-            let numbers = count_numbers(record);
+            let numbers = record.count_numbers();
             let fits = width == Some(filled);
             let is_row = filled >= 3 && (numbers >= 3 || numbers >= 2 && fits);
             is_row.then_some(((fits, numbers), *delimiter))
         });
         rows.max_by_key(|row| row.0).map(|row| row.1)
     }
-}
-
-fn count_numbers(record: &Record) -> usize {
-    record.texts().filter(|text| looks_numeric(text)).count()
 }
 
 struct Header {
@@ -130,7 +127,7 @@ impl Header {
                 // Spaces can also split a heading such as `Entity ID`, so they are the last resort.
                 (header.delimiter != Delimiter::Spaces && header.columns.is_ok(), header.known)
             })?;
-        (best.known >= 2 && count_numbers(&best.record) < 2).then_some(best)
+        (best.known >= 2 && best.record.count_numbers() < 2).then_some(best)
     }
 
     /// A comment or a title may mention x and y, so it does not displace a whole header. Nor does
@@ -165,6 +162,7 @@ struct Search<'a> {
     /// Why the line that first looked like a row could not be one.
     unreadable: Option<String>,
     skipped: LineCount,
+    commented: LineCount,
 }
 
 /// `head` is the start of the file.
@@ -178,7 +176,12 @@ pub fn read(head: &[Line], given: Option<&Given>) -> Result<Preamble, String> {
             search.add_header(header);
         } else if let Some((columns, delimiter)) = search.as_first_row(splits)? {
             let table = Table { columns, delimiter, header_rows: search.header_rows };
-            return Ok(Preamble { table, len, skipped: search.skipped });
+            return Ok(Preamble {
+                table,
+                len,
+                skipped: search.skipped,
+                commented: search.commented,
+            });
         } else {
             len += 1;
         }
@@ -208,6 +211,7 @@ impl<'a> Search<'a> {
             words: None,
             unreadable: None,
             skipped: LineCount::default(),
+            commented: LineCount::default(),
         }
     }
 
@@ -249,20 +253,25 @@ impl<'a> Search<'a> {
     fn pass_over(&mut self, splits: Splits) {
         if !splits.is_comment {
             self.skipped.add(splits.line);
+        } else if self.width().is_some() && splits.row_delimiter(self.width()).is_some() {
+            self.commented.add(splits.line);
         }
-        if splits.records.iter().all(|(_, record)| count_numbers(record) == 0) {
+        if splits.records.iter().all(|(_, record)| record.count_numbers() == 0) {
             self.words = Some(splits);
         }
     }
 
     fn delimiter_of_row(&self, splits: &Splits) -> Option<Delimiter> {
-        let whole = self.header.as_ref().filter(|header| header.columns.is_ok());
         // Under a whole header every line is a row, so that a broken first row is not skipped.
-        if let Some(header) = whole.filter(|header| !header.is_comment) {
-            return Some(header.delimiter);
+        match &self.header {
+            Some(header) if header.columns.is_ok() && !header.is_comment => Some(header.delimiter),
+            _ => splits.row_delimiter(self.width()),
         }
-        let columns = self.listed.or_else(|| whole?.columns.as_ref().ok());
-        splits.row_delimiter(columns.map(Columns::width))
+    }
+
+    /// How many columns there are, if that is known yet.
+    fn width(&self) -> Option<usize> {
+        self.listed.or_else(|| self.header.as_ref()?.columns.as_ref().ok()).map(Columns::width)
     }
 
     /// `None` if nothing names the columns. `row_width` is the width of a row, if one was found.
@@ -286,7 +295,7 @@ fn is_units_row(row: &Record, columns: &Columns) -> bool {
     let cell = |role| row.text(columns.required(role));
     let is_rule = row.texts().all(|text| text.chars().all(|letter| "-=+:".contains(letter)));
     let has_time = cell(Role::Tick).starts_with(|letter: char| letter.is_ascii_digit());
-    is_rule || count_numbers(row) == 0 && !has_time && cell(Role::X) == cell(Role::Y)
+    is_rule || row.count_numbers() == 0 && !has_time && cell(Role::X) == cell(Role::Y)
 }
 
 fn no_header(line: usize) -> String {

@@ -61,14 +61,18 @@ impl Record {
         self.texts().all(|text| text.is_empty())
     }
 
+    pub fn count_numbers(&self) -> usize {
+        self.texts().filter(|text| looks_numeric(text)).count()
+    }
+
     pub fn has_same_cells(&self, other: &Self) -> bool {
         let width = self.len().max(other.len());
         (0..width).all(|column| self.bytes(column) == other.bytes(column))
     }
 
-    /// A spreadsheet may quote a comment. With a number beside it, `"#7"` is a row's first cell.
+    /// A spreadsheet may quote a comment. With two numbers beside it, `"#7"` is a row's first cell.
     fn is_quoted_comment(&self) -> bool {
-        starts_comment(self.bytes(0)) && !self.texts().any(|text| looks_numeric(&text))
+        starts_comment(self.bytes(0)) && self.count_numbers() < 2
     }
 }
 

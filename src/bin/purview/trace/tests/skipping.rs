@@ -8,6 +8,8 @@ fn a_quoted_hash_begins_a_row_and_a_bare_one_gets_a_warning() {
         trace("id,t,x,y\n\"#7\",1,0,0\n#8,1,0,0\n# a note\nash,1,1,0\n#9,1,0,0", "").unwrap();
     assert_eq!(ids(&trace), "#7 ash");
     assert_warns(&trace, &["line 3 and 1 more: skipped as a comment"]);
+    let first = super::trace("id,t,x,y\n#7,1,0,0\n8,1,0,0\n\"# fps\",25", "").unwrap();
+    assert_warns(&first, &["line 2 and 1 more: skipped as a comment"]);
     assert_refused("id,t,x,y\n\"#7\",1,abc,0", "", "line 2, column 3 (x)");
 }
 
