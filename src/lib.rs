@@ -82,6 +82,10 @@ struct Gameplay;
 #[doc = include_str!("../docs/replication.md")]
 struct Replication;
 
+#[cfg(all(doctest, feature = "inspector"))]
+#[doc = include_str!("../docs/inspector.md")]
+struct InspectorPage;
+
 /// The version that [`Viewer::deltas`] comes from, for its `select!` and its errors.
 pub use crossbeam_channel;
 /// The version whose `Meter` [`Builder::meter`] takes.
