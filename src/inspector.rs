@@ -24,7 +24,8 @@ use crate::error::Result;
 use crate::resolver::{Resolver, ResolverHandle};
 use crate::sync::{Arc, bounded};
 
-/// Where an [`Inspector`] listens, and what it calls things. The default is a free port on 127.0.0.1.
+/// Where an [`Inspector`] listens, and what it calls things. The default is a free port on
+/// 127.0.0.1.
 #[derive(Clone)]
 #[must_use]
 pub struct InspectorOptions {
@@ -155,8 +156,8 @@ impl Inspector {
     /// As [`is_tick_due`](Self::is_tick_due), for a recording. A position is an index into the
     /// [timeline](InspectorOptions::with_timeline), and `shown` is that of the latest tick.
     ///
-    /// It answers the page, waits up to 20 ms, and returns the position that the page wants. If that
-    /// is another, go towards it by one tick, which may jump, and then call this again.
+    /// It answers the page, waits up to 20 ms, and returns the position that the page wants. If
+    /// that is another, go towards it by one tick, which may jump, and then call this again.
     ///
     /// ```
     /// use std::time::Duration;

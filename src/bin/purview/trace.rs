@@ -1,8 +1,8 @@
 //! Reads recorded movement from a table, as people and their tools save one.
 //!
-//! The input is read once, as a stream. `lines` and `records` split it, `preamble` finds the header,
-//! `body` reads the cells, `identity` chooses among the columns that could be the id, and `joining`
-//! makes rows of the chosen ones.
+//! The input is read once, as a stream. `lines` and `records` split it, `preamble` finds the
+//! header, `body` reads the cells, `identity` chooses among the columns that could be the id, and
+//! `joining` makes rows of the chosen ones.
 
 mod body;
 mod cells;

@@ -1,4 +1,5 @@
-//! Estimates the memory that playing a trace will take, which for a crowd is far more than its rows.
+//! Estimates the memory that playing a trace will take, which for a crowd is far more than its
+//! rows.
 
 use std::collections::HashMap;
 

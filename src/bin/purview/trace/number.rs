@@ -99,8 +99,8 @@ impl Numbers {
         Ok(number)
     }
 
-    /// Semicolons go with decimal commas, and other delimiters with points. The other mark needs one
-    /// number that proves it.
+    /// Semicolons go with decimal commas, and other delimiters with points. The other mark needs
+    /// one number that proves it.
     pub fn check_unambiguous(&self, delimiter: Delimiter) -> Result<(), String> {
         match &self.first {
             Some(Sighting { mark, place, text, is_ambiguous: true })

@@ -120,7 +120,8 @@ impl Header {
         let readings = splits.records.iter().rev();
         let readings =
             readings.map(|(delimiter, record)| Self::new(splits, *delimiter, record, mapping));
-        // Only a whole header runs over lines, so that a title's stray quote hides nothing below it.
+        // Only a whole header runs over lines, so that a title's stray quote hides nothing below
+        // it.
         let best = readings
             .filter(|header| header.record.line_count == 1 || header.columns.is_ok())
             .max_by_key(|header| {

@@ -120,7 +120,8 @@ struct Begun {
 impl<I: Iterator<Item = io::Result<Line>>> Feed<I> {
     fn begin_record(&mut self) -> io::Result<()> {
         while let Some(Line { number, mut bytes }) = self.lines.next().transpose()? {
-            // The reader would pass over a blank line, and ask for the next as if a quote were open.
+            // The reader would pass over a blank line, and ask for the next as if a quote were
+            // open.
             if bytes.trim_ascii().is_empty() {
                 continue;
             }
