@@ -81,7 +81,7 @@ impl Trace {
         let mut warnings =
             Vec::from_iter(preamble.skipped.warning("skipped, as a title or units above the rows"));
         warnings.extend_from_slice(&body.warnings);
-        let ids = identity::choose_ids(&body, columns, &mut warnings)?;
+        let ids = identity::choose_ids(&body, columns, format, &mut warnings)?;
         let kind_cells = identity::choose_kinds(&body, columns, &ids)?;
         let joining = Joining { body: &body, ids: &ids, kinds: kind_cells, columns, format };
         let (mut rows, kinds) = joining.run(&mut warnings)?;

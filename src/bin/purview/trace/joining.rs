@@ -45,6 +45,13 @@ impl Joining<'_> {
         }
         warnings.extend(incomplete.warning("skipped, for want of a time, id, x or y"));
 
+        if let Some(mark) = self.ids.names.iter().find(|name| name.is_missing_mark()) {
+            let mark = mark.to_json();
+            warnings.push(format!(
+                "the id {mark} is taken for a name; if it means none, {SKIP_ADVICE}"
+            ));
+        }
+
         sort_by_time(&mut rows);
         warnings.extend(self.remove_repeats(&mut rows)?);
         Ok((rows, kinds))
@@ -89,10 +96,16 @@ impl Joining<'_> {
                 continue;
             }
             if (first.kind, first.position) != (second.kind, second.position) {
+                let name = &self.ids.names[first.id as usize];
+                let advice = if name.is_missing_mark() {
+                    SKIP_ADVICE
+                } else {
+                    "a file can hold only one recording"
+                };
                 return Err(format!(
-                    "{}: id {} already has a different row for time {}, on line {}",
+                    "{}: id {} already has a different row for time {}, on line {}; {advice}",
                     self.columns.place(second.line, self.ids.cells.column),
-                    self.ids.names[first.id as usize].to_json(),
+                    name.to_json(),
                     self.body.written(first.time),
                     first.line
                 ));

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use super::number::is_missing;
+
 /// `7`, `07` and `7.0` are one number. Numbers sort before text.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Name {
@@ -12,6 +14,11 @@ pub enum Name {
 impl Name {
     pub fn to_u64(&self) -> Option<u64> {
         if let Self::Number(number) = self { u64::try_from(*number).ok() } else { None }
+    }
+
+    /// Whether it is what some tools write for a row with no id, such as `NA`.
+    pub fn is_missing_mark(&self) -> bool {
+        matches!(self, Self::Text(text) if is_missing(text))
     }
 
     pub fn parse(text: &str) -> Result<Self, String> {

@@ -13,6 +13,14 @@ impl LineCount {
         self.first = Some(self.first.map_or(line, |first| first.min(line)));
     }
 
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    pub fn first(&self) -> Option<usize> {
+        self.first
+    }
+
     /// `None` if there are no such lines.
     pub fn warning(&self, what: &str) -> Option<String> {
         let first = self.first?;

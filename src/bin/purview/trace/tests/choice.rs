@@ -15,20 +15,20 @@ fn with_columns(first: &str, second: &str) -> String {
 
 #[test]
 fn the_id_is_the_column_that_is_unique_in_a_time_and_lasts() {
-    for (other, right) in [
-        ("ID,1,2,3,4", "TRACK_ID,7,8,7,8"),
-        ("id,5,5,5,5", "player_id,7,8,7,8"),
-        ("name,,,,", "player,7,8,7,8"),
-        ("name,ann,,ann,", "player,7,8,7,8"),
-        ("lane_id,1,1,1,1", "vehicle_id,7,8,7.0,08"),
-        ("name,ann,bob,ann,bob", "id,7,8,7,8"),
-        ("session_id,1.2E+17,1.2E+17,1.2E+17,1.2E+17", "id,7,8,7,8"),
+    for (other, right, warnings) in [
+        ("ID,1,2,3,4", "TRACK_ID,7,8,7,8", &["(ID) is not, since none of its ids lasts"][..]),
+        ("id,5,5,5,5", "player_id,7,8,7,8", &["(id) is not, since line 3 puts one of its ids"]),
+        ("name,,,,", "player,7,8,7,8", &[]),
+        ("name,ann,,ann,", "player,7,8,7,8", &[]),
+        ("lane_id,1,1,1,1", "vehicle_id,7,8,7.0,08", &[]),
+        ("name,ann,bob,ann,bob", "id,7,8,7,8", &[]),
+        ("session_id,1.2E+17,1.2E+17,1.2E+17,1.2E+17", "id,7,8,7,8", &[]),
     ] {
         for text in [with_columns(other, right), with_columns(right, other)] {
             let trace = trace(&text, "").unwrap();
             assert_eq!(ids(&trace), "7 8 / 7 8", "{text}");
             assert_eq!(heading(&trace, Role::Id), right.split(',').next());
-            assert_warns(&trace, &[]);
+            assert_warns(&trace, warnings);
         }
     }
 }
@@ -48,10 +48,7 @@ fn two_columns_that_fit_and_disagree_get_a_warning_or_a_question() {
 fn ids_that_never_last_get_a_warning() {
     let numbered = trace(with_columns("id,1,2,3,4", "track_id,7,7,7,7"), "").unwrap();
     assert_eq!(ids(&numbered), "1 2 / 3 4");
-    assert_warns(
-        &numbered,
-        &["line 3, column 2 (track_id): this column is not", "no id lasts two ticks"],
-    );
+    assert_warns(&numbered, &["(track_id) is not, since line 3", "no id lasts two ticks"]);
     assert_warns(&trace("t,id,x,y\n1,1,0,0\n1,2,0,0", "").unwrap(), &[]);
 }
 
@@ -93,4 +90,17 @@ fn a_mapping_can_swap_axes_or_drop_one() {
     assert_eq!(read(text, "--columns y=z,z=y").unwrap(), "7@[1.0, 3.0, 2.0]");
     assert_eq!(read(text, "--columns y=z").unwrap(), "7@[1.0, 3.0, 0.0]");
     assert_eq!(read(text, "--columns z=_").unwrap(), "7@[1.0, 2.0, 0.0]");
+}
+
+#[test]
+fn one_bad_row_or_a_sparse_column_does_not_displace_the_id() {
+    let rows = |id: fn(u32) -> u32, other: fn(u32) -> &'static str| {
+        let rows = (0..40).map(|time| format!("{time},{},{},0,0\n", id(time), other(time)));
+        format!("t,id,owner_id,x,y\n{}", rows.collect::<String>())
+    };
+    let glitch = rows(|_| 7, |_| "ann") + "5,7,bob,1,1";
+    assert_refused(glitch, "", "line 42, column 2 (id): id 7 already has a different row");
+    let shots = trace(rows(|time| time, |time| if time < 3 { "ann" } else { "" }), "").unwrap();
+    assert_eq!(shots.names.len(), 40);
+    assert_warns(&shots, &["(owner_id) is not, since it is mostly empty", "no id lasts"]);
 }

@@ -40,3 +40,15 @@ fn repeats_and_lines_above_the_rows_are_counted() {
         .unwrap();
     assert_warns(&trace, &["line 1: skipped, as a title", "line 5: skipped, as it repeats"]);
 }
+
+#[test]
+fn a_mark_for_no_id_is_a_name_until_the_flag_skips_it() {
+    let once = "ID,TRACK_ID,t,x,y\n1,7,1,0,0\n2,7,2,0,0\n3,None,1,0,0\n";
+    assert_warns(
+        &trace(once, "").unwrap(),
+        &["(ID) is not", "the id \"None\" is taken for a name"],
+    );
+    let twice = format!("{once}4,None,1,5,5");
+    assert_refused(&twice, "", "on line 4; --skip-incomplete-rows");
+    assert_eq!(ids(&trace(&twice, "--skip-incomplete-rows").unwrap()), "7 / 7");
+}
