@@ -1,8 +1,9 @@
 //! Reads a table's rows, keeping every column that may turn out to be the id or the kind.
 
+use std::borrow::Cow;
 use std::io;
 
-use super::cells::Cells;
+use super::cells::{Cells, Value};
 use super::format::Format;
 use super::heading::{HINT, Role};
 use super::lines::Line;
@@ -14,6 +15,9 @@ use super::warning::LineCount;
 use crate::memory;
 
 pub const SKIP_ADVICE: &str = "--skip-incomplete-rows leaves out such rows";
+
+const MIDNIGHT_WARNING: &str = "the times of day seem to pass midnight, and those after it are played first; \
+    use a column with dates, as in --columns tick=HEADING";
 
 /// The cells in which every row has a number.
 const NUMBERS: [Role; 3] = [Role::Tick, Role::X, Role::Y];
@@ -70,6 +74,7 @@ struct BodyReader<'a> {
     /// Their times are set at the end, when it is known how to read dates.
     samples: Vec<Sample>,
     times: Cells,
+    date_column: Option<usize>,
     /// Beside the values of `times`.
     readings: Vec<Reading>,
     ids: Vec<Cells>,
@@ -97,6 +102,7 @@ impl<'a> BodyReader<'a> {
             numbers: Numbers::new(format.decimal),
             samples: Vec::new(),
             times: Cells::new(columns.required(Role::Tick)),
+            date_column: columns.date(),
             readings: Vec::new(),
             ids: cells(Role::Id).collect(),
             kinds: cells(Role::Kind).take(if is_kind_named { 1 } else { usize::MAX }).collect(),
@@ -135,7 +141,7 @@ impl<'a> BodyReader<'a> {
         let z = self.height(record)?;
         self.samples.push(Sample { line: record.line, time: 0.0, position: [x, y, z] });
         for cells in self.ids.iter_mut().chain(&mut self.kinds) {
-            cells.push(record);
+            cells.push(record.bytes(cells.column), record.line);
         }
         Ok(())
     }
@@ -159,17 +165,28 @@ impl<'a> BodyReader<'a> {
 
     fn add_time(&mut self, row: &Record) -> Result<(), String> {
         let column = self.times.column;
-        let Some(new) = self.times.push(row) else { return Ok(()) };
-        let reading = match self
-            .numbers
-            .parse(&new.text, || self.table.columns.place(row.line, column))
-        {
+        let mut cell = Cow::from(row.bytes(column));
+        if let Some(date) = self.date_column.filter(|_| time::is_time_of_day(&cell)) {
+            cell = [row.bytes(date), &cell].join(&b' ').into();
+        }
+        let Some(Value { text, .. }) = self.times.push(&cell, row.line) else { return Ok(()) };
+
+        let place = || self.table.columns.place(row.line, column);
+        let has_only_digits_and_marks = text.chars().all(|letter| "0123456789.,".contains(letter));
+        let reading = match self.numbers.parse(text, place) {
             Ok(number) => Reading::number(number),
-            Err(cause) if is_missing(&new.text) => return Err(format!("{cause}; {SKIP_ADVICE}")),
+            Err(cause) if is_missing(text) => return Err(format!("{cause}; {SKIP_ADVICE}")),
             // A number can also be refused for its decimal mark, and must not then pass for a date.
-            Err(cause) if looks_numeric(&new.text) => return Err(cause),
-            Err(cause) => Reading::of_date_or_time(&new.text)
-                .ok_or_else(|| format!("{cause}, nor a time such as 2020-01-31 23:59:00.5"))?,
+            Err(cause) if looks_numeric(text) => return Err(cause),
+            Err(cause) if has_only_digits_and_marks => {
+                Reading::of_date_or_time(text).ok_or(cause)?
+            }
+            Err(_) => Reading::of_date_or_time(text).ok_or_else(|| {
+                format!(
+                    "{}: {text:?} is not a finite number, nor a time such as 2020-01-31 23:59",
+                    place()
+                )
+            })?,
         };
         self.readings.push(reading);
         Ok(())
@@ -213,11 +230,14 @@ impl<'a> BodyReader<'a> {
         times.sort_by(|a, b| a.0.total_cmp(&b.0));
         times.dedup_by_key(|time| time.0);
 
+        let passes_midnight =
+            notation == Notation::TimeOfDay && time::seems_to_pass_midnight(&times);
         let warnings = [
             self.commented.warning(
                 "skipped as a comment, though it looks like a row; to keep a cell that begins with #, quote it",
             ),
             self.without_height.warning("there is no z, so it is taken as 0"),
+            passes_midnight.then(|| MIDNIGHT_WARNING.to_owned()),
         ];
         Ok(Body {
             samples: self.samples,

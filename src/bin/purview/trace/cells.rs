@@ -4,7 +4,6 @@ use std::collections::HashMap;
 
 use encoding_rs::Encoding;
 
-use super::records::Record;
 use super::text;
 
 /// One distinct cell.
@@ -36,9 +35,8 @@ impl Cells {
         }
     }
 
-    /// Adds this column's cell of a row, and returns its value if that is a new one.
-    pub fn push(&mut self, row: &Record) -> Option<&Value> {
-        let bytes = row.bytes(self.column);
+    /// Adds the cell of the next row, and returns its value if that is a new one.
+    pub fn push(&mut self, bytes: &[u8], line: usize) -> Option<&Value> {
         if let Some(&index) = self.indexes.get(bytes) {
             self.by_row.push(index);
             return None;
@@ -47,7 +45,7 @@ impl Cells {
         let index = self.values.len() as u32;
         let (text, encoding) = text::decode(bytes);
         self.text_size += bytes.len() + text.len();
-        self.values.push(Value { text: text.trim().to_owned(), encoding, line: row.line });
+        self.values.push(Value { text: text.trim().to_owned(), encoding, line });
         self.indexes.insert(bytes.into(), index);
         self.by_row.push(index);
         self.values.last()

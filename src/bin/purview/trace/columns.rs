@@ -155,6 +155,11 @@ impl Columns {
         self.candidates(role).first().map(|candidate| candidate.column)
     }
 
+    /// The column that has the date, for rows whose time is only a time of day.
+    pub fn date(&self) -> Option<usize> {
+        self.names.iter().position(|name| is_alike(name, "date"))
+    }
+
     pub fn required(&self, role: Role) -> usize {
         self.find(role).expect("`new` refuses a header that lacks a required role")
     }

@@ -17,7 +17,7 @@ pub struct Format {
     /// The decimal mark; the other mark then separates thousands [default: from the file]
     #[arg(long, value_name = "MARK")]
     pub(super) decimal: Option<DecimalMark>,
-    /// Which comes first in a date, the day or the month [default: from the file]
+    /// The order of day, month and year in a date [default: from the file]
     #[arg(long, value_name = "ORDER")]
     pub(super) date_order: Option<DateOrder>,
     /// Such as windows-1252 or shift_jis [default: from the file]

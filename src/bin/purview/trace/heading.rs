@@ -24,7 +24,7 @@ impl Role {
         let list = match self {
             Self::Tick => {
                 "tick ticks frame frames frameid frameno framenumber frameindex step timestep time t \
-                 timestamp ts seconds datetime"
+                 timestamp ts seconds datetime date"
             }
             Self::Id => {
                 "id entityid entity objectid agentid agent trackid actorid unitid playerid personid \

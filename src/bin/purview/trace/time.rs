@@ -10,6 +10,8 @@ pub enum DateOrder {
     Dmy,
     /// 01/02/2020 is in January
     Mdy,
+    /// 01/02/03 is in 2001
+    Ymd,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,7 +45,7 @@ impl Notation {
 pub struct Reading {
     notation: Notation,
     /// By `DateOrder`.
-    values: [Option<f64>; 2],
+    values: [Option<f64>; 3],
 }
 
 impl Reading {
@@ -53,7 +55,7 @@ impl Reading {
     }
 
     fn certain(notation: Notation, value: f64) -> Self {
-        Self { notation, values: [Some(value); 2] }
+        Self { notation, values: [Some(value); 3] }
     }
 
     pub fn of_date_or_time(text: &str) -> Option<Self> {
@@ -72,19 +74,24 @@ impl Reading {
         let (date, time) = text.split_once(' ').unwrap_or((text, "0:00"));
         let time = parse_time_of_day(time.trim())?;
         let date = date.trim_end_matches(',').replace(['.', '-'], "/");
-        let is_year_first = date.find('/') == Some(4);
-        let formats = if is_year_first { ["%Y/%m/%d"; 2] } else { ["%d/%m/%Y", "%m/%d/%Y"] };
+        let formats = match date.split('/').position(|part| part.len() == 4) {
+            Some(0) => ["%Y/%m/%d"; 3],
+            // No date fits the third, since its year is last.
+            Some(_) => ["%d/%m/%Y", "%m/%d/%Y", "%y/%m/%d"],
+            None => ["%d/%m/%y", "%m/%d/%y", "%y/%m/%d"],
+        };
         let values = formats.map(|format| {
             let date = Date::strptime(format, &date).ok()?;
             Some(since_1970(date.to_datetime(time)))
         });
-        (values != [None; 2]).then_some(Self { notation: Notation::Date, values })
+        (values != [None; 3]).then_some(Self { notation: Notation::Date, values })
     }
 }
 
 fn parse_time_of_day(text: &str) -> Option<Time> {
     const FORMATS: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S%.f %p", "%I:%M %p"];
-    FORMATS.iter().find_map(|format| Time::strptime(format, text).ok())
+    let text = text.replace(',', ".");
+    FORMATS.iter().find_map(|format| Time::strptime(format, &text).ok())
 }
 
 fn since_1970(moment: DateTime) -> f64 {
@@ -109,16 +116,30 @@ pub fn settle(
         let values = under(order).map_err(|index| (index, "is no date in that --date-order"))?;
         return Ok((notation, values));
     }
-    match (under(DateOrder::Dmy), under(DateOrder::Mdy)) {
-        (Ok(values), Ok(swapped)) => match values.iter().zip(&swapped).position(|(a, b)| a != b) {
-            Some(index) => {
-                Err((index, "may have the day or the month first; pass --date-order dmy or mdy"))
-            }
-            None => Ok((notation, values)),
-        },
-        (Ok(values), Err(_)) | (Err(_), Ok(values)) => Ok((notation, values)),
-        (Err(a), Err(b)) => {
-            Err((a.max(b), "has its day and month in another order than an earlier date"))
+    let outcomes = [DateOrder::Dmy, DateOrder::Mdy, DateOrder::Ymd].map(under);
+    let mut possible = outcomes.iter().flatten();
+    let Some(values) = possible.next() else {
+        let last_fault = outcomes.iter().filter_map(|outcome| outcome.as_ref().err()).max();
+        return Err((
+            *last_fault.unwrap_or(&0),
+            "has its day and month in another order than an earlier date",
+        ));
+    };
+    match possible.find_map(|other| values.iter().zip(other).position(|(a, b)| a != b)) {
+        Some(index) => {
+            Err((index, "could be read in more than one order; pass --date-order dmy, mdy or ymd"))
         }
+        None => Ok((notation, values.clone())),
     }
+}
+
+/// Whether it begins as `9:30` and `09:30` do, and so has no date before it.
+pub fn is_time_of_day(cell: &[u8]) -> bool {
+    cell.iter().take(3).any(|&byte| byte == b':')
+}
+
+/// Whether times of day, in order, have a gap that is better explained by a midnight.
+pub fn seems_to_pass_midnight(times: &[(f64, String)]) -> bool {
+    const HALF_A_DAY: f64 = 12.0 * 3600.0;
+    times.windows(2).any(|pair| pair[1].0 - pair[0].0 > HALF_A_DAY)
 }

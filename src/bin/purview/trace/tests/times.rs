@@ -21,6 +21,9 @@ fn dates_and_times_are_put_in_order_and_keep_their_text() {
         ("9:59:59.9", "10:00:00", ""),
         ("31.01.2020 10:00", "01.02.2020 10:00", ""),
         ("1/31/20 11:00:00 AM", "1/31/20 1:00:00 PM", ""),
+        ("31.01.2020 08:00:01,5", "31.01.2020 08:00:02", ""),
+        ("20-01-31", "20-02-01", "--date-order ymd"),
+        ("12/31/99", "1/1/00", ""),
         ("02/01/2020", "01/02/2020", "--date-order dmy"),
         ("01/02/2020", "02/01/2020", "--date-order mdy"),
     ] {
@@ -32,10 +35,11 @@ fn dates_and_times_are_put_in_order_and_keep_their_text() {
 #[test]
 fn a_doubtful_or_broken_date_gets_its_line() {
     for (times, flags, message) in [
+        (["20-01-31", "20-02-01"], "", "\"20-01-31\" could be read in more than one order"),
         (
             ["01/01/2020", "01/02/2020"],
             "",
-            "line 3, column 1 (time): \"01/02/2020\" may have the day or the month first; pass --date-order",
+            "line 3, column 1 (time): \"01/02/2020\" could be read in more than one order; pass --date-order",
         ),
         (
             ["13/01/2020", "01/14/2020"],
@@ -56,6 +60,18 @@ fn a_doubtful_or_broken_date_gets_its_line() {
     ] {
         assert_refused(with_times(&times), flags, message);
     }
+}
+
+#[test]
+fn a_time_of_day_takes_its_date_or_warns_of_midnight() {
+    let rows =
+        "id,x,y\n2020-01-02,00:00:01,b,0,0\n2020-01-01,23:59:59,a,0,0\n2020-01-02,23:59:59,c,0,0";
+    let dated = trace(format!("date,time,{rows}"), "").unwrap();
+    assert_eq!((ids(&dated).as_str(), tick_names(&dated)[0]), ("a / b / c", "2020-01-01 23:59:59"));
+    assert_warns(
+        &trace(with_times(&["23:59:59", "00:00:01"]), "").unwrap(),
+        &["seem to pass midnight"],
+    );
 }
 
 const OWN_CLOCKS: &str =
