@@ -7,7 +7,7 @@ use super::cells::{Cells, Value};
 use super::format::Format;
 use super::heading::{HINT, Role};
 use super::lines::Line;
-use super::number::{Numbers, is_missing, looks_numeric};
+use super::number::{Numbers, is_missing, looks_like_value, looks_numeric};
 use super::preamble::{Preamble, Table};
 use super::records::{Record, Records};
 use super::time::{self, Notation, Reading};
@@ -118,7 +118,7 @@ impl<'a> BodyReader<'a> {
         let Table { columns, delimiter, header_rows } = self.table;
         let cell = |role| record.text(columns.required(role));
         if record.is_comment {
-            if NUMBERS.into_iter().any(|role| looks_numeric(&cell(role))) {
+            if NUMBERS.into_iter().any(|role| looks_like_value(&cell(role))) {
                 self.commented.add(record.line);
             }
             return Ok(());

@@ -18,6 +18,14 @@ pub fn looks_numeric(text: &str) -> bool {
     to_finite(&text.replace(',', ".")).is_some()
 }
 
+/// Whether it could be a number in any style, a date or a time of day.
+pub fn looks_like_value(text: &str) -> bool {
+    let is_made_of_digits =
+        text.chars().all(|letter| letter.is_ascii_digit() || ".,:/+- TZ".contains(letter));
+    looks_numeric(text)
+        || is_made_of_digits && text.contains(|letter: char| letter.is_ascii_digit())
+}
+
 /// Whether a cell says that it has no number, in the way of some tool.
 pub fn is_missing(text: &str) -> bool {
     const MARKS: [&str; 8] = ["", "NA", "N/A", "#N/A", "NaN", "null", "None", "\\N"];

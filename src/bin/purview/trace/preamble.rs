@@ -75,7 +75,9 @@ impl Splits {
             let filled = record.texts().filter(|text| !text.is_empty()).count();
             let numbers = record.count_numbers();
             let fits = width == Some(filled);
-            let is_row = filled >= 3 && (numbers >= 3 || numbers >= 2 && fits);
+            // Between spaces, a date and two numbers are more likely a title.
+            let has_date = *delimiter != Delimiter::Spaces && record.count_values() > numbers;
+            let is_row = filled >= 3 && (numbers >= 3 || numbers >= 2 && (fits || has_date));
             is_row.then_some(((fits, numbers), *delimiter))
         });
         rows.max_by_key(|row| row.0).map(|row| row.1)
@@ -172,7 +174,7 @@ pub fn read(head: &[Line], given: Option<&Given>) -> Result<Preamble, String> {
     let mut len = 0;
     while len < head.len() {
         let splits = Splits::new(&head[len..]);
-        if let Some(header) = Header::find(&splits, search.mapping) {
+        if let Some(header) = search.as_header(&splits) {
             len += header.record.line_count;
             search.add_header(header);
         } else if let Some((columns, delimiter)) = search.as_first_row(splits)? {
@@ -214,6 +216,14 @@ impl<'a> Search<'a> {
             skipped: LineCount::default(),
             commented: LineCount::default(),
         }
+    }
+
+    fn as_header(&self, splits: &Splits) -> Option<Header> {
+        let header = Header::find(splits, self.mapping)?;
+        // A row can hold words such as `player` and `vehicle` too.
+        let may_be_row =
+            self.width().is_some() && header.columns.is_err() && header.record.count_values() > 0;
+        (!may_be_row).then_some(header)
     }
 
     fn add_header(&mut self, header: Header) {

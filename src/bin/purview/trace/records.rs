@@ -7,7 +7,7 @@ use std::io::{self, Read};
 use csv::{ByteRecord, Reader, ReaderBuilder};
 
 use super::lines::{LONGEST_LINE, Line, starts_comment};
-use super::number::looks_numeric;
+use super::number::{looks_like_value, looks_numeric};
 use super::text;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -65,14 +65,19 @@ impl Record {
         self.texts().filter(|text| looks_numeric(text)).count()
     }
 
+    /// Dates and times count too.
+    pub fn count_values(&self) -> usize {
+        self.texts().filter(|text| looks_like_value(text)).count()
+    }
+
     pub fn has_same_cells(&self, other: &Self) -> bool {
         let width = self.len().max(other.len());
         (0..width).all(|column| self.bytes(column) == other.bytes(column))
     }
 
-    /// A spreadsheet may quote a comment. With two numbers beside it, `"#7"` is a row's first cell.
+    /// A spreadsheet may quote a comment. With two values beside it, `"#7"` is a row's first cell.
     fn is_quoted_comment(&self) -> bool {
-        starts_comment(self.bytes(0)) && self.count_numbers() < 2
+        starts_comment(self.bytes(0)) && self.count_values() < 2
     }
 }
 

@@ -52,3 +52,16 @@ fn a_mark_for_no_id_is_a_name_until_the_flag_skips_it() {
     assert_refused(&twice, "", "on line 4; --skip-incomplete-rows");
     assert_eq!(ids(&trace(&twice, "--skip-incomplete-rows").unwrap()), "7 / 7");
 }
+
+#[test]
+fn a_row_with_few_plain_numbers_is_still_a_row() {
+    let grouped = "id,t,x,y\n\"#7\",10:00:00,\"1,234.5\",\"2,000.5\"";
+    assert_eq!(read(grouped, "--decimal point").unwrap(), "#7@[1234.5, 2000.5, 0.0]");
+    let bare = trace("id,t,x,y\n7,10:00:00,0,0\n\"#7\",10:00:00,,", "").unwrap();
+    assert_warns(&bare, &["line 3: skipped as a comment"]);
+    assert_refused("id,t,x,y,kind\nplayer,10:00:00,,,vehicle", "", "line 2, column 3 (x)");
+
+    let headless = "cab,2008-02-02 15:36:08,116.5,39.9,\ncab,2008-02-02 15:37:08,116.5,39.9,on";
+    assert_eq!(ids(&trace(headless, "--columns id,tick,x,y,_").unwrap()), "cab / cab");
+    assert_refused(headless, "--columns id,tick,x,y", "add _");
+}
