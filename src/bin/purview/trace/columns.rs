@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use super::heading::{Heading, Role};
+use super::heading::{Heading, Role, UNITS};
 use super::records::{Delimiter, Record};
 
 /// Stands for no column in `--columns`.
@@ -107,7 +107,7 @@ impl Columns {
         }
         let columns = Self { names, candidates, is_listed: false };
         columns.check_ties()?;
-        columns.check_units()?;
+        columns.check_units(!mapping.is_empty())?;
         Ok(columns)
     }
 
@@ -123,10 +123,12 @@ impl Columns {
         Ok(())
     }
 
-    fn check_units(&self) -> Result<(), String> {
+    /// Mapped headings may be any text, such as `pos[0]`, so only well-known units count in them.
+    fn check_units(&self, is_mapped: bool) -> Result<(), String> {
         let axes = [Role::X, Role::Y, Role::Z].into_iter().filter_map(|role| self.find(role));
-        let mut units =
+        let units =
             axes.filter_map(|column| Some((column, Heading::parse(&self.names[column]).unit?)));
+        let mut units = units.filter(|(_, unit)| !is_mapped || UNITS.contains(&unit.as_str()));
         let Some((first, first_unit)) = units.next() else { return Ok(()) };
         match units.find(|(_, unit)| *unit != first_unit) {
             Some((other, _)) => Err(format!(

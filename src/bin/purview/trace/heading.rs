@@ -50,7 +50,7 @@ pub const HINT: usize = usize::MAX;
 
 const THINGS: [&str; 7] =
     ["player", "vehicle", "vehicleid", "track", "object", "actor", "particle"];
-const UNITS: [&str; 14] =
+pub const UNITS: [&str; 14] =
     ["mm", "cm", "m", "km", "ft", "px", "s", "sec", "secs", "ms", "us", "ns", "meters", "metres"];
 
 pub struct Heading {

@@ -86,6 +86,9 @@ fn unknown_headings_are_listed_and_can_be_mapped() {
 
 #[test]
 fn a_mapping_can_swap_axes_or_drop_one() {
+    let indexed = "t,id,pos[0],pos[1]\n1,7,1,2";
+    assert_eq!(read(indexed, "--columns x=pos[1],y=pos[0]").unwrap(), "7@[2.0, 1.0, 0.0]");
+    assert_refused("t,id,e/m,n/km\n1,7,1,2", "--columns x=e,y=n", "different units");
     let text = "t,id,x,y,z\n1,7,1,2,3";
     assert_eq!(read(text, "--columns y=z,z=y").unwrap(), "7@[1.0, 3.0, 2.0]");
     assert_eq!(read(text, "--columns y=z").unwrap(), "7@[1.0, 3.0, 0.0]");
