@@ -162,7 +162,17 @@ fn headers_and_gzip_are_honoured_and_other_compression_is_warned_of() {
     let export = run(&variables, ACCEPTED).exports.remove(0);
     assert!(export.has_header("content-encoding: gzip") && export.has_header("x-key: a b"));
 
-    let plain = run(&[ENDPOINT, "OTEL_EXPORTER_OTLP_COMPRESSION=zstd"], ACCEPTED);
+    let plain = run(
+        &[
+            ENDPOINT,
+            "OTEL_EXPORTER_OTLP_COMPRESSION=zstd",
+            "OTEL_EXPORTER_OTLP_HEADERS=Key: secret",
+        ],
+        ACCEPTED,
+    );
+    assert!(
+        plain.warnings.contains("OTLP headers is ignored") && !plain.warnings.contains("secret")
+    );
     assert!(plain.warnings.contains("compression \"zstd\" is ignored") && plain.exports.len() == 1);
 }
 

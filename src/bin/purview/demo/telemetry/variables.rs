@@ -109,12 +109,12 @@ pub fn timeout() -> Option<Duration> {
 
 /// Left to itself, the exporter lets empty headers for metrics hide those for all signals.
 pub fn headers() -> impl Iterator<Item = (String, String)> {
-    pairs(&setting("HEADERS").unwrap_or_default()).into_iter()
+    pairs(setting("HEADERS"), "the OTLP headers").into_iter()
 }
 
 /// The service's name is `OTEL_SERVICE_NAME`, or else that in the attributes, or else the demo's.
 pub fn resource() -> Resource {
-    let attributes = pairs(&variable("OTEL_RESOURCE_ATTRIBUTES").unwrap_or_default());
+    let attributes = pairs(variable("OTEL_RESOURCE_ATTRIBUTES"), "the resource attributes");
     let mut resource = Resource::builder()
         .with_service_name("purview-demo")
         .with_attributes(attributes.into_iter().map(|(key, value)| KeyValue::new(key, value)));
@@ -125,7 +125,12 @@ pub fn resource() -> Resource {
 }
 
 /// Reads `a=1,b=2`, whose values are percent-encoded. An empty value counts as unset here too.
-fn pairs(list: &str) -> Vec<(String, String)> {
+fn pairs(list: Option<String>, what: &str) -> Vec<(String, String)> {
+    let list = list.unwrap_or_default();
+    // The item is not shown, since it may hold a secret.
+    if list.split(',').any(|item| !item.trim().is_empty() && !item.contains('=')) {
+        warn(format_args!("an item of {what} is ignored, since it is not of the form key=value"));
+    }
     let pairs = list.split(',').filter_map(|pair| pair.split_once('='));
     let decode = |value: &str| percent_decode_str(value.trim()).decode_utf8_lossy().into_owned();
     let decoded = pairs.map(|(key, value)| (key.trim().to_owned(), decode(value)));
