@@ -28,12 +28,14 @@ impl Names {
         self.given(id).map_or_else(|| id.to_string(), str::to_owned)
     }
 
-    /// The id that the page calls `name`. Zeros before a number do not matter.
+    /// The id that the page calls `name`. `07` and `7.0` are both the number 7.
     pub fn find(&self, name: &str) -> Option<u64> {
         if let Some(&id) = self.ids.get(name) {
             return Some(id);
         }
-        let number: i128 = name.parse().ok()?;
+        let (whole, fraction) = name.split_once('.').unwrap_or((name, ""));
+        let number: i128 =
+            whole.parse().ok().filter(|_| fraction.bytes().all(|digit| digit == b'0'))?;
         if let Some(&id) = self.ids.get(&number.to_string()) {
             return Some(id);
         }

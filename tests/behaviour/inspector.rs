@@ -270,7 +270,7 @@ fn a_named_id_is_found_only_by_its_name_and_others_by_their_numbers() {
     let inspector =
         running.inspect(InspectorOptions::default().with_names([(7, "boss".into())])).unwrap();
 
-    let found = ["boss", "7", "008", "-1"]
+    let found = ["boss", "7", "008.0", "8.5"]
         .map(|name| world(&inspector, &format!("entity_name={name}"))["entity_id"].take());
     assert_eq!(found, [json!("7"), Value::Null, json!("8"), Value::Null]);
     let child = world(&inspector, "player=1&entity=8");
