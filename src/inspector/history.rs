@@ -114,16 +114,21 @@ impl History {
     }
 
     /// For when the ticks so far do not lead up to this one, as after a seek.
-    pub fn forget(&mut self) {
-        self.samples.clear();
+    /// A recording's first tick keeps its own sample, since it rightly begins with an empty world.
+    pub fn forget(&mut self, is_first_tick: bool) {
+        self.samples.truncate(usize::from(is_first_tick));
         for watch in self.watches.values_mut() {
             watch.changes.clear();
         }
     }
 
-    /// Asking keeps the recording going.
-    pub fn ask_for_samples(&mut self) -> VecDeque<Sample> {
+    /// Has the next few seconds' ticks recorded.
+    pub fn keep_going(&mut self) {
         self.asked = Some(Instant::now());
+    }
+
+    pub fn ask_for_samples(&mut self) -> VecDeque<Sample> {
+        self.keep_going();
         self.samples.clone()
     }
 

@@ -78,6 +78,10 @@ impl InspectorHook {
         resolver: &Resolver<T>,
         report: Option<&TickReport>,
     ) -> bool {
+        if self.playback.has_timeline() {
+            // A recording shows its first tick before any page is open.
+            self.history.keep_going();
+        }
         if let Some(report) = report {
             self.history.record(resolver, report);
         }
@@ -100,10 +104,11 @@ impl InspectorHook {
     }
 
     fn note_jump(&mut self, tick: u64) {
-        let offset = tick.wrapping_sub(self.playback.position() as u64);
+        let position = self.playback.position();
+        let offset = tick.wrapping_sub(position as u64);
         if offset != self.tick_offset {
             self.tick_offset = offset;
-            self.history.forget();
+            self.history.forget(position == 0);
         }
     }
 

@@ -106,6 +106,5 @@ test("numbers keep their digits at any scale, and the charts count what the cap 
   await shows(page, "#player-facts", "range 0.001");
   assert.deepEqual(await page.locator("#view td:nth-child(3)").allTextContents(), ["0", "1.2e-4", "3.4e-4"]);
 
-  await page.click("#step");
   await shows(page, "figcaption", /^4 cut by caps4 views full$/);
 });
