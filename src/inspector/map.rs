@@ -114,18 +114,23 @@ impl Map {
     }
 
     fn add_players<T>(&mut self, world: &World<T>, query: &Query, spread: &mut Spread) {
+        let mut found = Vec::new();
         for player in world.players() {
             let viewpoints =
                 || player.viewpoints_in(query.scene()).map(|at| query.plane.project(at));
             viewpoints().for_each(|at| spread.add(at));
-            let Some(at) = viewpoints().find(|&at| query.overlaps(at, [0.0; 2])) else { continue };
-            self.players_in_viewport += 1;
-            if self.players_in_viewport <= MOST_PLAYERS {
-                let id = Id(player.id().0);
-                self.players.push((id, at));
-                if player.is_passive() {
-                    self.passive_players.push(id);
-                }
+            if let Some(at) = viewpoints().find(|&at| query.overlaps(at, [0.0; 2])) {
+                found.push((Id(player.id().0), at, player.is_passive()));
+            }
+        }
+        self.players_in_viewport = found.len();
+        // Players are stored by place, so the first few would all be in one corner.
+        let listed = found.len().min(MOST_PLAYERS);
+        for number in 0..listed {
+            let (id, at, is_passive) = found[number * found.len() / listed];
+            self.players.push((id, at));
+            if is_passive {
+                self.passive_players.push(id);
             }
         }
     }
