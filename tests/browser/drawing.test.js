@@ -117,6 +117,8 @@ test("long ids and a long view can be read at 1,024 wide, and used by keyboard",
     await shows(page, "#explanation", `rank ${rank}`);
     assert.ok((await isOnScreen("#explanation")) && (await isOnScreen("#view .selected")));
   }
+  await page.press("#entity-close", "Enter");
+  await page.locator("#player:focus").waitFor();
   const before = await picture(page);
   await page.press("#map", "ArrowLeft");
   assert.ok((await picture(page)) !== before);

@@ -76,7 +76,7 @@ test("a suspended server is noticed, and the page recovers", async (context) => 
   const { page, server } = await openWorld(context, "features");
   await shows(page, "#legend", "hero 1");
   server.kill("SIGSTOP");
-  await shows(page, "#notice", /^The server is not answering\. This picture is of tick \d+\.$/);
+  await shows(page, "#notice", /^No answer yet: the server is stalled.* This picture is of tick \d+\.$/);
   const old = await page.textContent("#totals");
   server.kill("SIGCONT");
   await hides(page, "#notice");

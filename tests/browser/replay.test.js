@@ -60,6 +60,13 @@ test("a replay starts paused, and has a timeline, steps and an end", async (cont
   await settle(page);
   assert.deepEqual(await page.locator("#pause, #position").allTextContents(), ["Play", "1 of 5"]);
 
+  await page.dblclick("#pause");
+  await settle(page);
+  assert.equal(await page.textContent("#pause"), "Play");
+  await page.fill("#timeline", "0");
+  await shows(page, "#position", "1 of 5");
+  const timeline = await page.locator("#timeline").boundingBox();
+
   for (const [button, tick] of [["#step", 20], ["#step", 30], ["#step-back", 20]]) {
     await page.click(button);
     await shows(page, "#totals", `tick ${tick} ·`);
@@ -77,9 +84,10 @@ test("a replay starts paused, and has a timeline, steps and an end", async (cont
   await page.click("#pause");
   await shows(page, "#position", "5 of 5 · the end");
   await shows(page, "#pause", "Play again");
+  assert.deepEqual(await page.locator("#timeline").boundingBox(), timeline);
   await page.selectOption("#speed", "0.25");
   await page.click("#pause");
-  await shows(page, "#pause", "Pause");
+  await shows(page, "#position", /^[1-4] of 5$/);
   await shows(page, "#pause", "Play again");
 });
 

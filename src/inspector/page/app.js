@@ -176,7 +176,7 @@ function showNotices() {
 // Returns false if its question was out of date by the time of the answer.
 async function poll() {
   const lateTimer = setTimeout(() => {
-    trouble ??= "The server is not answering.";
+    trouble ??= "No answer yet: the server is stalled, or its resolver is not ticking.";
     showNotices();
   }, LATE_MS);
   const asked = revision;
@@ -229,7 +229,12 @@ byId("search").onsubmit = (event) => {
     visit(key);
   }
 };
-byId("pause").onclick = () => control({ paused: byId("pause").textContent === "Pause" });
+byId("pause").onclick = () => {
+  const paused = byId("pause").textContent === "Pause";
+  // A second press may come before the server has answered the first.
+  setText("pause", paused ? "Play" : "Pause");
+  control({ paused });
+};
 byId("step").onclick = () => control({ step: true });
 byId("step-back").onclick = () => control({ step_back: true });
 byId("speed").onchange = (event) => control({ speed: Number(event.target.value) });

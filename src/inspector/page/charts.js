@@ -40,5 +40,5 @@ function drawChart(canvas, lines, history) {
     if (history.length === 1) context.strokeRect(width - 4, y(history[0][key]) - 1, 2, 1);
   }
   context.fillStyle = "#66728a";
-  context.fillText(history.length > 0 ? `peak ${amount(peak)} in ${count(history.length, "tick")}` : "no tick yet", 0, 10);
+  context.fillText(history.length > 0 ? `peak ${amount(peak)} in ${count(history.length, "tick")}` : "no tick yet", 0, 10, width);
 }

@@ -9,18 +9,21 @@ const DIMMEST = 90;
 
 const channelsOf = (colour) => [1, 3, 5].map((start) => parseInt(colour.slice(start, start + 2), 16));
 
-// The eye tells greens apart best.
-const squaredDistance = (a, b) => 3 * (a[0] - b[0]) ** 2 + 4 * (a[1] - b[1]) ** 2 + 2 * (a[2] - b[2]) ** 2;
+const distance = (a, b) => Math.hypot(a[0] - b[0], a[1] - b[1], a[2] - b[2]);
 
 // Every colour of three hex digits that shows on the dark map, each with how near it is to one in use.
 const spares = Array.from({ length: 16 ** 3 }, (_, number) => {
   const colour = `#${number.toString(16).padStart(3, "0").replaceAll(/./g, "$&$&")}`;
   return { colour, channels: channelsOf(colour), nearest: Infinity };
-}).filter(({ channels: [red, green, blue] }) => 0.3 * red + 0.6 * green + 0.1 * blue >= DIMMEST);
+}).filter(({ channels: [red, green, blue] }) => {
+  // Vivid greens all look alike, however far apart their channels are.
+  const isVividGreen = green > 200 && green > red + 40 && blue < 200;
+  return 0.3 * red + 0.6 * green + 0.1 * blue >= DIMMEST && !isVividGreen;
+});
 
 function use(colour) {
   const channels = channelsOf(colour);
-  for (const spare of spares) spare.nearest = Math.min(spare.nearest, squaredDistance(spare.channels, channels));
+  for (const spare of spares) spare.nearest = Math.min(spare.nearest, distance(spare.channels, channels));
 }
 
 [...PALETTE, GREY].forEach(use);

@@ -38,12 +38,15 @@ export class Panels {
 
   show(world, link) {
     this.world = world;
+    const focused = document.activeElement;
     byId("picker").hidden = link.player !== null;
     byId("player").hidden = link.player === null;
     byId("entity").hidden = link.entity === null;
     if (link.player === null) this.showPicker();
     else this.showPlayer(link.player);
     if (link.entity !== null) this.showEntity(link.entity, link.player !== null);
+    // The keyboard would otherwise lose its place when a panel closes.
+    if (focused.closest("section")?.hidden) byId(link.player === null ? "picker" : "player").focus({ preventScroll: true });
   }
 
   chip(key, id, properties = {}, prefix = "") {
