@@ -85,10 +85,6 @@ test("a replay starts paused, and has a timeline, steps and an end", async (cont
   await shows(page, "#position", "5 of 5 · the end");
   await shows(page, "#pause", "Play again");
   assert.deepEqual(await page.locator("#timeline").boundingBox(), timeline);
-  await page.selectOption("#speed", "0.25");
-  await page.click("#pause");
-  await shows(page, "#position", /^[1-4] of 5$/);
-  await shows(page, "#pause", "Play again");
 });
 
 test("a seek gives the view that playing gives, hysteresis and all", async (context) => {

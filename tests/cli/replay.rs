@@ -125,15 +125,20 @@ fn the_report_names_its_columns_and_warnings_never_spoil_json() {
     let _watchdog = Watchdog::start();
     let file = trace_file("ID,TRACK_ID,FRAME,X,Y,Z\n1,7,0,0,0,\n2,7,1,0,0,0");
     let run = |flags| purview(&format!("replay {flags}")).arg(file.path()).output().unwrap();
-    let warning = "line 2: there is no z, so it is taken as 0";
+    let warnings = [
+        "line 2: there is no z, so it is taken as 0",
+        "the id is column 2 (TRACK_ID); column 1 (ID) is not, since none of its ids lasts two ticks; \
+         to use it, pass --columns id=ID",
+    ];
 
     let text = run("");
-    assert_eq!(String::from_utf8_lossy(&text.stderr), format!("purview: warning: {warning}\n"));
+    let lines = warnings.map(|warning| format!("purview: warning: {warning}\n"));
+    assert_eq!(String::from_utf8_lossy(&text.stderr), lines.concat());
     assert!(printed(text).ends_with("tick=FRAME, id=TRACK_ID, x=X, y=Y, z=Z\n"));
     for json in [run("--json").stdout, run("--json --deltas -").stderr] {
         let report: Value = serde_json::from_slice(&json).unwrap();
         assert_eq!(report["columns"]["id"], json!({"number": 2, "heading": "TRACK_ID"}));
-        assert_eq!((&report["warnings"], &report["entities"]), (&json!([warning]), &json!(1)));
+        assert_eq!((&report["warnings"], &report["entities"]), (&json!(warnings), &json!(1)));
     }
 }
 
