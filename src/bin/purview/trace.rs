@@ -81,10 +81,16 @@ impl Trace {
         let mut warnings =
             Vec::from_iter(preamble.skipped.warning("skipped, as a title or units above the rows"));
         warnings.extend_from_slice(&body.warnings);
-        let ids = identity::choose_ids(&body, columns, format, &mut warnings)?;
+        let mut id_warnings = Vec::new();
+        let ids = identity::choose_ids(&body, columns, format, &mut id_warnings)?;
+        warnings.extend_from_slice(&id_warnings);
         let kind_cells = identity::choose_kinds(&body, columns, &ids)?;
         let joining = Joining { body: &body, ids: &ids, kinds: kind_cells, columns, format };
-        let (mut rows, kinds) = joining.run(&mut warnings)?;
+        let (mut rows, kinds) = joining.run(&mut warnings).map_err(|cause| {
+            // The fault may lie in the choice of column.
+            id_warnings.insert(0, cause);
+            id_warnings.join("\n  ")
+        })?;
 
         let clock = format.resample.map(|period| Clock::new(rows[0].time, period));
         let id_column = columns.describe(ids.cells.column);

@@ -83,8 +83,8 @@ impl<'a> Ids<'a> {
 
     /// Why it cannot be the id, if it cannot.
     fn flaw(&self) -> Option<String> {
-        if self.filled * 2 < self.cells.by_row.len() {
-            Some("it is mostly empty".into())
+        if self.filled * 2 <= self.cells.by_row.len() {
+            Some("half or more of its cells are empty".into())
         } else if let Some(line) = self.clashes.first() {
             Some(format!("line {line} puts one of its ids in a second place at the same time"))
         } else if !self.lasts {

@@ -19,7 +19,8 @@ fn the_id_is_the_column_that_is_unique_in_a_time_and_lasts() {
         ("ID,1,2,3,4", "TRACK_ID,7,8,7,8", &["(ID) is not, since none of its ids lasts"][..]),
         ("id,5,5,5,5", "player_id,7,8,7,8", &["(id) is not, since line 3 puts one of its ids"]),
         ("name,,,,", "player,7,8,7,8", &[]),
-        ("name,ann,,ann,", "player,7,8,7,8", &[]),
+        ("name,ann,,ann,", "player,7,8,7,8", &["(name) is not, since half or more"]),
+        ("name,ann,bob,ann,", "player,7,8,7,8", &[]),
         ("lane_id,1,1,1,1", "vehicle_id,7,8,7.0,08", &[]),
         ("name,ann,bob,ann,bob", "id,7,8,7,8", &[]),
         ("session_id,1.2E+17,1.2E+17,1.2E+17,1.2E+17", "id,7,8,7,8", &[]),
@@ -105,5 +106,12 @@ fn one_bad_row_or_a_sparse_column_does_not_displace_the_id() {
     assert_refused(glitch, "", "line 42, column 2 (id): id 7 already has a different row");
     let shots = trace(rows(|time| time, |time| if time < 3 { "ann" } else { "" }), "").unwrap();
     assert_eq!(shots.names.len(), 40);
-    assert_warns(&shots, &["(owner_id) is not, since it is mostly empty", "no id lasts"]);
+    assert_warns(&shots, &["(owner_id) is not, since half or more", "no id lasts"]);
+}
+
+#[test]
+fn a_fault_in_the_chosen_column_says_why_that_is_the_id() {
+    let text = with_columns("id,1,2,3,4", "track_id,7,8,7,");
+    assert_refused(&text, "", "line 5, column 2 (track_id): the cell is empty");
+    assert_refused(&text, "", "(id) is not, since none of its ids lasts two ticks; to use it");
 }

@@ -43,14 +43,14 @@ fn repeats_and_lines_above_the_rows_are_counted() {
 
 #[test]
 fn a_mark_for_no_id_is_a_name_until_the_flag_skips_it() {
-    let once = "ID,TRACK_ID,t,x,y\n1,7,1,0,0\n2,7,2,0,0\n3,None,1,0,0\n";
+    let once = "ID,TRACK_ID,t,x,y\n1,7,1,0,0\n2,7,2,0,0\n3,None,1,0,0\n5,7,3,0,0\n";
     assert_warns(
         &trace(once, "").unwrap(),
         &["(ID) is not", "the id \"None\" is taken for a name"],
     );
     let twice = format!("{once}4,None,1,5,5");
     assert_refused(&twice, "", "on line 4; --skip-incomplete-rows");
-    assert_eq!(ids(&trace(&twice, "--skip-incomplete-rows").unwrap()), "7 / 7");
+    assert_eq!(ids(&trace(&twice, "--skip-incomplete-rows").unwrap()), "7 / 7 / 7");
 }
 
 #[test]
