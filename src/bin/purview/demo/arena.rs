@@ -100,7 +100,8 @@ pub struct Arena {
 impl Arena {
     /// Pilots have their players' ids, from 1 to `bots`.
     pub fn new(manager: InterestManager, entities: u32, bots: u32) -> purview::Result<Self> {
-        let (pieces, sweeper) = ActorList::new(16 * bots as usize + 4096)?;
+        // A step reads every piece, so set-up would be quadratic if it had to step to make room.
+        let (pieces, sweeper) = ActorList::new(entities as usize + 16 * bots as usize + 4096)?;
         let side = 16.0 * ((entities + bots) as f32).sqrt();
         let game =
             Game { rng: Rng::with_seed(1), side, last_id: bots.into(), score: Score::default() };
@@ -122,22 +123,9 @@ impl Arena {
                 Kind::Beacon,
             ][number as usize % 7];
             let piece = arena.game.piece(kind, if number % 12 == 11 { CAVE } else { SURFACE });
-            // A full queue hands the piece back, and taking it in makes room.
-            let id = arena.game.next_id();
-            if let Err(full) = arena.pieces.spawn(id, piece) {
-                arena.take_in()?;
-                arena.pieces.spawn(id, full.into_inner())?;
-            }
+            arena.pieces.spawn(arena.game.next_id(), piece)?;
         }
-        arena.take_in()?;
         Ok(arena)
-    }
-
-    /// Empties the queue with no motion and no rules, which would both visit every piece so far.
-    fn take_in(&mut self) -> purview::Result<()> {
-        let report = self.sweeper.step(&Interactions::new(), &mut self.game);
-        self.manager.apply(report.to_batch(|_, piece| piece.entity()))?;
-        Ok(())
     }
 
     pub fn admit(&mut self, player: PlayerId) -> purview::Result<Viewer> {
@@ -172,17 +160,12 @@ impl Arena {
 mod tests {
     use super::*;
 
-    /// A step that moves one piece visits them all, so set-up that takes such steps is quadratic.
     #[test]
-    fn no_piece_moves_while_the_others_are_set_up() {
+    fn one_step_brings_in_every_piece() {
         let (manager, _resolver) = InterestManager::builder().build().unwrap();
-        let arena = Arena::new(manager, 20_000, 1).unwrap();
-        let mut game = Game { rng: Rng::with_seed(1), ..arena.game };
-        game.piece(Kind::Rock, SURFACE);
-        let first_drone = game.piece(Kind::Drone, SURFACE);
-
-        let pieces = arena.pieces.snapshot();
-        assert_eq!(pieces.len(), 20_000);
-        assert_eq!(pieces.get(EntityId(3)).unwrap().at, first_drone.at);
+        let mut arena = Arena::new(manager, 20_000, 1).unwrap();
+        assert_eq!(arena.pieces.snapshot().len(), 0);
+        arena.step().unwrap();
+        assert_eq!(arena.pieces.snapshot().len(), 20_000);
     }
 }
