@@ -1,7 +1,7 @@
 // The link, the browser's history, and a server that stops answering.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { find, goTo, hides, linkOf, openWorld, picture, pixelOf, settle, shows } from "./support.js";
+import { find, goTo, hides, openWorld, picture, pixelOf, settle, shows } from "./support.js";
 
 test("a link gives the same picture, afresh and in a used tab", async (context) => {
   const { page } = await openWorld(context, "features");
