@@ -4,12 +4,13 @@
 //!
 //! | To | Start at |
 //! |---|---|
-//! | Write entities, players and zones from any thread | [`InterestManager`], [`Batch`], [`Writer`]
-//! | | Turn them into views, by hand or on a thread | [`Resolver`] | | Read one player's view and
-//! deltas, without a lock | [`Viewer`] | | Ask what or who is near a place | [`Frame`] | | Change
-//! who sees what, or ask why | [`InterestChain`], [`Resolver::explain`] | | Decide what fits in
-//! this packet, over a stream or datagrams | [`Replicator`], [`Replica`], [`Part`] | | Say what
-//! happens when things meet | [`Interactions`], [`ActorList`] |
+//! | Write entities, players and zones from any thread | [`InterestManager`], [`Batch`], [`Writer`] |
+//! | Turn them into views, by hand or on a thread | [`Resolver`] |
+//! | Read one player's view and deltas, without a lock | [`Viewer`] |
+//! | Ask what or who is near a place | [`Frame`] |
+//! | Change who sees what, or ask why | [`InterestChain`], [`Resolver::explain`] |
+//! | Decide what fits in this packet, over a stream or datagrams | [`Replicator`], [`Replica`], [`Part`] |
+//! | Say what happens when things meet | [`Interactions`], [`ActorList`] |
 //!
 //! ```
 //! use purview::{Entity, EntityId, InterestManager, Player, PlayerId};
@@ -23,10 +24,10 @@
 //! # Ok::<(), purview::Error>(())
 //! ```
 //!
-//! The feature `serde` loads [`Config`], `tracing` gives spans and warnings, `inspector` adds a
-//! live page through `Resolver::inspect`, and `cli` builds the `purview` command. With `--cfg loom`
-//! the crate is built on loom's types, so that your own models can check your use of it. The README
-//! and the pages in `docs/` are the manual.
+//! The feature `serde` loads [`Config`], `tracing` gives spans and warnings, `inspector` adds a live
+//! page through `Resolver::inspect`, and `cli` builds the `purview` command. With `--cfg loom` the
+//! crate is built on loom's types, so that your own models can check your use of it. The README and
+//! the pages in `docs/` are the manual.
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
