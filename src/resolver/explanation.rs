@@ -105,12 +105,13 @@ impl Explanation {
 
 impl fmt::Display for Explanation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.to_line(&|id| id.to_string()))
+        self.write(f, &|id| id.to_string())
     }
 }
 
 impl Explanation {
     /// The line that it prints as, with each id as `name` gives it.
+    #[cfg(feature = "inspector")]
     pub(crate) fn to_line(&self, name: &dyn Fn(u64) -> String) -> String {
         let mut line = String::new();
         self.write(&mut line, name).expect("writing to a string cannot fail");
