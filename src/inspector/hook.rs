@@ -78,20 +78,18 @@ impl InspectorHook {
         resolver: &Resolver<T>,
         report: Option<&TickReport>,
     ) -> bool {
-        if self.playback.has_timeline() {
-            // A recording shows its first tick before any page is open.
-            self.history.keep_going();
-        }
-        if let Some(report) = report {
-            self.history.record(resolver, report);
-        }
-        if self.playback.has_timeline() {
-            // The resolver's owner says which position a tick showed only once the tick is over.
-            if report.is_some() {
-                // Only this hook is left holding the playback once the inspector has gone.
+        match (report, self.playback.has_timeline()) {
+            (Some(report), false) => self.history.record(resolver, report),
+            (Some(report), true) => {
+                // A recording shows its first tick before any page is open.
+                self.history.keep_going();
+                self.history.record(resolver, report);
+                // No question is answered until the resolver's owner says which position this tick
+                // showed. Only this hook is left holding the playback once the inspector has gone.
                 return Arc::strong_count(&self.playback) > 1;
             }
-            self.note_jump(resolver.world().tick());
+            (None, true) => self.note_jump(resolver.world().tick()),
+            (None, false) => {}
         }
         for _ in 0..ANSWERS_PER_TICK {
             match self.questions.try_recv() {
