@@ -60,8 +60,10 @@ export class Panels {
     return ids.map((id) => this.chip("player", id, passive.has(id) ? { className: "passive", title: "passive" } : {}));
   }
 
-  showButton(key) {
-    return element("button", { onclick: () => this.visit(key) }, "Show");
+  // For a selection in another scene: a warning, and a button that goes there.
+  elsewhere(key) {
+    const warning = element("span", { className: "warning" }, "Not in the scene shown");
+    return [warning, element("button", { onclick: () => this.visit(key) }, "Show")];
   }
 
   showPicker() {
@@ -91,7 +93,7 @@ export class Panels {
       if (!player?.scene_count) return [];
       const scenes = `${player.scene_count === 1 ? "scene" : "scenes"} ${player.scenes.join(", ")}`;
       const parts = [muted(`In ${scenes}`), ...andMore(player.scene_count, player.scenes.length)];
-      if (isElsewhere) parts.push(element("span", { className: "warning" }, "Not in the scene shown"), this.showButton("player"));
+      if (isElsewhere) parts.push(...this.elsewhere("player"));
       return parts;
     });
   }
@@ -139,9 +141,7 @@ export class Panels {
     byId("explanation").className = { true: "good", false: "bad", null: "muted" }[isVisible];
 
     const isElsewhere = !entity.here && !entity.orphan;
-    fill("entity-scene", isElsewhere, () => {
-      return isElsewhere ? [element("span", { className: "warning" }, "Not in the scene shown"), this.showButton("entity")] : [];
-    });
+    fill("entity-scene", isElsewhere, () => (isElsewhere ? this.elsewhere("entity") : []));
     this.showFamily(entity);
     const { observers, observer_count: total, passive_observers: passive } = entity;
     fill("observers", [total, observers, passive], () => [
