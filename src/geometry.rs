@@ -89,6 +89,36 @@ pub(crate) fn dot(a: [f32; 3], b: [f32; 3]) -> f32 {
     a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 }
 
+/// A cone with no end, whose apex is the origin.
+#[derive(Clone, Copy)]
+pub(crate) struct Facing {
+    heading: [f32; 3],
+    length: f32,
+    least_cosine: f32,
+}
+
+impl Facing {
+    /// It is `degrees` wide from edge to edge. With a heading of length 0 it holds nothing.
+    pub fn new(heading: [f32; 3], degrees: f32) -> Self {
+        // A hair wider, so that rounding does not lose an exact edge.
+        let least_cosine = (degrees.clamp(0.0, 360.0) / 2.0).to_radians().cos() - 1e-6;
+        Self { heading, length: 0.0, least_cosine }.turned_to(heading)
+    }
+
+    /// It spares the cosine that [`new`](Self::new) takes.
+    #[inline]
+    pub fn turned_to(self, heading: [f32; 3]) -> Self {
+        Self { heading, length: dot(heading, heading).sqrt(), ..self }
+    }
+
+    /// The edges and the apex are inside.
+    #[inline]
+    pub fn holds(&self, offset: [f32; 3]) -> bool {
+        let Self { heading, length, least_cosine } = *self;
+        length > 0.0 && dot(heading, offset) >= least_cosine * length * dot(offset, offset).sqrt()
+    }
+}
+
 impl From<[f32; 2]> for Position {
     #[inline]
     fn from([x, y]: [f32; 2]) -> Self {

@@ -12,7 +12,7 @@
 //! ```
 
 use super::actor::Actor;
-use crate::geometry::dot;
+use crate::geometry::Facing;
 
 /// An actor on one of several parallel tracks, for [`same_lane`].
 pub trait HasLane {
@@ -54,13 +54,9 @@ pub fn same_plane<A: HasPlane, C>(tolerance: f32) -> impl Fn(&A, &A, &C) -> bool
 /// Holds when the second actor is in the first's cone, which is `degrees` wide from edge to edge.
 /// The edges and the apex are inside.
 pub fn facing<A: Actor + HasHeading, C>(degrees: f32) -> impl Fn(&A, &A, &C) -> bool {
-    // A hair wider, so that rounding does not lose an exact edge.
-    let least_cosine = (degrees.clamp(0.0, 360.0) / 2.0).to_radians().cos() - 1e-6;
+    let cone = Facing::new([0.0; 3], degrees);
     move |from, to, _| {
-        let heading = from.heading();
-        let offset = from.position().offset_to(to.position());
-        let length = dot(heading, heading).sqrt();
-        length > 0.0 && dot(heading, offset) >= least_cosine * length * dot(offset, offset).sqrt()
+        cone.turned_to(from.heading()).holds(from.position().offset_to(to.position()))
     }
 }
 
