@@ -46,6 +46,10 @@ id! {
     #[doc(alias("team", "faction", "party"))]
     GroupId, "group"
 }
+id! {
+    /// Names an [`Occluder`](crate::Occluder).
+    OccluderId, "occluder"
+}
 
 /// Stands for one registration of a player, and so for one connection.
 ///

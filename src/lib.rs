@@ -49,6 +49,7 @@ mod interest;
 mod manager;
 mod metrics;
 mod model;
+mod occlusion;
 mod query;
 mod ranking;
 mod replication;
