@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::geometry::Position;
+use crate::geometry::{MAX_COORDINATE, Position};
 use crate::id::{EntityId, PlayerId};
 
 /// A result whose error is an [`Error`] unless stated.
@@ -14,7 +14,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum ErrorKind {
     /// A bad setting, for the manager or for one player.
     InvalidConfig,
-    /// A NaN, a coordinate beyond ±1e9, or a negative size.
+    /// A NaN, a coordinate beyond ±1e9, a negative size, or bad geometry.
     InvalidValue,
     /// An empty zone id or a bad shape.
     InvalidZone,
@@ -39,6 +39,8 @@ pub enum ErrorKind {
     Panicked,
     /// The operating system refused a thread or a socket.
     System,
+    /// The occluder does not exist.
+    UnknownOccluder,
 }
 
 /// A refused call. Its text names the id or field and the bad value. A refused write changed
@@ -75,6 +77,7 @@ impl Error {
             ErrorKind::WouldDeadlock => "GAME_SERVER.INTEREST_WOULD_DEADLOCK",
             ErrorKind::Panicked => "GAME_SERVER.INTEREST_PANICKED",
             ErrorKind::System => "GAME_SERVER.INTEREST_SYSTEM",
+            ErrorKind::UnknownOccluder => "GAME_SERVER.INTEREST_OCCLUDER_NOT_FOUND",
         }
     }
 
@@ -193,6 +196,15 @@ impl<S: fmt::Display> Check<S> {
         self.that(value >= 0.0 && value.is_finite(), field, value, "finite and 0 or more")
     }
 
+    /// A size that is added to a coordinate.
+    pub fn length(&self, field: &str, value: f32) -> Result<()> {
+        self.that(is_length(value), field, value, "from 0 to 1e9")
+    }
+
+    pub fn half_size(&self, field: &str, value: [f32; 3]) -> Result<()> {
+        self.that(value.into_iter().all(is_length), field, value, "from 0 to 1e9 on every axis")
+    }
+
     pub fn count(&self, field: &str, value: usize, most: usize) -> Result<()> {
         self.that(value >= 1, field, value, "at least 1")?;
         self.at_most(field, value, most)
@@ -205,4 +217,8 @@ impl<S: fmt::Display> Check<S> {
             Err(self.refuse(field, &value, &format!("at most {most}")))
         }
     }
+}
+
+fn is_length(value: f32) -> bool {
+    (0.0..=MAX_COORDINATE).contains(&value)
 }

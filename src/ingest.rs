@@ -29,6 +29,7 @@ mod epoch;
 mod families;
 mod lease;
 mod multi_map;
+mod occluders;
 mod overrides;
 mod registry;
 mod status;
@@ -38,6 +39,7 @@ pub(crate) use change_map::Drained;
 pub(crate) use epoch::ClosedEpoch;
 pub(crate) use families::ParentChanges;
 pub(crate) use lease::Lease;
+pub(crate) use occluders::OccluderChanges;
 pub(crate) use registry::{Counts, Pending};
 pub(crate) use transaction::Outcome;
 
@@ -320,13 +322,15 @@ impl<T, C: Clone> Ingest<T, C> {
         let mut registry = self.epochs.lock_structure();
         // The flag is set before the clearing, so that a tick that sees any of that sees it too.
         self.is_disposed.store(true, Ordering::Relaxed);
-        *registry = Registry::default();
+        let Registry { pending, .. } = std::mem::take(&mut *registry);
+        let unseen_occluders = pending.occluders.into_each().filter_map(|(_, change)| change.added);
         let players = self.players.clear(&registry);
         Outcome {
             changed: false,
             ended: players.into_iter().map(|record| record.connection).collect(),
             replaced_data: self.entities.clear(&registry),
             replaced_zones: self.zones.clear(&registry),
+            replaced_occluders: unseen_occluders.collect(),
         }
     }
 }

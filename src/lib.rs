@@ -8,6 +8,7 @@
 //! | Turn them into views, by hand or on a thread | [`Resolver`] |
 //! | Read one player's view and deltas, without a lock | [`Viewer`] |
 //! | Ask what or who is near a place | [`Frame`] |
+//! | Hide what is behind a wall, and share a team's vision | [`Sight`], [`Occluder`], [`Entity::spots_for`] |
 //! | Change who sees what, or ask why | [`InterestChain`], [`Resolver::explain`] |
 //! | Decide what fits in this packet, over a stream or datagrams | [`Replicator`], [`Replica`], [`Part`] |
 //! | Say what happens when things meet | [`Interactions`], [`ActorList`] |
@@ -99,7 +100,7 @@ pub use error::{Error, ErrorKind, Refused, Result};
 pub use event::{Event, EventKind, Subscription};
 pub use frame::{Attachment, Exit, ExitReason};
 pub use geometry::Position;
-pub use id::{EntityId, GroupId, PlayerId, Registration, SceneId};
+pub use id::{EntityId, GroupId, OccluderId, PlayerId, Registration, SceneId};
 #[cfg(all(feature = "inspector", not(loom)))]
 pub use inspector::{Inspector, InspectorOptions};
 pub use interaction::{
@@ -109,7 +110,7 @@ pub use interaction::{Snapshot, StepReport, Sweeper, conditions};
 pub use interest::{InterestChain, Offers, Resolution, Rule, Source, rule_fn, source_fn};
 pub use manager::{Batch, Builder, InterestManager, Stats, Writer};
 pub use metrics::TickReport;
-pub use model::{Entity, Interest, Part, Parts, Player, Viewpoint, Zone};
+pub use model::{Entity, Interest, Occluder, Part, Parts, Player, Sight, Viewpoint, Zone};
 pub use query::{Frame, Nearby};
 pub use replication::{
     Packet, PacketEntry, PacketId, Replica, ReplicationRate, Replicator, ReplicatorStats, Sending,

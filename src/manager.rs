@@ -3,6 +3,7 @@
 mod batch;
 mod builder;
 mod entities;
+mod occluders;
 mod players;
 mod writer;
 mod zones;
@@ -194,6 +195,11 @@ impl Stats {
     /// The registered zones.
     pub fn zones(&self) -> usize {
         self.counts.zones
+    }
+
+    /// The occluders.
+    pub fn occluders(&self) -> usize {
+        self.counts.occluders
     }
 
     /// The zone subscriptions, over all players.

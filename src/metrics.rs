@@ -13,6 +13,8 @@ pub(crate) struct TickCounts {
     pub capped: u64,
     pub enters: u64,
     pub exits: u64,
+    pub sight_tests: u64,
+    pub spotter_searches: u64,
 }
 
 impl std::ops::AddAssign for TickCounts {
@@ -23,6 +25,8 @@ impl std::ops::AddAssign for TickCounts {
         self.capped += other.capped;
         self.enters += other.enters;
         self.exits += other.exits;
+        self.sight_tests += other.sight_tests;
+        self.spotter_searches += other.spotter_searches;
     }
 }
 
@@ -95,6 +99,17 @@ impl TickReport {
     /// How many of those it hid.
     pub fn hidden(&self) -> u64 {
         self.counts.hidden
+    }
+
+    /// The pairs of an eye and a body that were tested against the occluders, for players and for
+    /// spotters. One who keeps what it saw adds none.
+    pub fn sight_tests(&self) -> u64 {
+        self.counts.sight_tests
+    }
+
+    /// The [spotters](crate::Entity::spots_for) that searched anew, each once for its whole group.
+    pub fn spotter_searches(&self) -> u64 {
+        self.counts.spotter_searches
     }
 
     /// The players whose new view is as large as their cap.

@@ -1,4 +1,4 @@
-//! What users describe: entities, players and zones, and the writes that change them.
+//! What users describe: entities, players, zones and occluders, and the writes that change them.
 //!
 //! These are plain values. They name each other by the user's ids, and know nothing of ticks, slots
 //! or threads. Each has a `validate` that checks all that can be checked without a world, and
@@ -17,8 +17,10 @@
 mod access;
 mod entity;
 mod interest;
+mod occluder;
 mod part;
 mod player;
+mod sight;
 mod write;
 mod zone;
 
@@ -26,9 +28,12 @@ pub(crate) use access::{Access, PartReader};
 pub use entity::Entity;
 pub(crate) use entity::{Attributes, EntityData, MAX_DEPTH};
 pub use interest::Interest;
+pub use occluder::Occluder;
 pub(crate) use part::{ChangedParts, MOST_PARTS};
 pub use part::{Part, Parts};
 pub(crate) use player::PlayerEdit;
 pub use player::{Player, Viewpoint};
+pub use sight::Sight;
+pub(crate) use sight::{Body, Spotter};
 pub(crate) use write::Write;
 pub use zone::Zone;

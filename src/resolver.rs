@@ -3,7 +3,7 @@
 //! | Phase | Does | In |
 //! |---|---|---|
 //! | 1. Intake | Closes the epoch, and moves its writes into the world | `intake`, `upkeep` |
-//! | 2. Index | Mends families and grids, and finds the players who are *due* | `World::derive` |
+//! | 2. Index | Mends families, grids and what is spotted, and finds the players who are *due* | `World::derive` |
 //! | 3. Resolve | Makes each due player's view, and the delta that leads to it | `resolve` and its parts |
 //! | 4. Publish | Stores the frame, sends the deltas, wakes readers, calls listeners | `delivery` |
 //!
@@ -227,6 +227,11 @@ impl<T: Send + Sync + 'static> Resolver<T> {
     fn index(&mut self, report: &mut TickReport) {
         let _in_phase = trace::enter_phase(Phase::Index);
         self.world.derive();
+        report.counts.spotter_searches = self.world.spotting.searches;
+        report.counts.sight_tests = self.world.spotting.tests;
+        if self.world.occluders.have_changed() {
+            self.mark_due_to_occluders();
+        }
         let are_all_due = !self.chain.is_local();
         let mut due = Vec::new();
         for (index, output) in self.outputs.iter_mut().enumerate() {
@@ -242,6 +247,14 @@ impl<T: Send + Sync + 'static> Resolver<T> {
             let order = self.world.sort_players();
             permute(&mut self.outputs, &order);
             self.buffers.free_working_memory(&self.world);
+        }
+    }
+
+    fn mark_due_to_occluders(&mut self) {
+        for (output, state) in self.outputs.iter_mut().zip(&self.world.players.states) {
+            if let Some(sight) = &output.memory.sight {
+                output.is_due |= sight.is_affected_by(&self.world.occluders, &state.scenes);
+            }
         }
     }
 

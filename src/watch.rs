@@ -30,6 +30,8 @@ pub(crate) enum Subject {
     Scene(Option<SceneId>),
     /// The same, of the section for one group.
     GroupInScene(GroupId, Option<SceneId>),
+    /// The same, of the section for spotters.
+    SpottersIn(Option<SceneId>),
     /// The group gains a section in any scene.
     Group(GroupId),
     /// The zone with this key is registered again, or something that its predicate reveals changes.
@@ -60,6 +62,8 @@ impl Subject {
             Self::GroupInScene(group, Some(scene)) => (10, group.0, scene.0),
             Self::Nothing => (11, 0, 0),
             Self::Anything => (12, 0, 0),
+            Self::SpottersIn(None) => (13, 0, 0),
+            Self::SpottersIn(Some(scene)) => (14, scene.0, 0),
         };
         // The hash has no seed, so that the same writes always resolve the same players.
         let hash = mix(mix(mix(kind) ^ first) ^ second);

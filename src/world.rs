@@ -9,6 +9,8 @@
 //!   Entities   table, flags    ─►   each child's root and position, and the slots that changed
 //!                              ─►   SearchIndex: roots by scene, audience, class and cell
 //!   Zones      shapes          ─►   the members of custom zones
+//!   Occluders  geometry        ─►   their trees, and where they changed
+//!                              ─►   Spotting: the roots that each group's spotters see
 //!   Players    descriptions,   ─►   each player's viewpoints, scenes, nearest zones and shown slots
 //!              overrides
 //! ```
@@ -32,6 +34,8 @@ mod history;
 mod hot_attributes;
 mod layer;
 mod locality;
+mod looking;
+mod occluders;
 mod overrides;
 #[cfg(feature = "inspector")]
 mod overview;
@@ -43,6 +47,8 @@ mod renumbering;
 mod search_index;
 mod slot_lists;
 mod spare_tables;
+mod spotted;
+mod spotting;
 mod table;
 mod zones;
 
@@ -51,6 +57,7 @@ use std::fmt;
 pub(crate) use flags::EntityFlags;
 pub(crate) use history::{EntityChange, TickStamp, Ticks};
 pub(crate) use layer::{Audience, FinalRestrictions, Layer, Reach};
+pub(crate) use looking::{Eye, Looker, SightMemory, Sighting, Target};
 pub(crate) use player_state::{LocatedViewpoint, PlayerState, Subscription};
 pub(crate) use players::{PlayerIndexes, SubscriptionChanges};
 pub(crate) use query_index::QueryIndex;
@@ -61,8 +68,10 @@ pub(crate) use table::{EntityTable, Placement, Revisions};
 
 use self::entities::Entities;
 use self::layer::Classifier;
+use self::occluders::Occluders;
 use self::players::Players;
 use self::search_index::SearchIndex;
+use self::spotting::{Spotting, Surroundings};
 use self::zones::Zones;
 use crate::config::Config;
 use crate::id::{EntityId, PlayerId};
@@ -82,7 +91,9 @@ pub struct World<T = ()> {
     pub(crate) entities: Entities<T>,
     pub(crate) players: Players,
     pub(crate) zones: Zones,
+    pub(crate) occluders: Occluders,
     pub(crate) search_index: SearchIndex,
+    pub(crate) spotting: Spotting,
     touched: Touched,
     latest_views: Option<Arc<dyn LatestViews>>,
 }
@@ -151,7 +162,9 @@ impl<T> World<T> {
             entities: Entities::new(classifier.plain_cell_size()),
             players: Players::default(),
             zones: Zones::default(),
+            occluders: Occluders::default(),
             search_index: SearchIndex::new(classifier),
+            spotting: Spotting::default(),
             touched: Touched::default(),
             latest_views: None,
         }
@@ -237,6 +250,14 @@ impl<T> World<T> {
         self.entities.derive();
         self.search_index.update(&self.entities, &mut self.touched);
         self.zones.derive(&self.entities, &mut self.touched);
+        self.occluders.derive();
+        self.spotting.derive(Surroundings {
+            entities: &mut self.entities,
+            index: &mut self.search_index,
+            occluders: &self.occluders,
+            touched: &mut self.touched,
+            level: self.level,
+        });
 
         // These two can come into a view by name, and so through no cell or slot that is watched.
         let entities = &self.entities;
@@ -291,6 +312,7 @@ impl<T> World<T> {
         }
         let renumbering = self.entities.renumber();
         self.search_index.rebuild(&self.entities, &mut self.touched);
+        self.spotting.restart(&self.entities);
         // It was sized for the old cells.
         self.touched = Touched::default();
         renumbering

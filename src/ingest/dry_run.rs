@@ -4,12 +4,15 @@ use std::fmt::Display;
 
 use super::Ingest;
 use super::families::{Link, PlannedFamilies};
+use super::occluders::KnownOccluder;
 use super::overrides::{Pair, PairSet, Side};
 use super::registry::{Counts, Registry, recount};
 use crate::collections::{HashMap, HashSet};
 use crate::error::{Error, ErrorKind, Result};
-use crate::id::{EntityId, PlayerId};
+use crate::id::{EntityId, OccluderId, PlayerId};
 use crate::model::Write;
+
+const MOST_OCCLUDERS: usize = 1 << 20;
 
 /// The world as the writes so far would leave it. Its maker holds the structure lock, so
 /// nothing else adds or removes meanwhile.
@@ -21,6 +24,8 @@ pub(super) struct DryRun<'a, T, C> {
     entities: HashMap<EntityId, bool>,
     players: HashMap<PlayerId, bool>,
     zones: HashMap<&'a str, bool>,
+    /// `None` for one that would be removed.
+    occluders: HashMap<OccluderId, Option<KnownOccluder>>,
     overrides_set: PairSet,
     overrides_cleared: HashSet<Pair>,
     families: PlannedFamilies<'a>,
@@ -35,6 +40,7 @@ impl<'a, T, C: Clone> DryRun<'a, T, C> {
             entities: HashMap::default(),
             players: HashMap::default(),
             zones: HashMap::default(),
+            occluders: HashMap::default(),
             overrides_set: PairSet::default(),
             overrides_cleared: HashSet::default(),
             families: PlannedFamilies::new(&registry.families),
@@ -62,6 +68,8 @@ impl<'a, T, C: Clone> DryRun<'a, T, C> {
                 self.check_player(*player)?;
                 self.check_zone(zone)
             }
+            Write::SetOccluder(id, _) => self.check_room_for_occluder(*id),
+            Write::SetTile { id, tile, .. } => self.check_tile(*id, *tile),
             Write::SetDefaultViewDistance(_) | Write::SetDefaultCap(_) => Ok(()),
             // Undoing is never an error, so that clean-up need not know what was set up.
             Write::RemoveEntity(_)
@@ -69,6 +77,7 @@ impl<'a, T, C: Clone> DryRun<'a, T, C> {
             | Write::UnregisterPlayer(_)
             | Write::ClearOverride(..)
             | Write::UnregisterZone(_)
+            | Write::RemoveOccluder(_)
             | Write::Unsubscribe(..) => Ok(()),
         }
     }
@@ -94,9 +103,14 @@ impl<'a, T, C: Clone> DryRun<'a, T, C> {
             Write::ClearOverride(player, entity) => self.set_override((*player, *entity), false),
             Write::RegisterZone(id, _) => self.set_zone(id, true),
             Write::UnregisterZone(id) => self.set_zone(id, false),
+            Write::SetOccluder(id, occluder) => {
+                self.set_occluder(*id, Some(KnownOccluder::of(occluder)))
+            }
+            Write::RemoveOccluder(id) => self.set_occluder(*id, None),
             Write::MoveEntity(..)
             | Write::SetEntityData(..)
             | Write::EditPlayer(..)
+            | Write::SetTile { .. }
             | Write::Subscribe(..)
             | Write::Unsubscribe(..)
             | Write::SetDefaultViewDistance(_)
@@ -136,6 +150,27 @@ impl<'a, T, C: Clone> DryRun<'a, T, C> {
         Err(no_room(format_args!("zone {id:?}"), "max_zones", limit))
     }
 
+    fn check_room_for_occluder(&self, id: OccluderId) -> Result<()> {
+        if self.counts.occluders < MOST_OCCLUDERS || self.occluder(id).is_some() {
+            return Ok(());
+        }
+        Err(no_room(id, "the most occluders", MOST_OCCLUDERS))
+    }
+
+    fn check_tile(&self, id: OccluderId, tile: [usize; 2]) -> Result<()> {
+        let Some(KnownOccluder { grid_size }) = self.occluder(id) else {
+            return Err(Error::new(ErrorKind::UnknownOccluder, format!("{id} does not exist")));
+        };
+        let message = match grid_size {
+            Some([columns, rows]) if tile[0] < columns && tile[1] < rows => return Ok(()),
+            Some([columns, rows]) => {
+                format!("{id} has {columns} columns and {rows} rows, and so no tile {tile:?}")
+            }
+            None => format!("{id} is not a grid of tiles"),
+        };
+        Err(Error::new(ErrorKind::InvalidValue, message))
+    }
+
     fn check_registration(&self, id: PlayerId, may_replace: bool) -> Result<()> {
         let is_registered = self.has_player(id);
         if is_registered && !may_replace {
@@ -168,6 +203,11 @@ impl<'a, T, C: Clone> DryRun<'a, T, C> {
 
     fn has_zone(&self, id: &str) -> bool {
         self.zones.get(id).copied().unwrap_or_else(|| self.ingest.zones.has(id))
+    }
+
+    fn occluder(&self, id: OccluderId) -> Option<KnownOccluder> {
+        let assumed = self.occluders.get(&id).copied();
+        assumed.unwrap_or_else(|| self.registry.occluders.get(&id).copied())
     }
 
     fn has_override(&self, pair: Pair) -> bool {
@@ -203,6 +243,12 @@ impl<'a, T, C: Clone> DryRun<'a, T, C> {
         let was_live = self.has_zone(id);
         recount(&mut self.counts.zones, was_live, is_live);
         self.zones.insert(id, is_live);
+    }
+
+    fn set_occluder(&mut self, id: OccluderId, occluder: Option<KnownOccluder>) {
+        let existed = self.occluder(id).is_some();
+        recount(&mut self.counts.occluders, existed, occluder.is_some());
+        self.occluders.insert(id, occluder);
     }
 
     fn set_override(&mut self, pair: Pair, is_set: bool) {

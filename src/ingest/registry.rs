@@ -2,8 +2,10 @@
 
 use super::families::{Families, Link, ParentChanges};
 use super::multi_map::MultiMap;
+use super::occluders::{KnownOccluder, OccluderChanges};
 use super::overrides::{OverrideChanges, PairSet};
-use crate::id::{EntityId, PlayerId};
+use crate::collections::HashMap;
+use crate::id::{EntityId, OccluderId, PlayerId};
 use crate::sync::Arc;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -13,6 +15,7 @@ pub(crate) struct Counts {
     pub zones: usize,
     pub subscriptions: usize,
     pub overrides: usize,
+    pub occluders: usize,
 }
 
 /// Updates `count` for one thing that may have come or gone.
@@ -31,6 +34,7 @@ pub(crate) struct Pending {
     pub has_zone_changes: bool,
     pub overrides: OverrideChanges,
     pub parents: ParentChanges,
+    pub occluders: OccluderChanges,
     /// `None` if it was not written, like the next.
     pub default_view_distance: Option<f32>,
     pub default_cap: Option<usize>,
@@ -42,6 +46,7 @@ pub(super) struct Registry {
     pub pending: Pending,
     pub overrides: PairSet,
     pub families: Families,
+    pub occluders: HashMap<OccluderId, KnownOccluder>,
     /// By zone.
     pub subscribers: MultiMap<Arc<str>, PlayerId>,
 }

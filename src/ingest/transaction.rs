@@ -2,14 +2,15 @@
 
 use super::epoch::{OpenEpoch, StructureGuard};
 use super::families::Link;
+use super::occluders::KnownOccluder;
 use super::overrides::{Pair, Side};
 use super::registry::{Pending, Registry, recount};
 use super::status::Changes;
 use super::{Ingest, Lease, PlayerRecord};
-use crate::collections::{insert_sorted, remove_sorted};
+use crate::collections::{Trim, insert_sorted, remove_sorted};
 use crate::geometry::Position;
-use crate::id::{EntityId, PlayerId, Registration, SceneId};
-use crate::model::{Entity, EntityData, Interest, Player, Write, Zone};
+use crate::id::{EntityId, OccluderId, PlayerId, Registration, SceneId};
+use crate::model::{Entity, EntityData, Interest, Occluder, Player, Write, Zone};
 use crate::sync::Arc;
 
 /// What writes did. It owns the user values that they replaced, so drop it under no lock.
@@ -20,6 +21,8 @@ pub(crate) struct Outcome<T, C> {
     pub ended: Vec<C>,
     pub(super) replaced_data: Vec<Arc<EntityData<T>>>,
     pub(super) replaced_zones: Vec<Zone>,
+    /// They run no user code, but a large one takes long to free.
+    pub(super) replaced_occluders: Vec<Occluder>,
 }
 
 impl<T, C> Default for Outcome<T, C> {
@@ -29,6 +32,7 @@ impl<T, C> Default for Outcome<T, C> {
             ended: Vec::new(),
             replaced_data: Vec::new(),
             replaced_zones: Vec::new(),
+            replaced_occluders: Vec::new(),
         }
     }
 }
@@ -68,6 +72,12 @@ impl<T, C: Clone> Transaction<'_, T, C> {
             Write::UnregisterZone(id) => self.unregister_zone(&id),
             Write::Subscribe(player, zone) => self.subscribe(player, &zone),
             Write::Unsubscribe(player, zone) => self.unsubscribe(player, &zone),
+            Write::SetOccluder(id, occluder) => self.set_occluder(id, Some(*occluder)),
+            Write::RemoveOccluder(id) => self.set_occluder(id, None),
+            Write::SetTile { id, tile, is_opaque } => {
+                self.pending().occluders.set_tile(id, tile, is_opaque);
+                true
+            }
             Write::SetDefaultViewDistance(distance) => {
                 self.pending().default_view_distance = Some(distance);
                 true
@@ -222,6 +232,23 @@ impl<T, C: Clone> Transaction<'_, T, C> {
         self.outcome.replaced_zones.push(old);
         self.registry.counts.zones -= 1;
         self.registry.pending.has_zone_changes = true;
+        true
+    }
+
+    /// With `None` it removes the occluder.
+    fn set_occluder(&mut self, id: OccluderId, occluder: Option<Occluder>) -> bool {
+        let known = &mut self.registry.occluders;
+        let existed = match &occluder {
+            Some(occluder) => known.insert(id, KnownOccluder::of(occluder)).is_some(),
+            None => known.remove(&id).is_some(),
+        };
+        known.trim();
+        if !existed && occluder.is_none() {
+            return false;
+        }
+        recount(&mut self.registry.counts.occluders, existed, occluder.is_some());
+        let unseen = self.pending().occluders.replace(id, existed, occluder);
+        self.outcome.replaced_occluders.extend(unseen);
         true
     }
 

@@ -175,7 +175,14 @@ pub(crate) fn is_in_range<T>(
 }
 
 /// Whether the rule `range` lets a root through at any distance.
+#[inline]
 pub(crate) fn is_revealed<T>(player: &PlayerRef<'_, T>, root: Slot) -> bool {
+    let mut spotting = player.world().entities.spotted.groups(root);
+    is_revealed_without_spotters(player, root) || spotting.any(|group| player.is_in_group(group))
+}
+
+#[inline]
+pub(crate) fn is_revealed_without_spotters<T>(player: &PlayerRef<'_, T>, root: Slot) -> bool {
     let world = player.world();
     let flags = world.entities.flags(root);
     if flags.has(EntityFlags::ALWAYS_VISIBLE) {

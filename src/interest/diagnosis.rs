@@ -4,6 +4,7 @@
 use super::candidates::Candidates;
 use super::chain::InterestChain;
 use super::filter::{DepthStart, ask_chain};
+use super::look::Looks;
 use super::pipeline::Pipeline;
 use super::rule::Rule;
 use super::slot_scratch::ViewAge;
@@ -95,7 +96,8 @@ impl<T> InterestChain<T> {
         let mut candidates = Candidates::default();
         let was_visible = player.latest_view().contains(slot);
         candidates.push_special(slot, player.distance_to_slot(slot), was_visible, None);
-        ask_chain(self, player, DepthStart::default(), &mut Vec::new(), &mut candidates);
+        let (mut inputs, mut looks) = (Vec::new(), Looks::default());
+        ask_chain(self, player, DepthStart::default(), &mut inputs, &mut looks, &mut candidates);
 
         let Some(verdict) = candidates.state(0).verdict() else {
             return (Interest::Observed, Decider::Fallback);
@@ -107,6 +109,12 @@ impl<T> InterestChain<T> {
             Some(rule) => Decider::Rule(rule),
         };
         (verdict.interest, decider)
+    }
+
+    /// Whether the rule `range`, and so sight, applies to the player.
+    pub(crate) fn asks_range(&self, player: &PlayerRef<'_, T>) -> bool {
+        let mut ranges = self.rules().iter().filter(|rule| rule.is_range());
+        ranges.any(|rule| rule.applies_to(player).unwrap_or(false))
     }
 
     /// An observed entity's rank in the cap's order, counting from 1, with hysteresis going by

@@ -22,6 +22,7 @@ use super::built_in::{BuiltIn, RuleInputs};
 use super::candidates::{Candidates, Special, Verdict};
 use super::chain::InterestChain;
 use super::hysteresis::Hysteresis;
+use super::look::{Looks, look};
 use super::rule::{CustomRule, Logic, Rule};
 use crate::contain::About;
 use crate::index::Slot;
@@ -44,6 +45,7 @@ pub(super) fn filter<T>(
     player: &PlayerRef<'_, T>,
     was_visible: impl Fn(Slot) -> bool,
     inputs: &mut Vec<RuleInputs>,
+    looks: &mut Looks,
     candidates: &mut Candidates,
 ) {
     debug_assert!((0..candidates.len).all(|place| !candidates.state(place).is_decided()));
@@ -51,7 +53,7 @@ pub(super) fn filter<T>(
     let special_roots = candidates.special.len();
     let mut depth = DepthStart::default();
     while depth.first_place < candidates.len {
-        ask_chain(chain, player, depth, inputs, candidates);
+        ask_chain(chain, player, depth, inputs, looks, candidates);
 
         let next =
             DepthStart { first_place: candidates.len, first_special: candidates.special.len() };
@@ -90,12 +92,15 @@ pub(super) fn ask_chain<T>(
     player: &PlayerRef<'_, T>,
     depth: DepthStart,
     inputs: &mut Vec<RuleInputs>,
+    looks: &mut Looks,
     candidates: &mut Candidates,
 ) {
     let all_inputs = read_inputs(player, depth, candidates, inputs);
     if player.sees_all() {
         return;
     }
+    // Children follow their roots, which all come first.
+    let sight = player.sight().filter(|_| depth.first_place == 0);
     for (number, rule) in chain.rules().iter().enumerate() {
         // A rule's test of the player is user code, so it is not run with nothing left to decide.
         if rule.is_for_some_players() && are_all_decided(depth, candidates) {
@@ -117,6 +122,11 @@ pub(super) fn ask_chain<T>(
             Logic::BuiltIn(built_in) if built_in.opinion(all_inputs).is_none() => {}
             Logic::BuiltIn(built_in) => ask_built_in(*built_in, number, depth, inputs, candidates),
             Logic::Custom(custom) => ask_custom(rule, &**custom, number, player, depth, candidates),
+        }
+        if let Some(sight) = sight
+            && rule.is_range()
+        {
+            look(player, sight, number, looks, candidates);
         }
     }
     if chain.fallback() == Interest::Hidden {

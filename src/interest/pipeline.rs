@@ -6,13 +6,14 @@ use super::chain::InterestChain;
 use super::emit::{ViewBuffers, emit, needs_priorities};
 use super::filter::filter;
 use super::gather::{Gathering, SearchBuffers, gather};
+use super::look::Looks;
 use super::search::{Search, SearchHint};
 use super::select::{SelectResult, Selection, select};
 use super::slot_scratch::{SlotScratch, ViewAge};
 use crate::cache::{prefetch_all, prefetch_at};
 use crate::index::{Slot, SlotList};
 use crate::watch::{Reads, Watch};
-use crate::world::{PlayerRef, World};
+use crate::world::{PlayerRef, SightMemory, World};
 
 /// In a world this small, one complete search is quicker than the risk of a second.
 const FEW_ENTITIES: usize = 8;
@@ -24,6 +25,8 @@ const SHOWN_PREFETCHED: usize = 4;
 pub(crate) struct PlayerMemory {
     /// The view stays right until something here changes, if the chain is local.
     pub watch: Watch,
+    /// For a player who has a sight. Its view also depends on the occluders that this names.
+    pub sight: Option<Box<SightMemory>>,
     hint: SearchHint,
 }
 
@@ -34,6 +37,8 @@ pub(crate) struct ViewCounts {
     pub hidden: usize,
     /// The entries of the view.
     pub len: usize,
+    /// The shafts that were tested, in all the searches.
+    pub sight_tests: usize,
 }
 
 /// One thread's working memory for the stages.
@@ -42,6 +47,7 @@ pub(crate) struct Pipeline {
     search_buffers: SearchBuffers,
     reads: Reads,
     rule_inputs: Vec<RuleInputs>,
+    looks: Looks,
     pub(super) candidates: Candidates,
     pub(super) selection: Selection,
 }
@@ -55,6 +61,7 @@ impl Pipeline {
             search_buffers: SearchBuffers::default(),
             reads: Reads::default(),
             rule_inputs: Vec::new(),
+            looks: Looks::default(),
             candidates: Candidates::default(),
             selection: Selection::new(world),
         }
@@ -70,6 +77,7 @@ impl Pipeline {
         self.search_buffers = SearchBuffers::default();
         self.reads = Reads::default();
         self.rule_inputs = Vec::new();
+        self.looks = Looks::default();
         self.candidates = Candidates::default();
         self.selection = Selection::new(world);
     }
@@ -85,7 +93,8 @@ impl Pipeline {
         memory: &mut PlayerMemory,
         make_room: impl FnOnce(usize, bool) -> ViewBuffers<'b>,
     ) -> ViewCounts {
-        let matters = !self.selection.formula.hysteresis.is_zero();
+        let matters = !self.selection.formula.hysteresis.is_zero()
+            || player.sight().is_some_and(|sight| sight.hysteresis > 0.0);
         self.scratch.remember(if matters { previous_view } else { SlotList::default() });
         let world = player.world();
         let typical_distance = world.search_index.typical_distance();
@@ -95,6 +104,10 @@ impl Pipeline {
         } else {
             Search::COMPLETE
         };
+        let sight_memory = memory.sight.take();
+        if player.sight().is_some() {
+            self.looks.begin(sight_memory.unwrap_or_default());
+        }
         let cut = loop {
             self.gather_and_filter(chain, player, &search);
             match select(player, &self.candidates, search.cut, &mut self.selection) {
@@ -105,12 +118,14 @@ impl Pipeline {
         };
         memory.hint = cut.map_or(SearchHint::Unfilled, SearchHint::Cut);
         memory.watch.replace(&self.reads);
+        memory.sight = self.looks.end();
+        let sight_tests = memory.sight.as_ref().map_or(0, |sight| sight.tests);
 
         let len = self.selection.len;
         let view = make_room(len, needs_priorities(&self.candidates, &self.selection));
         emit(&self.candidates, &self.selection, view);
         let Candidates { len: considered, hidden, .. } = self.candidates;
-        ViewCounts { considered, hidden, len }
+        ViewCounts { considered, hidden, len, sight_tests }
     }
 
     /// Whether any slot of a previous view now holds another generation.
@@ -174,11 +189,18 @@ impl Pipeline {
         player: &PlayerRef<'_, T>,
         search: &Search,
     ) {
-        let Self { scratch, search_buffers: buffers, reads, rule_inputs, candidates, selection } =
-            self;
+        let Self {
+            scratch,
+            search_buffers: buffers,
+            reads,
+            rule_inputs,
+            looks,
+            candidates,
+            selection,
+        } = self;
         let formula = &selection.formula;
         let gathering = Gathering { player, search, formula, scratch, buffers, candidates, reads };
         gather(chain.source(), gathering);
-        filter(chain, player, |child| scratch.was_visible(child), rule_inputs, candidates);
+        filter(chain, player, |child| scratch.was_visible(child), rule_inputs, looks, candidates);
     }
 }

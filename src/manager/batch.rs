@@ -3,10 +3,11 @@
 use std::fmt;
 
 use crate::geometry::Position;
-use crate::id::{EntityId, GroupId, PlayerId, Registration, SceneId};
+use crate::id::{EntityId, GroupId, OccluderId, PlayerId, Registration, SceneId};
 use crate::interaction::StepReport;
 use crate::model::{
-    ChangedParts, Entity, EntityData, Interest, Part, Player, PlayerEdit, Viewpoint, Write, Zone,
+    ChangedParts, Entity, EntityData, Interest, Occluder, Part, Player, PlayerEdit, Sight,
+    Viewpoint, Write, Zone,
 };
 
 /// Writes that one tick sees together, or that are refused together.
@@ -145,6 +146,11 @@ impl<T> Batch<T> {
         self.push(Write::EditPlayer(id, PlayerEdit::Cap(cap.into())))
     }
 
+    /// See [`InterestManager::set_sight`](super::InterestManager::set_sight).
+    pub fn set_sight(&mut self, id: PlayerId, sight: impl Into<Option<Sight>>) -> &mut Self {
+        self.push(Write::EditPlayer(id, PlayerEdit::sight(sight.into())))
+    }
+
     /// See [`InterestManager::set_passive`](super::InterestManager::set_passive).
     pub fn set_passive(&mut self, id: PlayerId, is_passive: bool) -> &mut Self {
         self.push(Write::EditPlayer(id, PlayerEdit::Passive(is_passive)))
@@ -219,6 +225,21 @@ impl<T> Batch<T> {
     /// [`InterestManager::unsubscribe_from_zone`](super::InterestManager::unsubscribe_from_zone).
     pub fn unsubscribe_from_zone(&mut self, player: PlayerId, zone: &str) -> &mut Self {
         self.push(Write::Unsubscribe(player, zone.into()))
+    }
+
+    /// See [`InterestManager::set_occluder`](super::InterestManager::set_occluder).
+    pub fn set_occluder(&mut self, id: OccluderId, occluder: Occluder) -> &mut Self {
+        self.push(Write::SetOccluder(id, Box::new(occluder)))
+    }
+
+    /// See [`InterestManager::remove_occluder`](super::InterestManager::remove_occluder).
+    pub fn remove_occluder(&mut self, id: OccluderId) -> &mut Self {
+        self.push(Write::RemoveOccluder(id))
+    }
+
+    /// See [`InterestManager::set_tile`](super::InterestManager::set_tile).
+    pub fn set_tile(&mut self, id: OccluderId, tile: [usize; 2], is_opaque: bool) -> &mut Self {
+        self.push(Write::SetTile { id, tile, is_opaque })
     }
 
     fn push(&mut self, write: Write<T>) -> &mut Self {

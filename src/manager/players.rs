@@ -4,7 +4,7 @@ use super::{Batch, InterestManager};
 use crate::error::Result;
 use crate::geometry::Position;
 use crate::id::{EntityId, GroupId, PlayerId, SceneId};
-use crate::model::{Interest, Player, PlayerEdit, Viewpoint, Write};
+use crate::model::{Interest, Player, PlayerEdit, Sight, Viewpoint, Write};
 use crate::view::Viewer;
 
 /// Players. A call that sets something up is an error for a player who is not registered. A call
@@ -68,6 +68,11 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
     /// Gives the player its own cap, at least 1, or with `None` the manager's.
     pub fn set_cap(&self, id: PlayerId, cap: impl Into<Option<usize>>) -> Result<()> {
         self.edit_player(id, PlayerEdit::Cap(cap.into())).map(drop)
+    }
+
+    /// Gives the player a sight, or with `None` takes it away. Call it to turn a cone.
+    pub fn set_sight(&self, id: PlayerId, sight: impl Into<Option<Sight>>) -> Result<()> {
+        self.edit_player(id, PlayerEdit::sight(sight.into())).map(drop)
     }
 
     /// Sets or clears [`Player::passive`].

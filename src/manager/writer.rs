@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::geometry::Position;
 use crate::id::{EntityId, Registration};
 use crate::ingest::Lease;
-use crate::model::{ChangedParts, EntityData, Part, PlayerEdit, Viewpoint, Write};
+use crate::model::{ChangedParts, EntityData, Part, PlayerEdit, Sight, Viewpoint, Write};
 use crate::sync::Arc;
 
 /// Writes for one connection, for as long as its registration lasts.
@@ -88,8 +88,16 @@ impl<T: Send + Sync + 'static> Writer<T> {
 
     /// [`InterestManager::update_player_position`], for its own player.
     pub fn update_player_position(&self, position: impl Into<Position>) -> Result<()> {
+        self.edit_player(PlayerEdit::look_from([Viewpoint::at(position)]))
+    }
+
+    /// [`InterestManager::set_sight`], for its own player.
+    pub fn set_sight(&self, sight: impl Into<Option<Sight>>) -> Result<()> {
+        self.edit_player(PlayerEdit::sight(sight.into()))
+    }
+
+    fn edit_player(&self, edit: PlayerEdit) -> Result<()> {
         let id = self.registration.player;
-        let edit = PlayerEdit::look_from([Viewpoint::at(position)]);
         edit.validate(id)?;
         if self.manager.shared.ingest.try_edit_player(id, &edit, Some(&self.lease)).is_none() {
             self.write(Write::EditPlayer(id, edit))?;

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 pub(crate) use data::EntityData;
 
-use super::{Part, PartReader};
+use super::{Body, Part, PartReader, Sight, Spotter};
 use crate::collections::{insert_sorted, sorted_set};
 use crate::error::{Check, ErrorKind, Result};
 use crate::geometry::Position;
@@ -35,6 +35,9 @@ pub(crate) struct Attributes {
     pub range: Option<f32>,
     pub boost: f32,
     pub radius: f32,
+    pub body: Option<Body>,
+    pub sensed_within: Option<f32>,
+    pub spotter: Option<Box<Spotter>>,
     /// Sorted.
     pub private_parts: Vec<(Part, PartReader)>,
 }
@@ -50,6 +53,9 @@ static DEFAULT_ATTRIBUTES: Attributes = Attributes {
     range: None,
     boost: 0.0,
     radius: 0.0,
+    body: None,
+    sensed_within: None,
+    spotter: None,
     private_parts: Vec::new(),
 };
 
@@ -114,6 +120,35 @@ impl<T> Entity<T> {
     #[doc(alias("size", "extent"))]
     pub fn with_radius(self, radius: f32) -> Self {
         self.with_attributes(|attributes| attributes.radius = radius)
+    }
+
+    /// Gives it the *body box* that line of sight goes by: centred on its position plus `offset`, and
+    /// holding wherever any of it can be by the time that a packet lands. The default is the cube
+    /// around its radius. Only a root's counts, so that must enclose its children.
+    ///
+    /// Lift it off the ground: a body whose centre is under the floor is hidden.
+    #[doc(alias = "hitbox")]
+    pub fn with_body(self, offset: [f32; 3], half_size: [f32; 3]) -> Self {
+        self.with_attributes(|attributes| attributes.body = Some(Body { offset, half_size }))
+    }
+
+    /// Lets it past occluders and cones when it is within `distance` of a viewpoint, as footsteps and
+    /// gunfire are. It must still be in range. A door's own entity wants `f32::INFINITY`.
+    #[doc(alias("heard", "audible"))]
+    pub fn sensed_within(self, distance: impl Into<Option<f32>>) -> Self {
+        self.with_attributes(|attributes| attributes.sensed_within = distance.into())
+    }
+
+    /// Makes it a ward or a teammate. In each tick, its root and every root that it has in range and
+    /// in sight count as [`revealed_to`](Self::revealed_to) `group`.
+    ///
+    /// It measures as a player would who followed it with `range` for a view distance, but without
+    /// hysteresis. Rules before `range` still hide what it spots. It spots for one group, so a second
+    /// call replaces the first.
+    #[doc(alias("ward", "team_vision", "shared_vision"))]
+    pub fn spots_for(self, group: GroupId, range: f32, sight: Sight) -> Self {
+        let spotter = Box::new(Spotter { group, range, sight });
+        self.with_attributes(|attributes| attributes.spotter = Some(spotter))
     }
 
     /// Hides it from players who are not in `scene`. With `None` it is in every scene.
@@ -184,8 +219,8 @@ impl<T> Entity<T> {
     }
 
     /// Undoes [`owner_only`](Self::owner_only), [`only_for`](Self::only_for),
-    /// [`revealed_to`](Self::revealed_to) and [`always_visible`](Self::always_visible). Private
-    /// parts stay private.
+    /// [`revealed_to`](Self::revealed_to), [`always_visible`](Self::always_visible) and
+    /// [`spots_for`](Self::spots_for). Private parts stay private.
     pub fn reset_visibility(self) -> Self {
         self.with_attributes(|attributes| {
             // Every field is named, so that a new attribute has to say whether it is undone here.
@@ -196,11 +231,14 @@ impl<T> Entity<T> {
                 range: attributes.range,
                 boost: attributes.boost,
                 radius: attributes.radius,
+                body: attributes.body,
+                sensed_within: attributes.sensed_within,
                 private_parts: std::mem::take(&mut attributes.private_parts),
                 owner_only: false,
                 only_for: None,
                 revealed_to: Vec::new(),
                 always_visible: false,
+                spotter: None,
             };
         })
     }
@@ -278,6 +316,22 @@ impl<T> Entity<T> {
         self.data.attributes().radius
     }
 
+    /// The offset and the half-size of [`with_body`](Self::with_body).
+    pub fn body(&self) -> Option<([f32; 3], [f32; 3])> {
+        self.data.attributes().body.map(|body| (body.offset, body.half_size))
+    }
+
+    /// See [`sensed_within`](Self::sensed_within).
+    pub fn sensed_range(&self) -> Option<f32> {
+        self.data.attributes().sensed_within
+    }
+
+    /// The group, the range and the sight of [`spots_for`](Self::spots_for).
+    pub fn spotter(&self) -> Option<(GroupId, f32, Sight)> {
+        let spotter = self.data.attributes().spotter.as_ref()?;
+        Some((spotter.group, spotter.range, spotter.sight))
+    }
+
     /// The parts of [`with_part_for_owner`](Self::with_part_for_owner), in order.
     pub fn parts_for_owner(&self) -> impl Iterator<Item = Part> {
         let private = self.data.attributes().private_parts.iter();
@@ -298,6 +352,13 @@ impl<T> Entity<T> {
         check.position("position", self.position)?;
         check.size("visible_within", attributes.range.unwrap_or(0.0))?;
         check.finite_size("radius", attributes.radius)?;
+        check.size("sensed_within", attributes.sensed_within.unwrap_or(0.0))?;
+        if let Some(body) = &attributes.body {
+            body.validate(id)?;
+        }
+        if let Some(spotter) = &attributes.spotter {
+            spotter.validate(id)?;
+        }
         for (part, _) in &attributes.private_parts {
             part.validate(id)?;
         }

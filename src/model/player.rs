@@ -2,6 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
+use super::Sight;
 use crate::collections::{insert_sorted, remove_sorted};
 use crate::error::{Check, ErrorKind, Result};
 use crate::geometry::Position;
@@ -51,6 +52,8 @@ pub struct Player {
     pub(crate) cap: Option<usize>,
     pub(crate) passive: bool,
     pub(crate) sees_all: bool,
+    /// Boxed, so that it costs the players who have none little room.
+    pub(crate) sight: Option<Box<Sight>>,
     /// Sorted, like the next two.
     pub(crate) scenes: Vec<SceneId>,
     pub(crate) groups: Vec<GroupId>,
@@ -84,6 +87,12 @@ impl Player {
     /// Replaces the manager's cap for this player.
     pub fn with_cap(mut self, cap: usize) -> Self {
         self.cap = Some(cap);
+        self
+    }
+
+    /// Hides from it what its viewpoints cannot see. Without one, no occluder hides anything.
+    pub fn with_sight(mut self, sight: Sight) -> Self {
+        self.sight = Some(Box::new(sight));
         self
     }
 
@@ -132,6 +141,11 @@ impl Player {
         self.cap
     }
 
+    /// See [`with_sight`](Self::with_sight).
+    pub fn sight(&self) -> Option<Sight> {
+        self.sight.as_deref().copied()
+    }
+
     /// The scenes that it entered, in id order.
     pub fn scenes(&self) -> &[SceneId] {
         &self.scenes
@@ -171,6 +185,7 @@ impl Player {
     pub(crate) fn validate(&self, id: PlayerId) -> Result<()> {
         check_viewpoints(id, &self.viewpoints)?;
         check_view_distance(id, self.view_distance)?;
+        check_sight(id, self.sight.as_deref())?;
         check_cap(id, self.cap)
     }
 }
@@ -182,6 +197,7 @@ pub(crate) enum PlayerEdit {
     Cap(Option<usize>),
     Passive(bool),
     SeesAll(bool),
+    Sight(Option<Box<Sight>>),
     EnterScene(SceneId),
     LeaveScene(SceneId),
     JoinGroup(GroupId),
@@ -193,11 +209,16 @@ impl PlayerEdit {
         Self::Viewpoints(viewpoints.into_iter().collect())
     }
 
+    pub fn sight(sight: Option<Sight>) -> Self {
+        Self::Sight(sight.map(Box::new))
+    }
+
     pub fn validate(&self, id: PlayerId) -> Result<()> {
         match self {
             Self::Viewpoints(viewpoints) => check_viewpoints(id, viewpoints),
             Self::ViewDistance(distance) => check_view_distance(id, *distance),
             Self::Cap(cap) => check_cap(id, *cap),
+            Self::Sight(sight) => check_sight(id, sight.as_deref()),
             Self::Passive(_)
             | Self::SeesAll(_)
             | Self::EnterScene(_)
@@ -220,6 +241,7 @@ impl PlayerEdit {
             Self::Cap(cap) => player.cap = *cap,
             Self::Passive(passive) => player.passive = *passive,
             Self::SeesAll(sees_all) => player.sees_all = *sees_all,
+            Self::Sight(sight) => player.sight.clone_from(sight),
             Self::EnterScene(scene) => return insert_sorted(&mut player.scenes, *scene),
             Self::LeaveScene(scene) => return remove_sorted(&mut player.scenes, scene),
             Self::JoinGroup(group) => return insert_sorted(&mut player.groups, *group),
@@ -242,6 +264,10 @@ fn check_viewpoints(id: PlayerId, viewpoints: &[Viewpoint]) -> Result<()> {
 
 fn check_view_distance(id: PlayerId, distance: Option<f32>) -> Result<()> {
     Check(ErrorKind::InvalidConfig, id).size("view_distance", distance.unwrap_or(0.0))
+}
+
+fn check_sight(id: PlayerId, sight: Option<&Sight>) -> Result<()> {
+    sight.map_or(Ok(()), |sight| sight.validate(id))
 }
 
 fn check_cap(id: PlayerId, cap: Option<usize>) -> Result<()> {

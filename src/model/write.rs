@@ -4,10 +4,10 @@
 //! `ingest`. None has a catch-all arm, so a new kind of write does not compile until each has one
 //! for it.
 
-use super::{ChangedParts, Entity, EntityData, Interest, Player, PlayerEdit, Zone};
+use super::{ChangedParts, Entity, EntityData, Interest, Occluder, Player, PlayerEdit, Zone};
 use crate::error::{Check, ErrorKind, Result};
 use crate::geometry::Position;
-use crate::id::{EntityId, PlayerId};
+use crate::id::{EntityId, OccluderId, PlayerId};
 use crate::sync::Arc;
 
 /// The large and rare are boxed, to keep a batch of moves small.
@@ -35,6 +35,13 @@ pub(crate) enum Write<T> {
     UnregisterZone(Arc<str>),
     Subscribe(PlayerId, Arc<str>),
     Unsubscribe(PlayerId, Arc<str>),
+    SetOccluder(OccluderId, Box<Occluder>),
+    RemoveOccluder(OccluderId),
+    SetTile {
+        id: OccluderId,
+        tile: [usize; 2],
+        is_opaque: bool,
+    },
     SetDefaultViewDistance(f32),
     SetDefaultCap(usize),
 }
@@ -51,6 +58,7 @@ impl<T> Write<T> {
             Self::RegisterPlayer { id, player, .. } => player.validate(*id),
             Self::EditPlayer(id, edit) => edit.validate(*id),
             Self::RegisterZone(id, zone) => zone.validate(id),
+            Self::SetOccluder(id, occluder) => occluder.validate(*id),
             Self::SetDefaultViewDistance(distance) => {
                 Check(ErrorKind::InvalidConfig, "the defaults").size("view_distance", *distance)
             }
@@ -64,6 +72,8 @@ impl<T> Write<T> {
             | Self::SetOverride(..)
             | Self::ClearOverride(..)
             | Self::UnregisterZone(_)
+            | Self::RemoveOccluder(_)
+            | Self::SetTile { .. }
             | Self::Subscribe(..)
             | Self::Unsubscribe(..) => Ok(()),
         }

@@ -97,7 +97,8 @@ impl BlockResolver {
             hidden: counts.hidden as u32,
             is_capped: counts.len == player.cap(),
         };
-        self.counts += TickCounts { resolved: 1, ..output.last_counts.into() };
+        let sight_tests = counts.sight_tests as u64;
+        self.counts += TickCounts { resolved: 1, sight_tests, ..output.last_counts.into() };
 
         let wants_delta = output.sender.is_in_step() || job.wants_all_deltas;
         let view = block.columns_of(index).slots;

@@ -4,9 +4,12 @@ use super::Resolver;
 use super::explanation::{Explanation, Measure, Rank, Reason};
 use crate::id::{EntityId, PlayerId};
 use crate::index::Slot;
-use crate::interest::{Decider, Hysteresis, ViewAge, is_in_range, is_revealed, range_of};
+use crate::interest::{
+    Decider, Hysteresis, Perception, ViewAge, is_in_range, is_revealed_without_spotters, perceive,
+    range_of,
+};
 use crate::model::Interest;
-use crate::world::PlayerRef;
+use crate::world::{PlayerRef, Sighting};
 
 impl<T: Send + Sync + 'static> Resolver<T> {
     /// Says whether `player` saw `entity` in the latest tick, and why.
@@ -95,7 +98,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         match decider {
             Decider::Rule(rule) => Reason::Rule(rule.name().to_owned()),
             Decider::Panicked(rule) => Reason::RulePanicked(rule.name().to_owned()),
-            Decider::Range => Reason::OutOfRange,
+            Decider::Range => self.why_range_hides(player, slot),
             Decider::HiddenParent(parent) => Reason::ParentHidden(parent),
             Decider::NoRoot => Reason::NoRoot,
             Decider::Fallback if player.sees_all() => Reason::SeesAll,
@@ -148,17 +151,49 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         rank.is_some_and(|rank| rank > player.cap())
     }
 
-    fn why_near_enough(&self, player: &PlayerRef<'_, T>, root: Slot) -> Reason {
-        let distance = player.distance_to_slot(root);
-        let effective = Hysteresis::of(&self.world.config).effective(distance, true);
-        if is_in_range(player, root, distance) {
-            Reason::InRange
-        } else if is_revealed(player, root) {
-            Reason::Revealed
-        } else if is_in_range(player, root, effective) {
-            Reason::Hysteresis
-        } else {
-            Reason::Fallback
+    fn why_range_hides(&self, player: &PlayerRef<'_, T>, root: Slot) -> Reason {
+        match self.perception(player, root, player.latest_view().contains(root)) {
+            Some(Perception::Unseen(Sighting::Occluded(occluder))) => Reason::Occluded(occluder),
+            Some(Perception::Unseen(_)) => Reason::OutsideCone,
+            _ => Reason::OutOfRange,
         }
+    }
+
+    fn why_near_enough(&self, player: &PlayerRef<'_, T>, root: Slot) -> Reason {
+        match self.perception(player, root, false) {
+            Some(Perception::Seen) => return Reason::InRange,
+            Some(Perception::Sensed) => return Reason::Sensed,
+            Some(Perception::Unseen(_)) | None => {}
+        }
+        if is_revealed_without_spotters(player, root) {
+            return Reason::Revealed;
+        }
+        let spotters = self.world.spotting.spotters_of(root);
+        let friendly = spotters.filter(|&(_, group)| player.is_in_group(group));
+        if let Some(spotter) = friendly.map(|(slot, _)| self.world.entities.id(slot)).min() {
+            return Reason::Spotted(spotter);
+        }
+        match self.perception(player, root, true) {
+            Some(Perception::Seen | Perception::Sensed) => Reason::Hysteresis,
+            Some(Perception::Unseen(_)) | None => Reason::Fallback,
+        }
+    }
+
+    /// `None` if the root is out of range. Where the chain ignores sight, all else is seen.
+    fn perception(
+        &self,
+        player: &PlayerRef<'_, T>,
+        root: Slot,
+        was_visible: bool,
+    ) -> Option<Perception> {
+        let distance = player.distance_to_slot(root);
+        let effective = Hysteresis::of(&self.world.config).effective(distance, was_visible);
+        if !is_in_range(player, root, effective) {
+            return None;
+        }
+        if player.sight().is_none() || !self.chain.asks_range(player) {
+            return Some(Perception::Seen);
+        }
+        Some(perceive(player, root, was_visible))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::id::{EntityId, PlayerId};
+use crate::id::{EntityId, OccluderId, PlayerId};
 use crate::model::MAX_DEPTH;
 
 /// Whether a player saw an entity in the latest tick, and why. It prints as one line.
@@ -44,13 +44,13 @@ pub enum Reason {
     Rule(String),
     /// The rule with this name panicked, which hides.
     RulePanicked(String),
-    /// It is in range, and no rule had an opinion.
+    /// It is in range, in sight if the player has one, and no rule had an opinion.
     InRange,
-    /// It is beyond its range, but was in the view and is within the hysteresis.
+    /// It is beyond its range or out of sight, but was in the view and is within the hysteresis.
     Hysteresis,
     /// It is always visible, revealed to a group of the player's, or in a revealing zone.
     Revealed,
-    /// The range rule hid it.
+    /// The range rule hid it for its distance.
     OutOfRange,
     /// No rule had an opinion, and the chain's fallback decided.
     Fallback,
@@ -69,6 +69,14 @@ pub enum Reason {
     NotPure(Vec<String>),
     /// The player sees all, so the chain was not asked.
     SeesAll,
+    /// It is in range, and no viewpoint sees it. This occluder hides it from one, and others may too.
+    Occluded(OccluderId),
+    /// It is in range, but outside the cone of every viewpoint that has it in range.
+    OutsideCone,
+    /// It is within its own [`sensed_within`](crate::Entity::sensed_within), so sight was not asked.
+    Sensed,
+    /// This spotter, the lowest of any, reveals it to a group of the player's.
+    Spotted(EntityId),
 }
 
 impl Explanation {
@@ -142,6 +150,10 @@ impl Explanation {
             Reason::NotACandidate => write!(f, "the source does not yield it"),
             Reason::Capped => write!(f, "over the cap"),
             Reason::SeesAll => write!(f, "the player sees all"),
+            Reason::Occluded(occluder) => write!(f, "{occluder} is in the way"),
+            Reason::OutsideCone => write!(f, "outside the cone"),
+            Reason::Sensed => write!(f, "sensed, whatever is in the way"),
+            Reason::Spotted(spotter) => write!(f, "spotted by entity {}", name(spotter.0)),
             Reason::NotPure(suspects) => {
                 let suspects = suspects.join(" or ");
                 write!(f, "{suspects} is not pure: an answer has changed with no write")

@@ -13,7 +13,9 @@ use crate::event::{Event, EventKind, Events};
 use crate::frame::{Exit, Views};
 use crate::id::{EntityId, PlayerId, Registration};
 use crate::index::{PlayerIndex, Slot};
-use crate::ingest::{ClosedEpoch, Drained, Ingest, ParentChanges, Pending, PlayerRecord};
+use crate::ingest::{
+    ClosedEpoch, Drained, Ingest, OccluderChanges, ParentChanges, Pending, PlayerRecord,
+};
 use crate::model::{Entity, Parts, Player};
 use crate::sync::Arc;
 use crate::view::Connection;
@@ -72,6 +74,7 @@ impl<T> Intake<'_, T> {
         for ((player, entity), interest) in pending.overrides.iter() {
             self.world.set_override(player, entity, interest);
         }
+        self.take_occluders(pending.occluders);
         if let Some(distance) = pending.default_view_distance {
             self.world.set_default_view_distance(distance);
         }
@@ -152,6 +155,21 @@ impl<T> Intake<'_, T> {
             self.world.register_zone(id, zone);
         }
         unregistered
+    }
+
+    fn take_occluders(&mut self, changes: OccluderChanges) {
+        let occluders = &mut self.world.occluders;
+        for (id, change) in changes.into_each() {
+            if change.is_removed {
+                occluders.remove(id);
+            }
+            if let Some(occluder) = change.added {
+                occluders.add(id, occluder);
+            }
+            for (tile, is_opaque) in change.tiles {
+                occluders.set_tile(id, tile, is_opaque);
+            }
+        }
     }
 
     fn take_players(&mut self) {

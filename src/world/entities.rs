@@ -10,12 +10,13 @@ use super::history::TickStamp;
 use super::hot_attributes::HotAttributes;
 use super::slot_lists::SlotLists;
 use super::spare_tables::SpareTables;
+use super::spotted::Spotted;
 use super::table::EntityTable;
 use crate::collections::HashMap;
 use crate::geometry::Position;
 use crate::id::{EntityId, GroupId, PlayerId, SceneId};
 use crate::index::{Slot, SlotSet, all_slots};
-use crate::model::Attributes;
+use crate::model::{Attributes, Body};
 use crate::sync::Arc;
 
 pub(crate) struct Entities<T> {
@@ -28,6 +29,9 @@ pub(crate) struct Entities<T> {
     hot_attributes: Vec<HotAttributes>,
     /// It is valid only for slots flagged `SIZED`, so a world without sizes spends nothing on it.
     radii: Vec<f32>,
+    /// Likewise, for slots flagged `HAS_BODY` and `SENSED`.
+    bodies: Vec<Body>,
+    sensed_ranges: Vec<f32>,
 
     slots: HashMap<EntityId, Slot>,
     free_slots: FreeSlots,
@@ -44,6 +48,7 @@ pub(crate) struct Entities<T> {
     owned: SlotLists<PlayerId>,
     /// How many players have a `hide` on each id, which may not exist.
     hiders: HashMap<EntityId, usize>,
+    pub spotted: Spotted,
 
     // What this tick has written.
     now: TickStamp,
@@ -93,6 +98,8 @@ impl<T> Entities<T> {
             flags: Vec::new(),
             hot_attributes: Vec::new(),
             radii: Vec::new(),
+            bodies: Vec::new(),
+            sensed_ranges: Vec::new(),
             slots: HashMap::default(),
             free_slots: FreeSlots::default(),
             strip_width,
@@ -101,6 +108,7 @@ impl<T> Entities<T> {
             pinned_descendants: SlotLists::default(),
             owned: SlotLists::default(),
             hiders: HashMap::default(),
+            spotted: Spotted::default(),
             now: 0,
             moves: Vec::new(),
             to_relink: Vec::new(),
@@ -221,6 +229,21 @@ impl<T> Entities<T> {
     pub fn radius(&self, slot: Slot) -> f32 {
         let root = if self.has(slot, EntityFlags::CHILD) { self.root(slot) } else { slot };
         if self.has(root, EntityFlags::SIZED) { self.radii[root] } else { 0.0 }
+    }
+
+    #[inline(always)]
+    pub fn body(&self, root: Slot) -> Body {
+        if self.has(root, EntityFlags::HAS_BODY) {
+            self.bodies[root]
+        } else {
+            Body::around(self.radius(root))
+        }
+    }
+
+    /// Whether a viewpoint at this distance notices it without seeing it.
+    #[inline]
+    pub fn is_sensed(&self, root: Slot, distance: f32) -> bool {
+        self.has(root, EntityFlags::SENSED) && distance <= self.sensed_ranges[root]
     }
 
     /// The groups that a slot flagged `HAS_AUDIENCE` is for.

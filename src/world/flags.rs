@@ -68,6 +68,9 @@ flag_table! {
         range          => OWN_RANGE      if range.is_some(),         Other;
         boost          => BOOSTED        if *boost != 0.0,           Other;
         radius         => SIZED          if *radius != 0.0,          Other;
+        body           => HAS_BODY       if body.is_some(),          Other;
+        sensed_within  => SENSED         if sensed_within.is_some(), Other;
+        spotter        => SPOTS          if spotter.is_some(),       Other;
         private_parts  => HAS_PRIVATE    if !private_parts.is_empty(), Other;
     }
     derived {

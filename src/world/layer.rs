@@ -36,6 +36,8 @@ pub(crate) enum Audience {
     Group(GroupId),
     /// Its roots are seen only by those who have them pinned, and so know them by name.
     Nobody,
+    /// Its roots are all those that are not indexed for everyone. A spotter reveals them too.
+    Spotters,
 }
 
 /// The restrictions that the index may go by: those that no rule of the chain can overrule.
@@ -144,6 +146,8 @@ pub(super) struct Classifier {
     final_restrictions: EntityFlags,
     view_distance: f32,
     least_boost: f32,
+    /// Whether the world has ever had a spotter. Until then, nothing is indexed for them.
+    pub has_spotters: bool,
 }
 
 impl Classifier {
@@ -153,6 +157,7 @@ impl Classifier {
             final_restrictions,
             view_distance: limited(config.view_distance() + config.hysteresis()),
             least_boost: LEAST_BOOST_SHARE * fall,
+            has_spotters: false,
         }
     }
 
@@ -181,11 +186,17 @@ impl Classifier {
         };
 
         let mut layers = self.own_layers(root, class, entities);
-        if entities.has(root, EntityFlags::REVEALED) && !is_always_visible {
-            let revealed = Class { reach: Reach::Revealed, ..class };
-            for &group in &entities.attributes(root).revealed_to {
-                layers.push((Audience::Group(group), revealed));
-            }
+        if is_always_visible {
+            return layers;
+        }
+        if self.has_spotters && layers[0].0 != Audience::Everyone {
+            layers.push((Audience::Spotters, class));
+        }
+        let is_revealed = entities.has(root, EntityFlags::REVEALED);
+        let named = if is_revealed { &entities.attributes(root).revealed_to[..] } else { &[] };
+        let spotting = entities.spotted.groups(root).filter(|group| !named.contains(group));
+        for group in named.iter().copied().chain(spotting) {
+            layers.push((Audience::Group(group), Class { reach: Reach::Revealed, ..class }));
         }
         layers
     }

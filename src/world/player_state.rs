@@ -44,6 +44,12 @@ impl LocatedViewpoint {
             Some(slot) if entities.is_in_slot(id, slot) => slot,
             _ => entities.slot_of(id)?,
         };
+        Self::of_entity(slot, entities)
+    }
+
+    /// `None` if the entity has no live root.
+    #[inline]
+    pub(super) fn of_entity<T>(slot: Slot, entities: &Entities<T>) -> Option<Self> {
         if entities.has(slot, EntityFlags::ORPHAN) {
             return None;
         }

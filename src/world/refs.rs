@@ -9,7 +9,7 @@ use super::zones::ZoneState;
 use crate::geometry::{Position, distance_to_edge};
 use crate::id::{EntityId, GroupId, PlayerId, SceneId};
 use crate::index::{Slot, SlotList};
-use crate::model::Viewpoint;
+use crate::model::{Sight, Viewpoint};
 
 /// An entity in a [`World`].
 pub struct EntityRef<'a, T = ()> {
@@ -151,13 +151,18 @@ impl<'a, T> PlayerRef<'a, T> {
     }
 
     #[inline]
-    fn measures(&self, viewpoint: &LocatedViewpoint, scene: Option<SceneId>) -> bool {
+    pub(crate) fn measures(&self, viewpoint: &LocatedViewpoint, scene: Option<SceneId>) -> bool {
         viewpoint.measures(scene, &self.state.description.scenes) || self.sees_all()
     }
 
     #[inline]
     pub(crate) fn sees_all(&self) -> bool {
         self.state.description.sees_all
+    }
+
+    #[inline]
+    pub(crate) fn sight(&self) -> Option<&'a Sight> {
+        self.state.description.sight.as_deref()
     }
 
     /// Whether the entity is in one of its scenes, or in none.

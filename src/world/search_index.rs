@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::entities::Entities;
 use super::flags::EntityFlags;
-use super::layer::{Audience, Class, Classifier, Layer};
+use super::layer::{Audience, Class, Classifier, Layer, Reach};
 use crate::collections::{HashMap, Trim};
 use crate::id::SceneId;
 use crate::index::{GridIndex, Slot};
@@ -35,6 +35,7 @@ impl Section {
             Audience::Everyone => Subject::Scene(self.scene),
             Audience::Group(group) => Subject::GroupInScene(group, self.scene),
             Audience::Nobody => Subject::Nothing,
+            Audience::Spotters => Subject::SpottersIn(self.scene),
         }
     }
 }
@@ -87,7 +88,7 @@ impl SearchIndex {
     pub(super) fn rebuild<T>(&mut self, entities: &Entities<T>, touched: &mut Touched) {
         *self = Self::new(self.classifier);
         for slot in entities.live_slots() {
-            self.insert_if_root(slot, entities, touched);
+            self.insert_if_root(slot, entities, touched, |_, _| true);
         }
     }
 
@@ -100,7 +101,7 @@ impl SearchIndex {
                 let is_last = |&grid: &GridIndex| self.grids.len(grid) == 1;
                 maybe_empty.extend(self.grids.grids_of(slot).filter(is_last));
                 self.grids.remove(slot, touched);
-                self.insert_if_root(slot, entities, touched);
+                self.insert_if_root(slot, entities, touched, |_, _| true);
             }
         });
         for grid in maybe_empty {
@@ -113,12 +114,60 @@ impl SearchIndex {
         });
     }
 
-    fn insert_if_root<T>(&mut self, slot: Slot, entities: &Entities<T>, touched: &mut Touched) {
+    /// Call it in every tick that has spotters, before they search. The first call goes through the
+    /// whole world.
+    pub(super) fn open_to_spotters<T>(&mut self, entities: &Entities<T>, touched: &mut Touched) {
+        if std::mem::replace(&mut self.classifier.has_spotters, true) {
+            return;
+        }
+        for slot in
+            entities.live_slots().filter(|&slot| entities.has(slot, EntityFlags::RESTRICTIONS))
+        {
+            self.insert_if_root(slot, entities, touched, |audience, _| {
+                audience == Audience::Spotters
+            });
+        }
+    }
+
+    /// For a slot that a group has begun or ceased to spot. It changes no layer that spotters search,
+    /// since they have already searched in this tick.
+    pub(super) fn update_revealed<T>(
+        &mut self,
+        slot: Slot,
+        entities: &Entities<T>,
+        touched: &mut Touched,
+    ) {
+        let is_revealed = |&grid: &GridIndex| {
+            let mut layers = self.layers(self.section_of_grid[grid]).iter();
+            layers.any(|layer| layer.grid == grid && layer.class.reach == Reach::Revealed)
+        };
+        let left: SmallVec<[GridIndex; 2]> =
+            self.grids.grids_of(slot).filter(is_revealed).collect();
+        for &grid in &left {
+            self.grids.remove_from(grid, slot, touched);
+        }
+        self.insert_if_root(slot, entities, touched, |_, class| class.reach == Reach::Revealed);
+        for grid in left {
+            self.remove_if_empty(self.section_of_grid[grid]);
+        }
+    }
+
+    /// Puts it in those of its layers that are wanted.
+    fn insert_if_root<T>(
+        &mut self,
+        slot: Slot,
+        entities: &Entities<T>,
+        touched: &mut Touched,
+        is_wanted: fn(Audience, Class) -> bool,
+    ) {
         if !entities.has(slot, EntityFlags::LIVE) || entities.has(slot, EntityFlags::CHILD) {
             return;
         }
         self.largest_radius = self.largest_radius.max(entities.radius(slot));
         for (audience, class) in self.classifier.layers_of(slot, entities) {
+            if !is_wanted(audience, class) {
+                continue;
+            }
             let section = Section { scene: entities.scene(slot), audience };
             let layer = self.layer_mut(section, class, touched);
             let grid = layer.grid;

@@ -50,6 +50,17 @@ impl KeptGrids {
         }
     }
 
+    /// Takes the slot out of one grid, and changes no other.
+    pub fn remove_from(&mut self, grid: GridIndex, slot: Slot, touched: &mut impl Touches) {
+        for location in self.locations.take(slot) {
+            if self.links[location.cell].grid == grid {
+                self.remove_at(location, touched);
+            } else {
+                self.locations.add(slot, location);
+            }
+        }
+    }
+
     /// Moves each slot in every grid that it is in. That counts as a change even if it stays put.
     /// The slots must be in order.
     #[inline]

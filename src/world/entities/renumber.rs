@@ -46,7 +46,7 @@ impl<T> Entities<T> {
         let order: Vec<Slot> = order.iter().map(|&(_, _, slot)| slot).collect();
         let renumbering = Renumbering::new(&order, self.slot_count());
         let new_slot = |slot| renumbering.new_slot(slot);
-        let mut old = std::mem::replace(self, Self::new(self.strip_width));
+        let old = std::mem::replace(self, Self::new(self.strip_width));
         self.free_slots = FreeSlots::after_renumbering(order.len(), landmarks);
 
         let mut table = EntityTable::default();
@@ -73,10 +73,10 @@ impl<T> Entities<T> {
             flags.set(EntityFlags::FRESH, false);
         }
         self.hot_attributes = in_order(&old.hot_attributes, &order);
-        if !old.radii.is_empty() {
-            old.radii.resize(old.flags.len(), 0.0);
-            self.radii = in_order(&old.radii, &order);
-        }
+        let old_count = old.flags.len();
+        self.radii = rare_in_order(old.radii, old_count, &order);
+        self.bodies = rare_in_order(old.bodies, old_count, &order);
+        self.sensed_ranges = rare_in_order(old.sensed_ranges, old_count, &order);
         self.slots = old.slots;
         self.slots.trim();
         for slot in self.slots.values_mut() {
@@ -103,4 +103,17 @@ fn in_order<V: Clone + Default>(column: &[V], order: &[Slot]) -> Vec<V> {
         renumbered[slot_for_place(place)] = column[slot].clone();
     }
     renumbered
+}
+
+/// As [`in_order`], for a column that may be shorter than `slot_count`. An empty one stays empty.
+fn rare_in_order<V: Clone + Default>(
+    mut column: Vec<V>,
+    slot_count: usize,
+    order: &[Slot],
+) -> Vec<V> {
+    if column.is_empty() {
+        return column;
+    }
+    column.resize(slot_count, V::default());
+    in_order(&column, order)
 }

@@ -159,8 +159,13 @@ impl<T> Entities<T> {
         self.flags[slot] = flags;
         self.hot_attributes[slot] = HotAttributes::of(attributes);
         if flags.has(EntityFlags::SIZED) {
-            self.radii.resize(self.slot_count(), 0.0);
-            self.radii[slot] = attributes.radius;
+            set_in_rare_column(&mut self.radii, slot, attributes.radius);
+        }
+        if let Some(body) = attributes.body {
+            set_in_rare_column(&mut self.bodies, slot, body);
+        }
+        if let Some(range) = attributes.sensed_within {
+            set_in_rare_column(&mut self.sensed_ranges, slot, range);
         }
         self.changes.mark_reflagged(slot);
         if flags.has(EntityFlags::CHILD.union(EntityFlags::PARENT)) {
@@ -265,4 +270,12 @@ impl<T> Entities<T> {
         }
         self.changes.any.extend(placements.len(), self.moves.drain(..).map(|(slot, _)| slot));
     }
+}
+
+/// For a column that is only as long as the last slot which has a value needs.
+fn set_in_rare_column<V: Clone + Default>(column: &mut Vec<V>, slot: Slot, value: V) {
+    if column.len() <= slot.index() {
+        column.resize(slot.index() + 1, V::default());
+    }
+    column[slot] = value;
 }
