@@ -9,6 +9,7 @@ mod mounts;
 mod queries;
 mod rebuilding;
 pub mod scenario;
+mod sight;
 mod skipping;
 pub mod writes;
 
@@ -143,6 +144,7 @@ fn check_views_and_deltas(scenario: Scenario) {
             stats.overrides(),
             people.clone().map(|person| person.overrides.len()).sum::<usize>()
         );
+        assert_eq!(stats.occluders(), run.model.occluders.len());
         assert_eq!(stats.subscriptions(), people.map(|person| person.zones.len()).sum::<usize>());
     }
 }
@@ -190,6 +192,19 @@ fn views_match_in_worlds_that_are_mostly_still() {
 fn views_and_deltas_match_while_entities_mount_and_dismount() {
     check_runs(Kind::Mounted, Chains::Usual, 60);
     check_runs(Kind::Mounted, Chains::Random, 20);
+}
+
+#[test]
+fn views_and_deltas_match_with_line_of_sight_at_every_vector_level_and_worker_count() {
+    for (kind, count) in [(Kind::Walled, 48), (Kind::WalledAndStill, 36)] {
+        for seed in seeds(count) {
+            let chains = if seed % 5 == 0 { Chains::Random } else { Chains::Usual };
+            check_views_and_deltas(Scenario {
+                is_local: true,
+                ..Scenario::new(seed, kind, chains)
+            });
+        }
+    }
 }
 
 #[test]

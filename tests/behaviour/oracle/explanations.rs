@@ -8,6 +8,7 @@ use purview::*;
 use super::model::Sight;
 use super::scenario::{Chains, Kind, Scenario};
 use super::seeds;
+use super::sight::Perceived;
 use super::writes::Run;
 
 /// What the runs have come across.
@@ -36,6 +37,17 @@ fn check_player(run: &Run, player: u64, view: &[Sight], reached: &mut Reached) {
             (None, None) => Reason::NotACandidate,
         };
         let explanation = run.resolver.explain(PlayerId(player), EntityId(id));
+        // Any of the occluders that hide it may be named.
+        let cause = match (explanation.reason(), cause) {
+            (&Reason::Occluded(named), Reason::Occluded(_)) => {
+                let perceived = model.perceive(&model.people[&player], id, false);
+                let is_right =
+                    matches!(perceived, Some(Perceived::Unseen(all)) if all.contains(&named.0));
+                assert!(is_right, "{explanation}");
+                Reason::Occluded(named)
+            }
+            (_, cause) => cause,
+        };
         assert_eq!(
             (explanation.is_visible(), explanation.reason(), explanation.rank()),
             (is_visible, &cause, rank),
@@ -94,6 +106,13 @@ fn they_agree_under_random_chains() {
         13,
         "the runs should reach every reason that a pure chain has"
     );
+}
+
+#[test]
+fn they_agree_with_line_of_sight() {
+    let reached = check_runs(Kind::Walled, Chains::Usual, 24);
+    assert_eq!(reached.reasons.len(), 14, "sight has four more reasons than the standard chain");
+    assert!(check_runs(Kind::Walled, Chains::Random, 12).reasons.len() > 10);
 }
 
 #[test]

@@ -6,6 +6,8 @@ use std::iter::successors;
 use purview::{EntityId, Interest, Reason};
 
 use super::chains::{Chain, Link, Logic, Players, is_picked};
+use super::sight::shapes::Blocker;
+use super::sight::{Perceived, Spotted, Vision};
 
 pub type Point = [f32; 3];
 
@@ -34,6 +36,11 @@ pub struct Thing {
     pub range: Option<f32>,
     pub boost: f32,
     pub radius: f32,
+    /// An offset and a half-size.
+    pub body: Option<(Point, Point)>,
+    pub sensed: Option<f32>,
+    /// With its group and its range.
+    pub spotter: Option<(u64, f32, Vision)>,
     /// Each part with a group that may read it, or with `None` for its owner.
     pub private: Vec<(u8, Option<u64>)>,
 }
@@ -51,6 +58,7 @@ pub struct Person {
     pub cap: Option<usize>,
     pub passive: bool,
     pub sees_all: bool,
+    pub vision: Option<Vision>,
     pub scenes: BTreeSet<u64>,
     pub groups: BTreeSet<u64>,
     pub zones: BTreeSet<String>,
@@ -96,6 +104,9 @@ pub struct Model {
     pub things: BTreeMap<u64, Thing>,
     pub people: BTreeMap<u64, Person>,
     pub zones: BTreeMap<String, (Area, bool)>,
+    pub occluders: BTreeMap<u64, Blocker>,
+    /// As of the last tick.
+    pub spotted: Spotted,
     /// Ids that were added since the last tick.
     pub added: BTreeSet<u64>,
     /// Those that were attached or detached since then, and those that were given another parent.
@@ -139,7 +150,7 @@ impl Model {
     }
 
     /// It makes no list of the ancestry, since it is asked for every player and entity.
-    fn root_with_id(&self, id: u64) -> Option<(u64, &Thing)> {
+    pub fn root_with_id(&self, id: u64) -> Option<(u64, &Thing)> {
         self.walk_up(id).take(MOST_ANCESTORS + 1).find(|(_, thing)| thing.parent.is_none())
     }
 
@@ -159,8 +170,19 @@ impl Model {
 
     /// From the nearest eye that measures a point in this scene.
     pub fn distance_to_point(&self, person: &Person, scene: Option<u64>, at: Point) -> Option<f32> {
+        let measure = |eye: &Eye| self.distance_from(person, eye, scene, at);
+        person.eyes.iter().filter_map(measure).reduce(f32::min)
+    }
+
+    pub fn distance_from(
+        &self,
+        person: &Person,
+        eye: &Eye,
+        scene: Option<u64>,
+        at: Point,
+    ) -> Option<f32> {
         let scene = scene.filter(|_| !person.sees_all);
-        let measure = |eye: &Eye| match *eye {
+        match *eye {
             Eye::At(from) => {
                 scene.is_none_or(|scene| person.scenes.contains(&scene)).then(|| distance(at, from))
             }
@@ -168,8 +190,7 @@ impl Model {
                 let from = self.root(id)?;
                 (scene.is_none() || scene == from.scene).then(|| distance(at, from.at))
             }
-        };
-        person.eyes.iter().filter_map(measure).reduce(f32::min)
+        }
     }
 
     fn distance(&self, person: &Person, root: &Thing) -> f32 {
@@ -178,8 +199,7 @@ impl Model {
     }
 
     fn effective(&self, person: &Person, id: u64, distance: f32) -> f32 {
-        let was_visible = |id: u64| person.previous.contains(&self.life(id));
-        let has_hysteresis = self.walk_up(id).all(|(id, _)| was_visible(id));
+        let has_hysteresis = self.walk_up(id).all(|(id, _)| self.was_visible(person, id));
         if has_hysteresis { distance - self.hysteresis } else { distance }
     }
 
@@ -205,7 +225,7 @@ impl Model {
         person.scenes.contains(&scene) || person.eyes.iter().any(looks_into_it)
     }
 
-    fn is_in_range(&self, person: &Person, root: &Thing, distance: f32) -> bool {
+    pub fn is_in_range(&self, person: &Person, root: &Thing, distance: f32) -> bool {
         distance.is_finite() && distance <= root.range.or(person.range).unwrap_or(self.range)
     }
 
@@ -214,7 +234,26 @@ impl Model {
         self.is_in_range(person, root, self.effective(person, id, self.distance(person, root)))
     }
 
-    fn is_revealed(&self, person: &Person, root: &Thing) -> bool {
+    pub fn was_visible(&self, person: &Person, id: u64) -> bool {
+        person.previous.contains(&self.life(id))
+    }
+
+    /// Why the rule `range` hides a root, if it does.
+    fn why_range_hides(&self, person: &Person, id: u64, root: &Thing) -> Option<Reason> {
+        if self.is_revealed(person, id, root) {
+            return None;
+        }
+        match self.perceive(person, id, self.was_visible(person, id)) {
+            Some(perceived) => perceived.why_hidden(),
+            None => Some(Reason::OutOfRange),
+        }
+    }
+
+    fn is_revealed(&self, person: &Person, id: u64, root: &Thing) -> bool {
+        self.is_revealed_by_name(person, root) || self.spotter_of(person, id).is_some()
+    }
+
+    fn is_revealed_by_name(&self, person: &Person, root: &Thing) -> bool {
         root.always
             || root.revealed_to.iter().any(|group| person.groups.contains(group))
             || self.zones_with(person, root.at).any(|reveals| reveals)
@@ -228,7 +267,7 @@ impl Model {
                 || Self::follows(person, id)
                 || root.owner == Some(player)
                 || person.overrides.get(&id) == Some(&true)
-                || self.is_revealed(person, root) && self.is_in_scene_of(person, root)
+                || self.is_revealed(person, id, root) && self.is_in_scene_of(person, root)
         };
         person.sees_all
             || self.chain.has_all_source
@@ -236,15 +275,18 @@ impl Model {
             || Chain::offers_to(&self.chain.offers, player).any(|offer| offer == id)
     }
 
+    fn applies(&self, link: &Link, player: u64) -> bool {
+        match link.players {
+            Players::All => true,
+            Players::WithEvenId => player.is_multiple_of(2),
+            Players::InGroup(group) => self.people[&player].groups.contains(&group),
+        }
+    }
+
     /// One rule's answer, for an entity with this root. A rule that panics hides.
     fn opinion(&self, link: &Link, player: u64, id: u64, root: &Thing) -> Option<Interest> {
         let (person, thing) = (&self.people[&player], &self.things[&id]);
-        let applies = match link.players {
-            Players::All => true,
-            Players::WithEvenId => player.is_multiple_of(2),
-            Players::InGroup(group) => person.groups.contains(&group),
-        };
-        if !applies {
+        if !self.applies(link, player) {
             return None;
         }
         let data = u64::from(thing.data);
@@ -260,8 +302,8 @@ impl Model {
             Logic::Audience => hides_if(
                 !thing.only_for.as_ref()?.iter().any(|group| person.groups.contains(group)),
             ),
-            Logic::Range if thing.parent.is_some() || self.is_revealed(person, root) => None,
-            Logic::Range => hides_if(!self.is_in_range_with_hysteresis(person, id, root)),
+            Logic::Range if thing.parent.is_some() => None,
+            Logic::Range => hides_if(self.why_range_hides(person, id, root).is_some()),
             Logic::ByPayload(one_in, answer) => is_picked(player, data, one_in).then_some(answer),
             Logic::Beyond(distance, answer) => {
                 (self.distance(person, root) > distance).then_some(answer)
@@ -294,7 +336,7 @@ impl Model {
         for link in &self.chain.links {
             let Some(opinion) = self.opinion(link, player, id, root) else { continue };
             let reason = match link.logic {
-                Logic::Range => Reason::OutOfRange,
+                Logic::Range => self.why_range_hides(person, id, root).unwrap(),
                 Logic::Panics(_) => Reason::RulePanicked(link.name.clone()),
                 _ => Reason::Rule(link.name.clone()),
             };
@@ -305,14 +347,35 @@ impl Model {
             (false, Reason::Fallback)
         } else if let Some(parent) = thing.parent {
             (true, Reason::WithParent(EntityId(parent)))
-        } else if self.is_in_range(person, root, self.distance(person, root)) {
-            (true, Reason::InRange)
-        } else if self.is_revealed(person, root) {
-            (true, Reason::Revealed)
-        } else if self.is_in_range_with_hysteresis(person, id, root) {
-            (true, Reason::Hysteresis)
         } else {
-            (true, Reason::Fallback)
+            (true, self.why_near_enough(player, id, root))
+        }
+    }
+
+    fn why_near_enough(&self, player: u64, id: u64, root: &Thing) -> Reason {
+        let person = &self.people[&player];
+        let is_range =
+            |link: &Link| matches!(link.logic, Logic::Range) && self.applies(link, player);
+        let heeds_sight = self.chain.links.iter().any(is_range);
+        let perceive = |was_visible| {
+            let perceived = self.perceive(person, id, was_visible)?;
+            Some(if heeds_sight { perceived } else { Perceived::Seen })
+        };
+        match perceive(false) {
+            Some(Perceived::Seen) => return Reason::InRange,
+            Some(Perceived::Sensed) => return Reason::Sensed,
+            _ => {}
+        }
+        if self.is_revealed_by_name(person, root) {
+            Reason::Revealed
+        } else if let Some(spotter) = self.spotter_of(person, id) {
+            Reason::Spotted(EntityId(spotter))
+        } else if self.was_visible(person, id)
+            && perceive(true).is_some_and(|how| how.why_hidden().is_none())
+        {
+            Reason::Hysteresis
+        } else {
+            Reason::Fallback
         }
     }
 
@@ -409,6 +472,7 @@ impl Model {
             (id, (thing.parent, since, if reenters { self.tick } else { self.history[&id].2 }))
         });
         self.history = history.collect();
+        self.spotted = self.spot();
 
         let mut views = BTreeMap::new();
         for player in self.people.keys().copied().collect::<Vec<_>>() {

@@ -16,7 +16,14 @@ fn rebuilt_entity(old: &Entity<u32>) -> Entity<u32> {
         .revealed_to(old.revealed_groups().iter().copied())
         .visible_within(old.range())
         .with_boost(old.boost())
-        .with_radius(old.radius());
+        .with_radius(old.radius())
+        .sensed_within(old.sensed_range());
+    if let Some((offset, half_size)) = old.body() {
+        entity = entity.with_body(offset, half_size);
+    }
+    if let Some((group, range, sight)) = old.spotter() {
+        entity = entity.spots_for(group, range, sight);
+    }
     if let Some(groups) = old.audience() {
         entity = entity.only_for(groups.iter().copied());
     }
@@ -37,6 +44,7 @@ fn rebuilt_player(old: &Player) -> Player {
     player = old.groups().iter().copied().fold(player, Player::in_group);
     player = old.view_distance().into_iter().fold(player, Player::with_view_distance);
     player = old.cap().into_iter().fold(player, Player::with_cap);
+    player = old.sight().into_iter().fold(player, Player::with_sight);
     if old.is_passive() {
         player = player.passive();
     }
@@ -54,7 +62,7 @@ fn rebuilt_zone(old: &Zone) -> Zone {
     if old.is_revealing() { zone.revealing() } else { zone }
 }
 
-/// Overrides and subscriptions are not part of any description, and so come from the model.
+/// Overrides, subscriptions and occluders are not part of any description, and so come from the model.
 fn copy_world(from: &InterestManager<u32>, model: &Model) -> Batch<u32> {
     let mut batch = Batch::new();
     batch.set_default_view_distance(model.range).set_default_cap(model.cap);
@@ -63,6 +71,9 @@ fn copy_world(from: &InterestManager<u32>, model: &Model) -> Batch<u32> {
     }
     for (id, zone) in from.zones() {
         batch.register_zone(&id, rebuilt_zone(&zone));
+    }
+    for (&id, blocker) in &model.occluders {
+        batch.set_occluder(OccluderId(id), blocker.build());
     }
     for (&id, person) in &model.people {
         let id = PlayerId(id);
@@ -84,8 +95,8 @@ fn copy_world(from: &InterestManager<u32>, model: &Model) -> Batch<u32> {
 
 #[test]
 fn descriptions_rebuilt_from_their_getters_give_the_same_views() {
-    for seed in seeds(40) {
-        let kind = [Kind::Busy, Kind::Extreme, Kind::Mounted][seed as usize % 3];
+    for seed in seeds(52) {
+        let kind = [Kind::Busy, Kind::Extreme, Kind::Mounted, Kind::Walled][seed as usize % 4];
         let scenario = Scenario::new(seed, kind, Chains::Usual);
         let mut original = Run::new(scenario.clone());
         for _ in 0..6 {

@@ -27,6 +27,10 @@ pub enum Kind {
     /// As `Mounted`, with fewer still and nearly all in view, so that each changes many times while
     /// a packet is on its way.
     Tangled,
+    /// A small world on whole coordinates, with occluders, sights, bodies and spotters.
+    Walled,
+    /// As `Walled`, with a write or two in most ticks, and more than one block of players.
+    WalledAndStill,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -87,7 +91,7 @@ impl Scenario {
 
     pub fn ticks(&self) -> u64 {
         match self.kind {
-            Kind::Busy | Kind::Extreme => 24,
+            Kind::Busy | Kind::Extreme | Kind::Walled | Kind::WalledAndStill => 24,
             Kind::Wide | Kind::Crowded => 8,
             Kind::Still | Kind::Quiet | Kind::Mounted | Kind::Tangled => 100,
             Kind::Long => 2300,
@@ -97,13 +101,19 @@ impl Scenario {
     /// How many writes one tick after the first has, in a world of `size` entities and players.
     pub fn writes(&self, rng: &mut Rng, size: usize) -> usize {
         match self.kind {
-            Kind::Busy | Kind::Wide | Kind::Extreme => pick(rng, &[0, 1, 3, size / 4, size]),
+            Kind::Busy | Kind::Wide | Kind::Extreme | Kind::Walled => {
+                pick(rng, &[0, 1, 3, size / 4, size])
+            }
             Kind::Still => pick(rng, &[0, 0, 1, 1, 1, 3]),
             Kind::Quiet | Kind::Crowded => pick(rng, &[1, 1, 2, 5, 40]),
-            Kind::Long => pick(rng, &[1, 1, 2]),
+            Kind::Long | Kind::WalledAndStill => pick(rng, &[1, 1, 2]),
             Kind::Mounted => pick(rng, &[0, 1, 2, 5, 12]),
             Kind::Tangled => pick(rng, &[0, 1, 1, 2, 4]),
         }
+    }
+
+    pub fn has_walls(&self) -> bool {
+        matches!(self.kind, Kind::Walled | Kind::WalledAndStill)
     }
 
     /// A die-off renumbers the slots, which resolves every player and restarts the timed upkeep.
@@ -132,7 +142,22 @@ impl Scenario {
             Kind::Long => (220, 5),
             Kind::Mounted => pick(rng, &[(6, 2), (14, 3), (30, 4)]),
             Kind::Tangled => (5, 3),
+            Kind::Walled => pick(rng, &[(12, 4), (45, 4)]),
+            Kind::WalledAndStill => pick(rng, &[(20, 8), (20, 8), (90, 3), (6, 170)]),
         };
+        if self.has_walls() {
+            let spread = pick(rng, &[[20.0, 20.0, 0.0], [20.0, 2.0, 20.0], [14.0; 3]]);
+            let richness = pick(rng, &[0.05, 0.1, 0.25]);
+            return Shape {
+                entities,
+                players,
+                spread,
+                snap: 1.0,
+                has_islands: false,
+                scale: 1.0,
+                richness,
+            };
+        }
         let spreads = [[90.0, 90.0, 0.0], [90.0, 3.0, 90.0], [40.0, 40.0, 40.0], [0.0, 400.0, 0.0]];
         let stretch = match self.kind {
             Kind::Wide => 6.0,
@@ -181,6 +206,9 @@ impl Scenario {
             chain,
             ..Model::default()
         };
+        if self.has_walls() {
+            model.range = pick(rng, &[5.0, 8.0, 25.0, f32::INFINITY]);
+        }
         if self.kind == Kind::Tangled {
             model.range = 25.0;
             model.cap = 8;

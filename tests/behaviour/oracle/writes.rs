@@ -1,10 +1,14 @@
 //! Seeded worlds, and random writes that go to both the model and the library.
 
+use std::collections::BTreeSet;
+
 use fastrand::Rng;
 use purview::*;
 
 use super::model::{Area, Eye, Model, PARTS, Person, Point, Thing};
 use super::scenario::{EXTREME_DISTANCES, Kind, Scenario, Shape, pick, sparse};
+use super::sight::Vision;
+use super::sight::shapes::{self, Blocker, half_size, point_within};
 use crate::support::Watchdog;
 
 pub struct Run {
@@ -85,6 +89,11 @@ impl Run {
                 false => self.write_player(batch, &mut viewers),
             }
         }
+        if self.scenario.has_walls() {
+            for _ in 0..if self.model.tick == 0 { 6 } else { pick(&mut self.rng, &[0, 0, 1, 3]) } {
+                self.write_occluder(batch.as_mut());
+            }
+        }
         if matches!(self.scenario.kind, Kind::Quiet | Kind::Crowded) {
             self.remove_what_is_named(batch.as_mut());
         }
@@ -111,6 +120,45 @@ impl Run {
             self.model.cap = pick(&mut self.rng, &[1, 3, 8, 20, usize::MAX]);
             send!(self, batch, set_default_cap(self.model.cap));
         }
+    }
+
+    /// Doors open and shut, as whole occluders and as tiles.
+    fn write_occluder(&mut self, mut batch: Option<&mut Batch<u32>>) {
+        let id = self.rng.u64(..5);
+        match (
+            self.model.occluders.get_mut(&id).map(|blocker| &mut blocker.shape),
+            self.rng.u8(..4),
+        ) {
+            (Some(shapes::Shape::Tiles { width, is_opaque, .. }), 1..) => {
+                let (first, now_opaque) = (self.rng.usize(..is_opaque.len()), self.rng.bool());
+                for (at, tile) in
+                    is_opaque.iter_mut().enumerate().skip(first).take(self.rng.usize(1..9))
+                {
+                    *tile = now_opaque;
+                    let batch = batch.as_deref_mut();
+                    send!(
+                        self,
+                        batch,
+                        set_tile(OccluderId(id), [at % *width, at / *width], now_opaque)
+                    );
+                }
+            }
+            (_, 0) => {
+                self.model.occluders.remove(&id);
+                send!(self, batch, remove_occluder(OccluderId(id)));
+            }
+            _ => {
+                let scene = pick(&mut self.rng, &[None, None, Some(0), Some(1)]);
+                let blocker = Blocker { scene, ..Blocker::random(&mut self.rng) };
+                send!(self, batch, set_occluder(OccluderId(id), blocker.build()));
+                self.model.occluders.insert(id, blocker);
+            }
+        }
+    }
+
+    /// Most players in a world with walls have one.
+    fn vision(&mut self) -> Option<Vision> {
+        (self.scenario.has_walls() && self.rng.u8(..6) > 0).then(|| Vision::random(&mut self.rng))
     }
 
     pub fn point(&mut self) -> Point {
@@ -155,12 +203,15 @@ impl Run {
     }
 
     fn radius(&mut self) -> f32 {
+        if self.scenario.has_walls() {
+            return pick(&mut self.rng, &[0.5, 1.0, 3.0]);
+        }
         let ordinary = pick(&mut self.rng, &[0.5, 1.0, 3.0, 10.0, 10.0, 27.0, 300.0]);
         self.or_extreme(ordinary, &[-0.0, 1e-45, 1e-21, 1e9, 5e9, f32::MAX])
     }
 
     fn thing(&mut self) -> Thing {
-        Thing {
+        let mut thing = Thing {
             at: self.point(),
             data: self.rng.u32(..1000),
             scene: self.sometimes(|run| run.rng.u64(..2)),
@@ -175,7 +226,17 @@ impl Run {
             boost: self.sometimes(Self::boost).unwrap_or(0.0),
             radius: self.sometimes(Self::radius).unwrap_or(0.0),
             private: self.private_parts(),
+            ..Thing::default()
+        };
+        if self.scenario.has_walls() {
+            let rng = &mut self.rng;
+            thing.body = rng.bool().then(|| (point_within(rng, 1), half_size(rng)));
+            thing.sensed =
+                self.sometimes(|run| pick(&mut run.rng, &[0.0, 3.0, 5.0, f32::INFINITY]));
+            thing.spotter =
+                self.sometimes(|run| (run.rng.u64(..3), run.range(), Vision::random(&mut run.rng)));
         }
+        thing
     }
 
     fn private_parts(&mut self) -> Vec<(u8, Option<u64>)> {
@@ -324,14 +385,27 @@ impl Run {
         let (small, zone, size) =
             (self.rng.u64(..3), format!("zone {}", self.rng.u8(..3)), self.rng.f32() * 50.0);
         let distance = self.or_extreme(size, &EXTREME_DISTANCES);
+        let vision = self.vision();
         let Some(person) = self.model.people.get_mut(&number).filter(|_| roll != 0) else {
             let player = eyes.iter().map(viewpoint).fold(Player::default(), Player::with_viewpoint);
             let (passive, sees_all) = (self.rng.u8(..8) == 0, self.rng.u8(..20) == 0);
             let player = if passive { player.passive() } else { player };
             let player = if sees_all { player.sees_all() } else { player };
+            let player = vision.iter().map(Vision::build).fold(player, Player::with_sight);
+            // A team is of no use to a player who takes long to join it.
+            let groups = BTreeSet::from_iter(self.scenario.has_walls().then_some(small));
+            let player = groups.iter().copied().map(GroupId).fold(player, Player::in_group);
             self.registrations += 1;
             let registration = self.registrations;
-            let person = Person { eyes, passive, sees_all, registration, ..Person::default() };
+            let person = Person {
+                eyes,
+                passive,
+                sees_all,
+                vision,
+                groups,
+                registration,
+                ..Person::default()
+            };
             self.model.people.insert(number, person);
             match batch {
                 Some(batch) => _ = batch.replace_player(id, player),
@@ -416,6 +490,10 @@ impl Run {
                 person.sees_all = small == 0 && size < 20.0;
                 send!(self, batch, set_sees_all(id, person.sees_all));
             }
+            _ if self.scenario.has_walls() => {
+                person.vision = vision;
+                send!(self, batch, set_sight(id, vision.as_ref().map(Vision::build)));
+            }
             _ => {}
         }
     }
@@ -441,7 +519,14 @@ fn entity(thing: &Thing) -> Entity<u32> {
         .revealed_to(groups(&thing.revealed_to))
         .visible_within(thing.range)
         .with_boost(thing.boost)
-        .with_radius(thing.radius);
+        .with_radius(thing.radius)
+        .sensed_within(thing.sensed);
+    if let Some((offset, half_size)) = thing.body {
+        entity = entity.with_body(offset, half_size);
+    }
+    if let Some((group, range, vision)) = thing.spotter {
+        entity = entity.spots_for(GroupId(group), range, vision.build());
+    }
     if let Some(audience) = &thing.only_for {
         entity = entity.only_for(groups(audience));
     }
