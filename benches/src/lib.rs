@@ -7,6 +7,7 @@ pub mod packets;
 pub mod peer;
 pub mod queries;
 pub mod rules;
+pub mod sight;
 pub mod workload;
 
 #[cfg(test)]
