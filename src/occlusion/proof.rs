@@ -14,6 +14,7 @@
 use super::bounds::{Bounds, CentredBox, Point, smaller};
 use super::mesh::{KeepOut, NOWHERE};
 use super::shaft::Shaft;
+use crate::geometry::Position;
 
 /// A leeway reaches as far as its end would go in so many more looks.
 const LOOKS_AHEAD: f32 = 10.0;
@@ -58,8 +59,9 @@ impl Leeway {
             return leeway;
         }
         let distance = smaller(gone * LOOKS_AHEAD / f32::from(looks), limit);
-        for axis in 0..3 {
-            let ahead = (end.centre[axis] - start[axis]) / gone * distance;
+        for (axis, step) in Position(start).offset_to(Position(end.centre)).into_iter().enumerate()
+        {
+            let ahead = step / gone * distance;
             for bounds in [&mut leeway.grown.bounds, &mut leeway.region] {
                 bounds.low[axis] += ahead.min(0.0) - SIDEWAYS_SHARE * distance;
                 bounds.high[axis] += ahead.max(0.0) + SIDEWAYS_SHARE * distance;
