@@ -9,11 +9,13 @@ const NEAR: PlayerId = PlayerId(0);
 /// It has a place in the world's second row, and is in the view of `NEAR`.
 const SEEN: EntityId = EntityId(ROW + 1);
 const NEW: EntityId = EntityId(u64::MAX);
+const DOOR: OccluderId = OccluderId(u64::MAX);
+const GRID: OccluderId = OccluderId(u64::MAX - 1);
 
 type Write = fn(&InterestManager) -> Result<()>;
 
 /// Together they leave the world as they found it.
-const WRITES: [(&str, Write); 12] = [
+const WRITES: [(&str, Write); 16] = [
     ("move", |manager| manager.move_entity(SEEN, [0.0, 21.0])),
     ("payload", |manager| manager.set_entity_data(SEEN, ())),
     ("spawn", |manager| manager.update_entity(NEW, Entity::at([5.0, 5.0]))),
@@ -24,6 +26,10 @@ const WRITES: [(&str, Write); 12] = [
     ("hide", |manager| manager.hide(NEAR, SEEN)),
     ("clear", |manager| manager.clear_override(NEAR, SEEN).map(drop)),
     ("zone", |manager| manager.register_zone("0", Zone::circular([0.0, 0.0], 30.0))),
+    ("shut", |manager| manager.set_occluder(DOOR, Occluder::cuboid([10.0, 0.0], [1.0, 5.0, 5.0])?)),
+    ("open", |manager| manager.remove_occluder(DOOR).map(drop)),
+    ("fill-tile", |manager| manager.set_tile(GRID, [1, 1], true)),
+    ("clear-tile", |manager| manager.set_tile(GRID, [1, 1], false)),
     ("join", |manager| manager.replace_player(PlayerId(99), Player::at([9.0, 9.0])).map(drop)),
     ("move-back", |manager| manager.move_entity(SEEN, [20.0, 20.0])),
 ];
@@ -34,7 +40,7 @@ fn counted_tick(resolver: &mut Resolver) -> TickReport {
     resolver.tick()
 }
 
-/// Scenes, zones, overrides, children and listeners all grow with the number of entities.
+/// Scenes, zones, overrides, children, occluders and listeners all grow with the number of entities.
 fn populate(manager: &InterestManager, entities: u64) -> Result<()> {
     for player in 0..PLAYERS {
         manager.register_player(PlayerId(player), Player::following(EntityId(5 * player)))?;
@@ -50,9 +56,17 @@ fn populate(manager: &InterestManager, entities: u64) -> Result<()> {
         if n % 50 == 0 {
             manager.hide(PlayerId(n / 50 % PLAYERS), EntityId(n + 3))?;
             manager.register_zone(&n.to_string(), Zone::circular(at, 30.0))?;
+            manager.set_occluder(
+                OccluderId(n),
+                Occluder::cuboid([at[0] + 7.0, at[1] + 9.0], [1.0; 3])?,
+            )?;
             manager.on(EventKind::Panicked, |_| ()).detach();
         }
     }
+    let tiles = vec![false; entities as usize];
+    manager.set_occluder(GRID, Occluder::tiles([0.0, 0.0], 5.0, ROW as usize, &tiles)?)?;
+    manager.set_sight(NEAR, Sight::new().reach([1.0; 3]))?;
+    manager.modify_entity(EntityId(1), |ward| ward.spots_for(GroupId(1), 30.0, Sight::new()))?;
     manager.on(EventKind::FirstObserver, |_| ()).detach();
     manager.subscribe_to_zone(NEAR, "0")
 }

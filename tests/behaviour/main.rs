@@ -26,6 +26,7 @@ mod ranking;
 mod reports;
 mod rules;
 mod search;
+mod sight;
 #[cfg(feature = "serde")]
 mod stored_config;
 mod stress;

@@ -1,4 +1,4 @@
-//! A map of tiles that are one unit wide, in x and z.
+//! A map of tiles that are one unit wide, in x and z. The tests of the promise use it too.
 
 use fastrand::Rng;
 use purview::Occluder;
@@ -7,8 +7,8 @@ use super::level::{Point, map_file};
 use super::walk::Terrain;
 
 pub struct TileMap {
-    width: usize,
-    is_opaque: Vec<bool>,
+    pub width: usize,
+    pub is_opaque: Vec<bool>,
 }
 
 impl TileMap {
@@ -25,9 +25,13 @@ impl TileMap {
         Occluder::tiles([0.0, 0.0], 1.0, self.width, &self.is_opaque).unwrap().in_xz()
     }
 
-    fn is_floor(&self, [x, _, z]: Point) -> bool {
-        let is_inside = (0.0..self.width as f32).contains(&x) && z >= 0.0;
-        is_inside && self.is_opaque.get(z as usize * self.width + x as usize) == Some(&false)
+    pub fn has_tile_at(&self, [x, _, z]: Point) -> bool {
+        let height = self.is_opaque.len() / self.width;
+        (0.0..self.width as f32).contains(&x) && (0.0..height as f32).contains(&z)
+    }
+
+    pub fn is_floor(&self, at: Point) -> bool {
+        self.has_tile_at(at) && !self.is_opaque[at[2] as usize * self.width + at[0] as usize]
     }
 }
 

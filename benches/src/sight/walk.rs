@@ -1,4 +1,5 @@
-//! Players who run about a level, and turn away from its walls and its drops.
+//! Players who run about a level, and turn away from its walls and its drops. The tests of the
+//! promise use them too.
 
 use std::f32::consts::TAU;
 
@@ -9,7 +10,7 @@ use super::level::{Level, Point, add};
 /// 6 units a second, at 64 Hz.
 const STRIDE: f32 = 6.0 / 64.0;
 /// How near to a wall a player goes, and how high a step it climbs.
-pub const CLEARANCE: f32 = 0.4;
+const CLEARANCE: f32 = 0.4;
 /// The most that a player turns in a tick of its own accord, in radians.
 const WANDER: f32 = 0.1;
 
