@@ -2,12 +2,14 @@
 
 mod access;
 mod colours;
+mod cones;
 mod connections;
 mod detail;
 mod history;
 mod hook;
 mod map;
 mod names;
+mod occluders;
 mod playback;
 mod query;
 mod server;

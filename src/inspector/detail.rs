@@ -2,10 +2,12 @@
 
 use serde::Serialize;
 
+use super::cones::ConeOutline;
 use super::names::Names;
 use super::query::{Id, Query};
-use crate::id::{EntityId, PlayerId};
-use crate::resolver::Resolver;
+use crate::geometry::Position;
+use crate::id::{EntityId, OccluderId, PlayerId};
+use crate::resolver::{Reason, Resolver};
 
 const MOST_RANKED: usize = 500;
 /// For an entity's observers and children, and for a player's scenes.
@@ -20,6 +22,12 @@ pub(super) struct PlayerDetail {
     viewpoints: Vec<[f32; 2]>,
     /// Those in the scene that the page shows.
     viewpoints_here: Vec<[f32; 2]>,
+    /// One for each of those, if its sight has a cone.
+    cones: Vec<ConeOutline>,
+    has_sight: bool,
+    /// The centre of the first one's eye box, if it has a sight.
+    #[serde(skip)]
+    pub eye: Option<Position>,
     /// Infinity is sent as null.
     range: f32,
     hysteresis: f32,
@@ -61,12 +69,17 @@ impl PlayerDetail {
             distance: seen.distance(),
             priority: seen.priority(),
         });
+        let here = || player.viewpoints_in(query.scene());
+        let sight = player.sight();
         Some(Self {
             scene: player.home_scene().map(|scene| Id(scene.0)),
             scenes: player.scenes().iter().take(MOST_LISTED).map(|scene| Id(scene.0)).collect(),
             scene_count: player.scenes().len(),
             viewpoints: player.viewpoint_positions().map(project).collect(),
-            viewpoints_here: player.viewpoints_in(query.scene()).map(project).collect(),
+            viewpoints_here: here().map(project).collect(),
+            cones: here().filter_map(|at| ConeOutline::new(sight?, at, query.plane)).collect(),
+            has_sight: sight.is_some(),
+            eye: sight.zip(here().next()).map(|(sight, at)| Position(sight.eye_box(at).centre)),
             range: player.view_distance(),
             hysteresis: world.config().hysteresis(),
             cap: Some(player.cap()).filter(|&cap| cap < usize::MAX),
@@ -106,6 +119,8 @@ pub(super) struct EntityDetail {
     passive_observers: Vec<Id>,
     /// For the selected player: whether it is visible, and the line that says why.
     explanation: Option<(bool, String)>,
+    /// The occluder that hides it from that player.
+    blocker: Option<Id>,
 }
 
 impl EntityDetail {
@@ -124,6 +139,10 @@ impl EntityDetail {
             |id: &Id| world.player(PlayerId(id.0)).is_some_and(|player| player.is_passive());
         let (children, child_count) = first_few(entity.children().map(|child| Id(child.0)));
         let explanation = query.player(names).map(|player| resolver.explain(player, id));
+        let blocker = match explanation.as_ref().map(|why| why.reason()) {
+            Some(Reason::Occluded(occluder)) => Some(Id(occluder.0)),
+            _ => None,
+        };
         Some(Self {
             kind: entity.kind().into(),
             scene: entity.scene().map(|scene| Id(scene.0)),
@@ -139,7 +158,12 @@ impl EntityDetail {
             passive_observers: observers.iter().copied().filter(is_passive).collect(),
             observers,
             explanation: explanation.map(|why| (why.is_visible(), why.to_line(&|id| names.of(id)))),
+            blocker,
         })
+    }
+
+    pub fn blocker(&self) -> Option<OccluderId> {
+        self.blocker.map(|id| OccluderId(id.0))
     }
 
     pub fn ids(&self) -> impl Iterator<Item = Id> {

@@ -10,6 +10,7 @@ use super::detail::{EntityDetail, PlayerDetail};
 use super::history::{Change, History, Sample};
 use super::map::Map;
 use super::names::Names;
+use super::occluders::Occluders;
 use super::playback::{Controls, Playback, Progress};
 use super::query::{Id, Query};
 use crate::metrics::TickReport;
@@ -26,6 +27,7 @@ pub(super) struct Answer {
     entities: usize,
     players: usize,
     map: Map,
+    occluders: Occluders,
     /// The ids that the query's names stand for, whether or not they exist in this tick.
     player_id: Option<Id>,
     entity_id: Option<Id>,
@@ -118,18 +120,24 @@ impl InspectorHook {
         let world = resolver.world();
         let player = query.player(&self.names);
         let entity = query.entity(&self.names);
+        let player_detail = player.and_then(|id| PlayerDetail::new(resolver, id, query));
+        let entity_detail =
+            entity.and_then(|id| EntityDetail::new(resolver, id, query, &self.names));
+        let eye = player_detail.as_ref().and_then(|player| player.eye);
+        let blocker = entity_detail.as_ref().and_then(EntityDetail::blocker);
         let mut answer = Answer {
             tick: world.tick(),
             entities: world.entity_count(),
             players: world.player_count(),
             map: Map::new(world, query),
+            occluders: Occluders::new(world, query, eye, blocker),
             player_id: player.map(|player| Id(player.0)),
             entity_id: entity.map(|entity| Id(entity.0)),
-            player: player.and_then(|id| PlayerDetail::new(resolver, id, query)),
+            player: player_detail,
             changes: player
                 .map(|id| self.history.ask_for_changes(resolver, id))
                 .unwrap_or_default(),
-            entity: entity.and_then(|id| EntityDetail::new(resolver, id, query, &self.names)),
+            entity: entity_detail,
             history: self.history.ask_for_samples(),
             names: BTreeMap::new(),
             colours: BTreeMap::new(),

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use serde::Serialize;
 
+use super::cones::SpotterOutline;
 use super::query::{Id, Query};
 use crate::collections::HashMap;
 use crate::geometry::Position;
@@ -32,6 +33,8 @@ pub(super) struct Map {
     /// The index in `entities` of each root that has a radius, with the radius.
     radii: Vec<(usize, f32)>,
     kinds: Vec<String>,
+    /// Those among `entities`.
+    spotters: Vec<SpotterOutline>,
     density: Option<([usize; 2], Vec<u32>)>,
     /// Each at its first viewpoint that is in the viewport.
     players: Vec<(Id, [f32; 2])>,
@@ -93,6 +96,9 @@ impl Map {
         if self.in_viewport > MOST_ENTITIES {
             self.density = Some((DENSITY_CELLS, counts));
         } else {
+            let spotters =
+                listed.iter().filter_map(|(entity, _)| SpotterOutline::new(entity, query.plane));
+            self.spotters = spotters.collect();
             self.list_entities(listed);
         }
     }

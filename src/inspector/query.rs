@@ -26,6 +26,15 @@ pub(super) enum Plane {
 }
 
 impl Plane {
+    /// The axis that points out of the page.
+    pub fn depth_axis(self) -> usize {
+        match self {
+            Self::Xy => 2,
+            Self::Xz => 1,
+            Self::Yz => 0,
+        }
+    }
+
     pub fn project(self, Position([x, y, z]): Position) -> [f32; 2] {
         match self {
             Self::Xy => [x, y],
@@ -69,11 +78,16 @@ impl Query {
         scene.is_none() || scene == self.scene()
     }
 
+    /// Whether the box with these two corners reaches into the viewport.
+    pub fn overlaps_box(&self, [a, b]: [[f32; 2]; 2]) -> bool {
+        a[0].max(b[0]) >= self.left
+            && a[0].min(b[0]) <= self.right
+            && a[1].max(b[1]) >= self.bottom
+            && a[1].min(b[1]) <= self.top
+    }
+
     /// Whether a box reaches into the viewport.
     pub fn overlaps(&self, [x, y]: [f32; 2], [half_width, half_height]: [f32; 2]) -> bool {
-        x + half_width >= self.left
-            && x - half_width <= self.right
-            && y + half_height >= self.bottom
-            && y - half_height <= self.top
+        self.overlaps_box([[x - half_width, y - half_height], [x + half_width, y + half_height]])
     }
 }

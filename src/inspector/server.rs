@@ -45,6 +45,7 @@ const FILES: &[(&str, &str, &str)] = &[
     script!("map.js"),
     script!("panels.js"),
     script!("server.js"),
+    script!("sight.js"),
 ];
 const LONGEST_WAIT_FOR_A_TICK: Duration = Duration::from_secs(5);
 

@@ -77,6 +77,12 @@ impl Tiles {
         Bounds { low: [left, bottom, 0.0], high: [right, top, 0.0] }
     }
 
+    /// The tile of the grid that is nearest to any point, give or take one.
+    #[cfg(feature = "inspector")]
+    pub fn nearest(&self, point: [f32; 2]) -> [usize; 2] {
+        [0, 1].map(|axis| self.lines[axis].guess(point[axis]).clamp(1, self.lines[axis].len()) - 1)
+    }
+
     pub fn bounds(&self) -> Bounds {
         self.bounds_of([0, 0]).union(self.bounds_of(self.size().map(|len| len - 1)))
     }

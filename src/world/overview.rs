@@ -6,8 +6,9 @@ use super::{EntityRef, PlayerRef, World};
 use crate::collections::HashMap;
 use crate::config::Config;
 use crate::geometry::Position;
-use crate::id::{EntityId, SceneId};
-use crate::model::Zone;
+use crate::id::{EntityId, OccluderId, SceneId};
+use crate::model::{Spotter, Zone};
+use crate::occlusion::{Obstacle, ObstacleSet};
 
 impl<T> World<T> {
     pub(crate) fn config(&self) -> &Config {
@@ -37,6 +38,14 @@ impl<T> World<T> {
     pub(crate) fn zones(&self) -> impl Iterator<Item = (&str, &Zone)> {
         self.zones.all()
     }
+
+    /// Those in `scene`, and those in none.
+    pub(crate) fn occluders_in(
+        &self,
+        scene: Option<SceneId>,
+    ) -> impl Iterator<Item = (OccluderId, &Obstacle)> {
+        self.occluders.applying_in(scene).into_iter().flatten().flat_map(ObstacleSet::iter)
+    }
 }
 
 impl<T> EntityRef<'_, T> {
@@ -48,6 +57,14 @@ impl<T> EntityRef<'_, T> {
     /// Its own, or its root's if it is a child.
     pub(crate) fn radius(&self) -> f32 {
         self.world.entities.radius(self.slot)
+    }
+
+    pub(crate) fn spotter(&self) -> Option<&Spotter> {
+        let entities = &self.world.entities;
+        if !entities.has(self.slot, EntityFlags::SPOTS) {
+            return None;
+        }
+        entities.attributes(self.slot).spotter.as_deref()
     }
 
     /// Those that are not orphans.

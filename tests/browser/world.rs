@@ -1,6 +1,6 @@
 //! Serves a world with everything that the inspector draws, for the tests beside it.
 //!
-//! Its argument is `features` or `crowd`. It ticks until it reads `stop`, goes on at `go`, and ends
+//! Its argument is `features`, `crowd` or `walls`. It ticks until it reads `stop`, goes on at `go`, and ends
 //! with its input.
 
 use std::time::Duration;
@@ -16,6 +16,7 @@ fn main() -> Result<()> {
     let (manager, mut resolver) = InterestManager::builder().view_distance(30.0).build()?;
     match std::env::args().nth(1).as_deref() {
         Some("crowd") => add_crowd(&manager)?,
+        Some("walls") => add_walls(&manager)?,
         _ => add_features(&manager)?,
     }
     let inspector = resolver.inspect(InspectorOptions::default())?;
@@ -67,6 +68,33 @@ fn add_features(manager: &InterestManager) -> Result<()> {
     manager.register_zone("east", Zone::custom(|position| position.x() > 0.0))?;
     manager.subscribe_to_zone(PlayerId(1), "vault")?;
     Ok(())
+}
+
+fn add_walls(manager: &InterestManager) -> Result<()> {
+    let corners = [
+        [-35.0, 50.0, -9.0],
+        [-35.0, 80.0, -9.0],
+        [-35.0, 80.0, 9.0],
+        [-35.0, 50.0, 9.0],
+        [5.0, 70.0, -9.0],
+    ];
+    let occluders = [
+        Occluder::walls(&[[[25.0, -20.0], [25.0, 20.0]]])?.in_scene(TOWN),
+        Occluder::tiles([-70.0, -70.0], 10.0, 3, &[true, false, true])?,
+        Occluder::cuboid([65.0, -65.0], [10.0; 3])?.cover(),
+        Occluder::mesh(&corners, &[[0, 1, 2], [0, 2, 3], [0, 1, 4]])?,
+        Occluder::cuboid([5.0, -75.0], [10.0; 3])?.in_scene(CAVE),
+    ];
+    for (id, occluder) in (1..).zip(occluders) {
+        manager.set_occluder(OccluderId(id), occluder)?;
+    }
+    let ward = Entity::at([65.0, 65.0]).spots_for(GroupId(1), 20.0, Sight::new());
+    for (id, entity) in (1..).zip([Entity::at([0.0, 0.0]), Entity::at([40.0, 0.0]), ward]) {
+        manager.update_entity(EntityId(id), entity.in_scene(TOWN))?;
+    }
+    let sight = Sight::new().cone([1.0, 0.0, 0.0], 90.0, 5.0);
+    let player = Player::following(EntityId(1)).with_view_distance(50.0).with_sight(sight);
+    manager.register_player(PlayerId(1), player).map(drop)
 }
 
 /// More of everything than the page lists, with the longest ids.

@@ -2,6 +2,7 @@
 import { colourOf } from "./colours.js";
 import { element, fill, muted, swatch } from "./dom.js";
 import { compareNames, count, whole } from "./format.js";
+import { notesOnSight } from "./sight.js";
 
 const MOST_KINDS = 12;
 
@@ -35,7 +36,7 @@ export function showLegend(world) {
   const byName = (a, b) => compareNames(a.name, b.name);
   kinds.sort((a, b) => b.number - a.number || byName(a, b));
   const commonest = kinds.slice(0, MOST_KINDS).sort(byName);
-  const notes = notesOn(world);
+  const notes = [...notesOn(world), ...notesOnSight(world)];
 
   fill("legend", [commonest, notes], () => [
     ...commonest.map(({ name, colour, number }) => element("li", {}, swatch(colour), `${name || "(no kind)"} `, muted(whole(number)))),

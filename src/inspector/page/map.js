@@ -2,6 +2,7 @@
 import { colourOf } from "./colours.js";
 import { prepare } from "./dom.js";
 import { amount } from "./format.js";
+import { drawBlockedLine, drawCones, drawOccluders } from "./sight.js";
 
 const BACKGROUND = "#0c1017";
 const GRID = "#171d29";
@@ -58,6 +59,9 @@ export class WorldMap {
     if (player && player.range !== null && !player.sees_all) {
       for (const at of player.viewpoints_here) this.drawRange(at, player);
     }
+    drawCones(this);
+    drawOccluders(this);
+    drawBlockedLine(this);
 
     const dotSize = map.entities.length > 1200 ? 2 : 3.2;
     this.drawPlayers(map.density || map.players.length > 1200 ? 2.5 : dotSize + 3.5);

@@ -12,10 +12,11 @@ function andMore(total, shown) {
   return total > shown ? [muted(`and ${whole(total - shown)} more`)] : [];
 }
 
-function playerFacts({ visible, cap, range, hysteresis, passive, sees_all: seesAll, viewpoints }) {
+function playerFacts({ visible, cap, range, hysteresis, passive, sees_all: seesAll, has_sight: hasSight, viewpoints }) {
   const facts = [`${whole(visible)} visible, cap ${cap === null ? "∞" : whole(cap)}`];
   if (seesAll) facts.push("sees all");
   else facts.push(`range ${amount(range)}`, `hysteresis ${amount(hysteresis)}`);
+  if (hasSight && !seesAll) facts.push("line of sight");
   if (passive) facts.push("passive");
   if (viewpoints.length !== 1) facts.push(count(viewpoints.length, "viewpoint"));
   return facts.join(" · ");
