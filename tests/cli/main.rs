@@ -2,6 +2,7 @@
 #![cfg(feature = "cli")]
 
 mod demo;
+mod occluders;
 mod replay;
 mod telemetry;
 #[path = "../behaviour/watchdog.rs"]

@@ -3,8 +3,11 @@
 mod cast;
 mod deltas;
 mod footprint;
+mod obj;
 mod report;
+mod scenery;
 mod screening;
+mod tile_map;
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -18,6 +21,7 @@ use purview::{Builder, InterestManager, Resolver};
 use self::cast::Cast;
 use self::deltas::{DeltaFile, is_standard};
 use self::report::Report;
+use self::scenery::SightOptions;
 use self::screening::Screening;
 use crate::session::{self, Listen};
 use crate::trace::{Format, Trace};
@@ -63,6 +67,8 @@ pub struct Options {
     listen: Listen,
     #[command(flatten)]
     format: Format,
+    #[command(flatten)]
+    sight: SightOptions,
 }
 
 impl Options {
@@ -79,24 +85,34 @@ impl Options {
 pub fn run(options: &Options) -> Result<(), Failure> {
     // A bad setting is refused before a long file is read.
     let (manager, resolver) = options.settings().build()?;
+    let scenery = options.sight.load()?;
     let in_file = |cause| format!("{}: {cause}", options.file.display());
-    let trace = read_trace(options).map_err(|cause| in_file(cause.to_string()))?;
-    let new_cast =
-        |manager| Cast::new(&trace, manager, &options.player_kind, options.threads.into());
-    let cast = new_cast(manager)?;
-    let worlds = if options.inspect { 2 } else { 1 };
+    let mut trace = read_trace(options).map_err(|cause| in_file(cause.to_string()))?;
+    trace.warnings.extend(scenery.iter().flat_map(|scenery| scenery.warning.clone()));
+    let new_cast = |manager, scenery| {
+        Cast::new(&trace, manager, scenery, &options.player_kind, options.threads.into())
+    };
+    let cast = new_cast(manager, scenery.as_ref())?;
+    let mut without_sight = None;
+    if scenery.is_some() {
+        let (manager, resolver) = options.settings().build()?;
+        without_sight = Some((new_cast(manager, None)?, resolver));
+    }
+    let worlds = 1 + usize::from(options.inspect) + usize::from(without_sight.is_some());
     let size =
         footprint::estimate(&trace, |row| cast.is_player(row), options.view_distance, options.cap);
     memory::check_room(size.saturating_mul(worlds)).map_err(in_file)?;
-    let create = |path| DeltaFile::create(path, &trace, &options.file, options.string_ids);
+    let mut inputs = vec![("trace", options.file.as_path())];
+    inputs.extend(options.sight.file().map(|level| ("level", level)));
+    let create = |path| DeltaFile::create(path, &trace, &inputs, options.string_ids);
     let deltas = options.deltas.as_deref().map(create).transpose()?;
     if !options.inspect {
-        return play(options, &trace, cast, resolver, deltas);
+        return play(options, &trace, (cast, resolver), without_sight, deltas);
     }
 
     // The page has a world of its own, so that seeking leaves the report and the deltas alone.
     let (shown_manager, shown_resolver) = options.settings().build()?;
-    let shown_cast = new_cast(shown_manager)?;
+    let shown_cast = new_cast(shown_manager, scenery.as_ref())?;
     let has_hysteresis = options.hysteresis > 0.0;
     let screening = Screening::new(
         &trace,
@@ -111,7 +127,7 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     thread::scope(|scope| {
         let is_over = || session::is_interrupted() || failure.get().is_some();
         let showing = scope.spawn(move || screening.run_until(is_over));
-        if let Err(cause) = play(options, &trace, cast, resolver, deltas) {
+        if let Err(cause) = play(options, &trace, (cast, resolver), without_sight, deltas) {
             failure.get_or_init(|| cause);
         }
         showing.join().expect("showing a trace does not panic")
@@ -119,12 +135,13 @@ pub fn run(options: &Options) -> Result<(), Failure> {
     failure.into_inner().map_or(Ok(()), Err)
 }
 
-/// Plays every tick as fast as it can, and prints the report.
+/// Plays every tick as fast as it can, and prints the report. A second world, in which nobody has a
+/// sight, tells what sight saved.
 fn play(
     options: &Options,
     trace: &Trace,
-    mut cast: Cast,
-    mut resolver: Resolver,
+    (mut cast, mut resolver): (Cast, Resolver),
+    mut without_sight: Option<(Cast, Resolver)>,
     mut deltas: Option<DeltaFile>,
 ) -> Result<(), Failure> {
     // A program may be reading standard error as JSON, and that report has the warnings too.
@@ -146,6 +163,12 @@ fn play(
                     deltas.write(viewer.player(), &delta)?;
                 }
             }
+        }
+        if let Some((cast, resolver)) = &mut without_sight {
+            cast.write(frame)?;
+            resolver.tick();
+            cast.viewers().iter().for_each(|viewer| report.add_view_without_sight(&viewer.view()));
+            cast.discard_deltas();
         }
         bar.inc(1);
     }

@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 
-use purview::{Entity, EntityId, InterestManager, Player, PlayerId, Viewer};
+use purview::{Entity, EntityId, InterestManager, OccluderId, Player, PlayerId, Viewer};
 use rayon_core::{ThreadPool, ThreadPoolBuilder};
 
+use super::scenery::Scenery;
 use crate::Failure;
 use crate::trace::{Row, Trace};
 
@@ -20,6 +21,7 @@ pub struct Cast<'a> {
 struct Stage<'a> {
     trace: &'a Trace,
     manager: InterestManager,
+    scenery: Option<&'a Scenery>,
     /// By kind.
     is_player: Vec<bool>,
 }
@@ -35,6 +37,7 @@ impl<'a> Cast<'a> {
     pub fn new(
         trace: &'a Trace,
         manager: InterestManager,
+        scenery: Option<&'a Scenery>,
         player_kinds: &[String],
         threads: usize,
     ) -> Result<Self, Failure> {
@@ -55,8 +58,16 @@ impl<'a> Cast<'a> {
         let is_player = |kind: &String| {
             player_kinds.is_empty() || player_kinds.iter().any(|wanted| is_same(kind, wanted))
         };
+        if let Some(scenery) = scenery {
+            manager.set_occluder(OccluderId(1), scenery.occluder.clone())?;
+        }
         Ok(Self {
-            stage: Stage { trace, manager, is_player: trace.kinds.iter().map(is_player).collect() },
+            stage: Stage {
+                trace,
+                manager,
+                scenery,
+                is_player: trace.kinds.iter().map(is_player).collect(),
+            },
             writers: ThreadPoolBuilder::new().num_threads(threads).build()?,
             shares: (0..threads).map(|_| Mutex::default()).collect(),
         })
@@ -76,6 +87,13 @@ impl<'a> Cast<'a> {
         results.into_iter().collect()
     }
 
+    /// For a world whose deltas nobody reads. One that was left waiting would keep its tick in memory.
+    pub fn discard_deltas(&mut self) {
+        for viewer in self.viewers() {
+            viewer.deltas().try_iter().for_each(drop);
+        }
+    }
+
     /// In id order, whatever the number of writers.
     pub fn viewers(&mut self) -> Vec<&Viewer> {
         let members = self
@@ -89,6 +107,23 @@ impl<'a> Cast<'a> {
 }
 
 impl Stage<'_> {
+    fn entity_of(&self, row: &Row) -> Entity {
+        let entity =
+            Entity::at(row.position).with_kind(self.trace.kinds[row.kind as usize].clone());
+        match self.scenery {
+            Some(scenery) => scenery.with_body(entity),
+            None => entity,
+        }
+    }
+
+    fn player_following(&self, entity: EntityId) -> Player {
+        let player = Player::following(entity);
+        match self.scenery {
+            Some(scenery) => scenery.with_sight(player),
+            None => player,
+        }
+    }
+
     fn write<'r>(
         &self,
         rows: impl Iterator<Item = &'r Row>,
@@ -104,16 +139,15 @@ impl Stage<'_> {
             if before.as_ref().is_some_and(|member| member.kind == row.kind) {
                 manager.move_entity(entity, row.position)?;
             } else {
-                manager.update_entity(
-                    entity,
-                    Entity::at(row.position).with_kind(self.trace.kinds[row.kind as usize].clone()),
-                )?;
+                manager.update_entity(entity, self.entity_of(row))?;
             }
             let viewer = match (
                 before.and_then(|member| member.viewer),
                 self.is_player[row.kind as usize],
             ) {
-                (None, true) => Some(manager.register_player(player, Player::following(entity))?),
+                (None, true) => {
+                    Some(manager.register_player(player, self.player_following(entity))?)
+                }
                 (Some(_), false) => manager.unregister_player(player).map(|_| None)?,
                 (viewer, _) => viewer,
             };

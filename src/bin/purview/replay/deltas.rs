@@ -20,17 +20,17 @@ pub struct DeltaFile<'a> {
 }
 
 impl<'a> DeltaFile<'a> {
-    /// `trace_path` is where `trace` was read from.
+    /// `inputs` are the files that were read, each with what it is.
     pub fn create(
         path: &Path,
         trace: &'a Trace,
-        trace_path: &Path,
+        inputs: &[(&str, &Path)],
         has_string_ids: bool,
     ) -> Result<Self, Failure> {
         let output: Box<dyn Write> = if is_standard(path) {
             Box::new(io::stdout().lock())
-        } else if is_same_file(path, trace_path) {
-            return Err(format!("--deltas {} would overwrite the trace", path.display()).into());
+        } else if let Some((what, _)) = inputs.iter().find(|(_, input)| is_same_file(path, input)) {
+            return Err(format!("--deltas {} would overwrite the {what}", path.display()).into());
         } else {
             Box::new(
                 File::create(path)

@@ -24,6 +24,8 @@ pub struct Report<'a> {
     most_visible: usize,
     /// The entries that sending every entity to every player would take.
     broadcast: u64,
+    /// The entries that the same settings take without the occluders, if there are any.
+    without_sight: Option<u64>,
     enters: u64,
     exits: u64,
     flicker: u64,
@@ -52,6 +54,10 @@ impl<'a> Report<'a> {
         self.most_visible = self.most_visible.max(view.len());
     }
 
+    pub fn add_view_without_sight(&mut self, view: &View) {
+        *self.without_sight.get_or_insert(0) += view.len() as u64;
+    }
+
     pub fn add_delta(&mut self, player: PlayerId, delta: &Delta) {
         self.exits += delta.exited().len() as u64;
         self.enters += delta.entered().len() as u64;
@@ -72,6 +78,10 @@ impl<'a> Report<'a> {
         share(self.broadcast - self.visible, self.broadcast)
     }
 
+    fn sight_saved(&self) -> Option<f64> {
+        self.without_sight.map(|entries| share(entries.saturating_sub(self.visible), entries))
+    }
+
     /// The 50th and 99th percentiles.
     fn tick_ms(&self) -> [f64; 2] {
         let mut times = self.tick_ms.clone();
@@ -90,7 +100,7 @@ impl<'a> Report<'a> {
         for UsedColumn { role, number, heading } in self.columns {
             columns.insert(role.to_string(), json!({ "number": number, "heading": heading }));
         }
-        json!({
+        let mut report = json!({
             "columns": columns,
             "warnings": self.warnings,
             "ticks": self.tick_ms.len(),
@@ -106,7 +116,11 @@ impl<'a> Report<'a> {
             "traffic_saved": self.traffic_saved(),
             "tick_ms_p50": p50,
             "tick_ms_p99": p99,
-        })
+        });
+        if let Some(saved) = self.sight_saved() {
+            report["sight_saved"] = saved.into();
+        }
+        report
     }
 }
 
@@ -147,6 +161,13 @@ impl fmt::Display for Report<'_> {
             "traffic saved       {:.1}% against broadcasting",
             100.0 * self.traffic_saved()
         )?;
+        if let Some(saved) = self.sight_saved() {
+            writeln!(
+                f,
+                "sight saved         {:.1}% against the same settings with no occluders",
+                100.0 * saved
+            )?;
+        }
         writeln!(f, "tick time           p50 {p50:.3} ms, p99 {p99:.3} ms")?;
         let columns = self.columns.iter().map(|used| format!("{}={}", used.role, used.heading));
         write!(f, "columns             {}", columns.collect::<Vec<_>>().join(", "))

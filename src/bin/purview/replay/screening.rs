@@ -66,10 +66,7 @@ impl<'a> Screening<'a> {
     fn show(&mut self, position: usize) -> purview::Result<()> {
         self.cast.write(self.trace.frame(position))?;
         self.resolver.tick();
-        // A delta that is left waiting would keep its tick in memory.
-        for viewer in self.cast.viewers() {
-            viewer.deltas().try_iter().for_each(drop);
-        }
+        self.cast.discard_deltas();
         Ok(())
     }
 }
