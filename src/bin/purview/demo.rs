@@ -5,6 +5,7 @@ mod bot;
 mod connection;
 mod piece;
 mod telemetry;
+mod town;
 mod wire;
 
 use std::io::{self, Write};

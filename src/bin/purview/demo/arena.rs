@@ -4,9 +4,10 @@ use std::fmt;
 
 use fastrand::Rng;
 use purview::{ActorList, Batch, EntityId, GroupId, Interactions, InterestManager, Meeting};
-use purview::{Player, PlayerId, SceneId, Stats, Sweeper, Viewer, Zone};
+use purview::{Player, PlayerId, SceneId, Sight, Stats, Sweeper, Viewer};
 
 use super::piece::{CAVE, Kind, Piece, SURFACE, team_of};
+use super::town::Town;
 
 const TOWNS: [(&str, [f32; 2]); 3] =
     [("Harbour", [0.25, 0.7]), ("Market", [0.55, 0.3]), ("Old Town", [0.8, 0.72])];
@@ -95,6 +96,8 @@ pub struct Arena {
     sweeper: Sweeper<Piece>,
     rules: Interactions<Piece, Game>,
     game: Game,
+    towns: Vec<Town>,
+    steps: u64,
 }
 
 impl Arena {
@@ -105,13 +108,14 @@ impl Arena {
         let side = 16.0 * ((entities + bots) as f32).sqrt();
         let game =
             Game { rng: Rng::with_seed(1), side, last_id: bots.into(), score: Score::default() };
-        let mut arena = Self { manager, pieces, sweeper, rules: rules(), game };
-        for (name, centre) in TOWNS {
-            arena.manager.register_zone(
-                name,
-                Zone::circular(centre.map(|share| share * side), side * 0.1),
-            )?;
+        let mut founding = Batch::new();
+        let mut towns = Vec::new();
+        for (number, (name, centre)) in (0..).zip(TOWNS) {
+            let centre = centre.map(|share| share * side);
+            towns.push(Town::found(&mut founding, number, name, centre, side * 0.1)?);
         }
+        manager.apply(founding)?;
+        let mut arena = Self { manager, pieces, sweeper, rules: rules(), game, towns, steps: 0 };
         for number in 0..entities {
             let kind = [
                 Kind::Rock,
@@ -133,8 +137,9 @@ impl Arena {
         let piece =
             self.game.piece(Kind::Pilot, if player.0.is_multiple_of(10) { CAVE } else { SURFACE });
         self.pieces.spawn(pilot, Piece { team, ..piece })?;
+        let sight = Sight::new().reach([1.5, 1.5, 0.0]).hysteresis(1.0);
         let mut login = Batch::new();
-        login.register_player(player, Player::following(pilot).in_group(team));
+        login.register_player(player, Player::following(pilot).in_group(team).with_sight(sight));
         login.subscribe_to_zone(player, TOWNS[player.0 as usize % TOWNS.len()].0);
         Ok(self.manager.apply(login)?.remove(0))
     }
@@ -143,7 +148,12 @@ impl Arena {
         let report = self.sweeper.step_with(&self.rules, &mut self.game, |draft, game| {
             draft.update_where(|_, piece| piece.speed != [0.0; 2], |_, piece| game.advance(piece));
         });
-        self.manager.apply(report.to_batch(|_, piece| piece.entity()))?;
+        let mut batch = report.to_batch(|_, piece| piece.entity());
+        for town in &self.towns {
+            town.work_gate(&mut batch, self.steps)?;
+        }
+        self.steps += 1;
+        self.manager.apply(batch)?;
         Ok(self.manager.stats())
     }
 

@@ -38,7 +38,9 @@ impl Piece {
         match self.kind {
             Kind::Pilot => entity
                 .with_kind(if self.team == GroupId(0) { "red pilot" } else { "blue pilot" })
-                .with_boost(2.0),
+                .with_boost(2.0)
+                .with_body([0.0; 3], [1.0; 3])
+                .sensed_within(8.0),
             Kind::Shot => entity.with_kind("shot"),
             Kind::Rock => entity.with_kind("rock"),
             Kind::Drone => entity.with_kind("drone"),
