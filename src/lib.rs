@@ -81,6 +81,10 @@ struct Readme;
 struct Gameplay;
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/sight.md")]
+struct LineOfSight;
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/replication.md")]
 struct Replication;
 
