@@ -30,7 +30,7 @@ test("every kind of occluder is drawn, in its own scene and plane", async (conte
 test("a player's cone shows, and so does the occluder that hides an entity from it", async (context) => {
   const { page } = await openWorld(context, "walls", `#scene=1&player=1&entity=2&${CAMERA}`);
   await shows(page, "#explanation", "entity 2 is hidden from player 1: occluder 1 is in the way");
-  await shows(page, "#legend", "Red: occluder 1, which hides it");
+  await shows(page, "#legend", "Red: occluder 1, in the way");
   await shows(page, "#legend", "cut at eye level");
   await shows(page, "#player-facts", "line of sight");
   await settle(page);

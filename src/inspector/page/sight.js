@@ -73,7 +73,7 @@ export function notesOnSight({ occluders, map, entity }) {
   const notes = [];
   if (occluders.outlines.some(({ cover }) => !cover)) notes.push(occluders.are_cut ? "Grey: an occluder, cut at eye level" : "Grey: an occluder");
   if (occluders.outlines.some(({ cover }) => cover)) notes.push("Green haze: cover");
-  if (entity && entity.blocker !== null) notes.push(`Red: occluder ${entity.blocker}, which hides it`);
+  if (entity && entity.blocker !== null) notes.push(`Red: occluder ${entity.blocker}, in the way`);
   if (map.spotters.length > 0) notes.push("Violet: what a spotter watches");
   if (occluders.are_incomplete) notes.push("Zoom in to see every occluder");
   if (occluders.edge_on > 0) notes.push("Not drawn: walls and tiles that lie in another plane");

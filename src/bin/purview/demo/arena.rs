@@ -4,7 +4,7 @@ use std::fmt;
 
 use fastrand::Rng;
 use purview::{ActorList, Batch, EntityId, GroupId, Interactions, InterestManager, Meeting};
-use purview::{Player, PlayerId, SceneId, Sight, Stats, Sweeper, Viewer};
+use purview::{Player, PlayerId, SceneId, Sight, Stats, Sweeper, Viewer, Zone};
 
 use super::piece::{CAVE, Kind, Piece, SURFACE, team_of};
 use super::town::Town;
@@ -106,13 +106,19 @@ impl Arena {
         // A step reads every piece, so set-up would be quadratic if it had to step to make room.
         let (pieces, sweeper) = ActorList::new(entities as usize + 16 * bots as usize + 4096)?;
         let side = 16.0 * ((entities + bots) as f32).sqrt();
-        let game =
+        let mut game =
             Game { rng: Rng::with_seed(1), side, last_id: bots.into(), score: Score::default() };
         let mut founding = Batch::new();
         let mut towns = Vec::new();
         for (number, (name, centre)) in (0..).zip(TOWNS) {
             let centre = centre.map(|share| share * side);
-            towns.push(Town::found(&mut founding, number, name, centre, side * 0.1)?);
+            founding.register_zone(name, Zone::circular(centre, side * 0.1));
+            towns.push(Town::found(
+                &mut founding,
+                number,
+                centre,
+                [game.next_id(), game.next_id()],
+            )?);
         }
         manager.apply(founding)?;
         let mut arena = Self { manager, pieces, sweeper, rules: rules(), game, towns, steps: 0 };

@@ -1,7 +1,7 @@
 //! What a town has to hide behind: walls, a gate that opens and shuts, and smoke. A ward watches
 //! over it for one team.
 
-use purview::{Batch, Entity, EntityId, GroupId, Occluder, OccluderId, Result, Sight, Zone};
+use purview::{Batch, Entity, EntityId, GroupId, Occluder, OccluderId, Result, Sight};
 
 use super::piece::SURFACE;
 
@@ -10,27 +10,23 @@ const KEEP: f32 = 22.0;
 const HALF_GATE: f32 = 7.0;
 /// The gate is open for so many steps, and then shut for as many.
 const GATE_STEPS: u64 = 60;
-/// Each town has so many ids for its occluders, and as many for its entities.
-const IDS: u64 = 8;
-/// The ids of pieces and of shots are all below this.
-const FIRST_ENTITY: u64 = 1 << 50;
+/// Each town has so many ids for its occluders.
+const OCCLUDERS: u64 = 5;
 
 pub struct Town {
     number: u64,
     centre: [f32; 2],
+    gate: EntityId,
 }
 
 impl Town {
     pub fn found(
         batch: &mut Batch,
         number: u64,
-        name: &str,
         centre: [f32; 2],
-        radius: f32,
+        [gate, ward_id]: [EntityId; 2],
     ) -> Result<Self> {
-        let town = Self { number, centre };
-        batch.register_zone(name, Zone::circular(centre, radius));
-
+        let town = Self { number, centre, gate };
         let keep = [
             [HALF_GATE, -KEEP],
             [KEEP, -KEEP],
@@ -52,10 +48,7 @@ impl Town {
         let team = GroupId(number % 2);
         let ward = Entity::at(town.at([0.0, 10.0])).with_kind("ward").only_for([team]);
         let towards_gate = Sight::new().cone([0.0, -1.0, 0.0], 70.0, 6.0);
-        batch.update_entity(
-            town.entity(1),
-            ward.spots_for(team, 60.0, towards_gate).in_scene(SURFACE),
-        );
+        batch.update_entity(ward_id, ward.spots_for(team, 60.0, towards_gate).in_scene(SURFACE));
         Ok(town)
     }
 
@@ -75,7 +68,7 @@ impl Town {
         // The gate would otherwise hide its own entity.
         let gate = Entity::at(at).in_scene(SURFACE).sensed_within(f32::INFINITY);
         batch.update_entity(
-            self.entity(0),
+            self.gate,
             gate.with_kind(if is_shut { "shut gate" } else { "open gate" }),
         );
         Ok(())
@@ -86,10 +79,6 @@ impl Town {
     }
 
     fn occluder(&self, part: u64) -> OccluderId {
-        OccluderId(IDS * self.number + part)
-    }
-
-    fn entity(&self, part: u64) -> EntityId {
-        EntityId(FIRST_ENTITY + IDS * self.number + part)
+        OccluderId(OCCLUDERS * self.number + part)
     }
 }
