@@ -11,6 +11,10 @@ const TRACE: &str = "tick,id,x,y\n1,1,0.5,0.5\n1,2,9.5,0.5\n2,1,0.5,0.5\n2,2,9.5
 /// One face with four corners, across the x axis.
 const OBJ: &str =
     "mtllib missing.mtl\no wall\nv 5 -4 -4\nv 5 4 -4\nv 5 4 4\nv 5 -4 4\nusemtl stone\nf 1 2 3 4\n";
+/// The same wall as one concave face, with a doorway on the x axis, and with all that is of no use.
+const DOORWAY: &str =
+    "v 5 -4 -4 1 0 0\nv 5 -2 -4 # hinge\nv 5 -2 2\nv 5 2 2\nv 5 2 -4\nv 5 4 -4\nv 5 4 4
+v 5 -4 4\nvt 0\nvn -1.#IND00 0 0\nusemtl\nf 1/1/1 2/1/1 3 4 5 6 7 -1 # wall\n";
 const MAP: &str = "type octile\nheight 2\nwidth 10\nmap\n.....@....\n.....T....\n";
 
 fn replay(folder: &TempDir, level: impl AsRef<[u8]>, flags: &str) -> Command {
@@ -33,6 +37,8 @@ fn the_report_says_how_much_sight_saved() {
         (OBJ, "--body-offset 0,0,-9", 0.0),
         (OBJ, "--eye-reach 0,0,9", 0.0),
         (OBJ, "--body-half-size 0,0,9", 0.0),
+        (DOORWAY, "--eye-offset 0,0,0 --body-offset 0,0,0", 0.0),
+        (DOORWAY, "--eye-offset 0,0,3 --body-offset 0,0,3", 0.25),
         (MAP, "", 0.25),
         (&from_windows, "", 0.25),
         (MAP, "--tile-origin -20,0", 0.0),
@@ -56,7 +62,7 @@ fn a_level_that_cannot_be_read_gets_a_clear_message() {
     let cases = [
         (String::new(), "", "level: it is neither an OBJ with faces nor a tile map"),
         (OBJ.replace("5 4 4", "5 four 4"), "", "level: line 5: position parse error"),
-        (OBJ.replace("5 4 4", "5 nan 4"), "", "but must be within ±1e9"),
+        (OBJ.replace("5 4 4", "5 nan 4"), "", "a vertex is at [5.0, NaN, 4.0]"),
         (OBJ.replace("3 4\n", "3 5\n"), "", "a face names a vertex that the file does not have"),
         (OBJ.replace("f 1", "f 0"), "", "level: "),
         (OBJ.into(), "--tile-size 2", "it is not a tile map"),

@@ -26,6 +26,7 @@ mod warning;
 use std::io::Read;
 use std::ops::Range;
 
+pub use self::body::LARGEST_COORDINATE;
 pub use self::format::Format;
 pub use self::name::Name;
 pub use self::row::Row;

@@ -22,7 +22,7 @@ const MIDNIGHT_WARNING: &str = "the times of day seem to pass midnight, and thos
 /// The cells in which every row has a number.
 const NUMBERS: [Role; 3] = [Role::Tick, Role::X, Role::Y];
 /// The library's limit on a coordinate.
-const LARGEST_COORDINATE: f64 = 1e9;
+pub const LARGEST_COORDINATE: f64 = 1e9;
 /// Growing what is held and then sorting it out takes up to so many times as much again.
 const HEADROOM: usize = 3;
 
