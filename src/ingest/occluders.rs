@@ -1,7 +1,7 @@
 //! Which occluders exist, and what an epoch has done to them.
 //!
-//! Only the world keeps their geometry. So a write to a tile changes the grid in place there, and
-//! does not copy it.
+//! Only the world keeps their geometry. So later writes to tiles change the grid in place there,
+//! where a copy kept here would have it copied in every tick.
 
 use std::collections::BTreeMap;
 

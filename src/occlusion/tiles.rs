@@ -7,6 +7,7 @@
 
 mod flood;
 mod lines;
+mod slope;
 
 use std::ops::RangeInclusive;
 
@@ -15,6 +16,7 @@ pub(super) use flood::FloodBuffers;
 use self::lines::Lines;
 use super::bounds::{Bounds, larger, smaller};
 use super::shaft::Shaft;
+use crate::sync::Arc;
 
 const WORD: usize = u64::BITS as usize;
 /// Where a segment leaves a row is off by less than this share of its ends' coordinates, after its
@@ -28,9 +30,9 @@ type Tile = [usize; 2];
 pub(crate) struct Tiles {
     /// By axis.
     lines: [Lines; 2],
-    /// The first word of every row, then the second, and so on. So a small area is close in memory.
-    opaque: Vec<u64>,
-    rows: usize,
+    /// The first word of every row, then the second, and so on, with a bit set for each opaque tile.
+    /// So a small area is close in memory, and a write to a shared grid copies only one strip.
+    strips: Vec<Arc<[u64]>>,
 }
 
 impl Tiles {
@@ -39,14 +41,13 @@ impl Tiles {
         let height = is_opaque.len() / width;
         let lines =
             [Lines::new(origin[0], tile_size, width)?, Lines::new(origin[1], tile_size, height)?];
-        let rows = height + 2;
-        let mut tiles = Self { lines, opaque: vec![0; (width + 2).div_ceil(WORD) * rows], rows };
-        for (y, row) in is_opaque.chunks(width).enumerate() {
-            for (x, &is_opaque) in row.iter().enumerate() {
-                tiles.set([x, y], is_opaque);
+        let mut strips = vec![vec![0; height + 2]; (width + 2).div_ceil(WORD)];
+        for (row, tiles) in (1..).zip(is_opaque.chunks(width)) {
+            for (column, &is_opaque) in (1..).zip(tiles) {
+                strips[column / WORD][row] |= u64::from(is_opaque) << (column % WORD);
             }
         }
-        Some(tiles)
+        Some(Self { lines, strips: strips.into_iter().map(Arc::from).collect() })
     }
 
     /// Its columns and rows, as users count them.
@@ -60,8 +61,7 @@ impl Tiles {
     }
 
     pub fn set(&mut self, [x, y]: [usize; 2], is_opaque: bool) {
-        let place = self.place(y + 1, (x + 1) / WORD);
-        let word = &mut self.opaque[place];
+        let word = &mut Arc::make_mut(&mut self.strips[(x + 1) / WORD])[y + 1];
         let bit = 1 << ((x + 1) % WORD);
         if is_opaque {
             *word |= bit;
@@ -144,8 +144,7 @@ impl Tiles {
             if is_last {
                 wanted &= u64::MAX >> (WORD - 1 - right % WORD);
             }
-            let strip =
-                &self.opaque[self.place(*rows.start(), word)..=self.place(*rows.end(), word)];
+            let strip = &self.strips[word][*rows.start()..rows.end() + 1];
             if strip.iter().any(|opaque| opaque & wanted != 0) {
                 return false;
             }
@@ -167,11 +166,5 @@ impl Tiles {
     fn touched_by(&self, bounds: &Bounds) -> [RangeInclusive<usize>; 2] {
         let Bounds { low, high } = bounds;
         [self.lines[0].touched_by(low[0], high[0]), self.lines[1].touched_by(low[1], high[1])]
-    }
-
-    /// Where one word of a row is in `opaque`.
-    #[inline(always)]
-    fn place(&self, row: usize, word: usize) -> usize {
-        word * self.rows + row
     }
 }

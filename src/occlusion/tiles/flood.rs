@@ -2,13 +2,14 @@
 
 use std::ops::RangeInclusive;
 
+use super::slope::Slope;
 use super::{Tile, Tiles, WORD};
-use crate::occlusion::shaft::{Bevel, Shaft};
+use crate::occlusion::shaft::Shaft;
 
 /// Working memory that means nothing between two shafts.
 #[derive(Default)]
 pub(in crate::occlusion) struct FloodBuffers {
-    bevels: Vec<Bevel>,
+    slopes: Vec<Slope>,
     /// For each row that the shaft touches, once the flood has come to it.
     rows: Vec<Option<Row>>,
     /// The clear tiles of those rows that touch the shaft, and have not been reached.
@@ -48,9 +49,9 @@ impl Tiles {
             (&ends[..], [body_column..=body_column, body_row..=body_row])
         };
 
-        let FloodBuffers { bevels, rows: found_rows, unreached, waiting } = buffers;
-        bevels.clear();
-        shaft.for_each_bevel(|bevel| bevels.push(bevel));
+        let FloodBuffers { slopes, rows: found_rows, unreached, waiting } = buffers;
+        slopes.clear();
+        shaft.for_each_bevel(|bevel| slopes.push(Slope::new(bevel)));
         found_rows.clear();
         found_rows.resize(rows.end() - rows.start() + 1, None);
         unreached.clear();
@@ -65,7 +66,10 @@ impl Tiles {
             // A step down from row 0 or word 0 wraps around, and so is outside too.
             let Some(found) = found_rows.get_mut(row.wrapping_sub(*rows.start())) else { continue };
             let Row { first_word, len, place } = *found.get_or_insert_with(|| {
-                let in_shaft = self.columns_within(bevels, row, columns.clone());
+                let mut in_shaft = columns.clone();
+                for slope in &*slopes {
+                    in_shaft = slope.narrow(in_shaft, self.lines[1].sides(row), &self.lines[0]);
+                }
                 self.list_clear(row, in_shaft, counted_as_clear, unreached)
             });
             let words = &mut unreached[place..place + len];
@@ -104,61 +108,12 @@ impl Tiles {
         let place = words.len();
         let first_word = columns.start() / WORD;
         for word in first_word..=columns.end() / WORD {
-            words.push(!self.opaque[self.place(row, word)] & bits_among(&columns, word));
+            words.push(!self.strips[word][row] & bits_among(&columns, word));
         }
         for &[column, _] in counted_as_clear.iter().filter(|tile| tile[1] == row) {
             words[place + column / WORD - first_word] |= 1 << (column % WORD);
         }
         Row { first_word, len: words.len() - place, place }
-    }
-
-    /// Those of `columns` whose tiles in this row are not wholly outside any bevel. The row must
-    /// touch the shaft, so there is at least one.
-    fn columns_within(
-        &self,
-        bevels: &[Bevel],
-        row: usize,
-        columns: RangeInclusive<usize>,
-    ) -> RangeInclusive<usize> {
-        let (mut first, mut last) = columns.into_inner();
-        let [bottom, top] = self.lines[1].sides(row);
-        for bevel in bevels {
-            // These are which of the bevel's two coordinates go with x and with y.
-            let x = usize::from(bevel.directions[0] % 3 != 0);
-            let y = 1 - x;
-            let faces_right = bevel.directions[x] == 0;
-            let least_y = if bevel.directions[y] == 1 { bottom } else { -top };
-            // A tile is outside if even its innermost corner is.
-            let is_outside = |column: usize| {
-                let [left, right] = self.lines[0].sides(column);
-                let mut corner = [least_y; 2];
-                corner[x] = if faces_right { left } else { -right };
-                bevel.is_outside(corner)
-            };
-
-            let Bevel { eye_corner: from, body_corner: to, .. } = bevel;
-            let crossing = from[x] + (least_y - from[y]) * (to[x] - from[x]) / (to[y] - from[y]);
-            let guess = self.lines[0].guess(if faces_right { crossing } else { -crossing });
-            let mut edge = guess.clamp(first, last);
-            if faces_right {
-                while edge < last && !is_outside(edge + 1) {
-                    edge += 1;
-                }
-                while is_outside(edge) {
-                    edge -= 1;
-                }
-                last = edge;
-            } else {
-                while edge > first && !is_outside(edge - 1) {
-                    edge -= 1;
-                }
-                while is_outside(edge) {
-                    edge += 1;
-                }
-                first = edge;
-            }
-        }
-        first..=last
     }
 }
 

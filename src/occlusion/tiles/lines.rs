@@ -1,14 +1,15 @@
 //! Where the tiles of a grid meet, along one axis.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use crate::occlusion::bounds::{FAR, larger, smaller};
+use crate::sync::Arc;
 
 /// Tile 0 is all that lies before the grid, and the last is all that lies after it.
 #[derive(Clone)]
 pub(super) struct Lines {
     /// Each tile starts at its line, and ends at the next.
-    lines: Vec<f32>,
+    lines: Arc<[f32]>,
     /// These three give a guess at the tile of a coordinate.
     origin: f32,
     tiles_per_unit: f32,
@@ -19,7 +20,7 @@ impl Lines {
     /// `None` if two lines are rounded to the same `f32`.
     pub fn new(origin: f32, tile_size: f32, len: usize) -> Option<Self> {
         let of_grid = (0..=len).map(|line| origin + line as f32 * tile_size);
-        let lines: Vec<f32> = [-FAR].into_iter().chain(of_grid).chain([FAR]).collect();
+        let lines: Arc<[f32]> = [-FAR].into_iter().chain(of_grid).chain([FAR]).collect();
         let are_apart = lines.is_sorted_by(|a, b| a < b);
         are_apart.then_some(Self {
             lines,
@@ -37,6 +38,10 @@ impl Lines {
     #[inline]
     pub fn start_of(&self, tile: usize) -> f32 {
         self.lines[tile]
+    }
+
+    pub fn starts_of(&self, tiles: Range<usize>) -> &[f32] {
+        &self.lines[tiles]
     }
 
     #[inline]
