@@ -2,7 +2,8 @@
 //!
 //! A door should not cost as much as its level. So the obstacles are in two trees: a large one for
 //! those that are *settled*, and a small one for those that have come since, which is built again
-//! after each change. A removal leaves a gap. Once there have been many changes, all are settled.
+//! after each change. A removal leaves a gap. All are settled anew only once that would pay, so
+//! whatever changes often stays in the small tree, and never makes the large one be built.
 
 use super::bounds::Bounds;
 use super::obstacle::{Geometry, Obstacle, ObstacleBuffers, Seal};
@@ -23,6 +24,10 @@ pub(crate) struct ObstacleSet {
     places: HashMap<OccluderId, usize>,
     /// The entries before this are settled.
     first_recent: usize,
+    /// How many have been inserted since the last indexing.
+    inserted: usize,
+    /// How often a recent one has been indexed again unchanged, which settling it would have spared.
+    reindexed: usize,
     settled: Tree,
     recent: Tree,
 }
@@ -46,6 +51,7 @@ pub(crate) struct SealBuffers {
 impl ObstacleSet {
     /// The id must not be in it, and no set may have been given this serial number.
     pub fn insert(&mut self, id: OccluderId, serial: u64, obstacle: Obstacle) {
+        self.inserted += 1;
         self.places.insert(id, self.entries.len());
         self.entries.push(Some(Entry { id, serial, obstacle }));
     }
@@ -72,17 +78,32 @@ impl ObstacleSet {
     }
 
     pub fn index(&mut self) {
-        let gaps = self.entries.len() - self.places.len();
-        let changes = gaps + self.entries.len() - self.first_recent;
-        // This makes the two trees cost about the same to keep up, with one change a tick.
-        if changes > self.places.len().isqrt() {
+        let recent = self.entries.split_off(self.first_recent);
+        self.entries.extend(recent.into_iter().filter(Option::is_some));
+        let recent_len = self.entries.len() - self.first_recent;
+        self.reindexed += recent_len.saturating_sub(std::mem::take(&mut self.inserted));
+
+        let live = self.places.len();
+        let gaps = self.entries.len() - live;
+        // Building the large tree costs as much as indexing each obstacle once.
+        if self.reindexed > live || 2 * recent_len > live || gaps > live {
             self.entries.retain(Option::is_some);
             self.entries.trim();
-            self.places = self.iter().enumerate().map(|(place, (id, _))| (id, place)).collect();
+            self.places = HashMap::default();
+            self.note_places(0);
             self.first_recent = self.entries.len();
+            self.reindexed = 0;
             self.settled = tree_of(&self.entries);
         }
+        self.note_places(self.first_recent);
         self.recent = tree_of(&self.entries[self.first_recent..]);
+    }
+
+    /// For the entries from `first` on, which may have moved.
+    fn note_places(&mut self, first: usize) {
+        for (place, entry) in (first..).zip(&self.entries[first..]) {
+            self.places.extend(entry.as_ref().map(|entry| (entry.id, place)));
+        }
     }
 }
 
@@ -99,6 +120,7 @@ impl ObstacleSet {
         self.places.is_empty()
     }
 
+    #[cfg(feature = "inspector")]
     pub fn iter(&self) -> impl Iterator<Item = (OccluderId, &Obstacle)> {
         self.entries.iter().flatten().map(|entry| (entry.id, &entry.obstacle))
     }
