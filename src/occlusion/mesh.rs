@@ -10,9 +10,9 @@ mod facet;
 mod sheet;
 mod sightline;
 
-pub(super) use sheet::{KeepOut, NOWHERE, SheetBuffers};
+pub(super) use sheet::SheetBuffers;
 
-use self::facet::Facet;
+use self::facet::{Facet, Side};
 use super::bounds::{Bounds, Point};
 use super::exact::{Triangle, has_area};
 use super::tree::Tree;
@@ -38,7 +38,7 @@ impl Mesh {
         if facets.is_empty() {
             return None;
         }
-        let tree = Tree::new(facets.iter().map(|facet| Bounds::of_points(facet.corners())));
+        let tree = Tree::new(facets.iter().map(Facet::bounds));
         let bounds = Bounds::of_points(facets.iter().flat_map(Facet::corners));
         Some(Self { facets, tree, bounds, open_edges })
     }
@@ -64,8 +64,8 @@ impl Mesh {
         let mut facets = facets_of(segments.iter().map(face).flat_map(halves));
         // The halves of a wall are joined even if another wall has the same diagonal.
         for (first, [lower, upper]) in (0..).step_by(2).zip(facets.as_chunks_mut().0) {
-            lower.neighbours[2] = first + 1;
-            upper.neighbours[0] = first;
+            lower.neighbours[2] = Side::new(first + 1, 0);
+            upper.neighbours[0] = Side::new(first, 2);
         }
         // No shaft comes near a top or a bottom, so those do not count as open.
         let open_ends = join(&mut facets, |[from, to]| from[..2] == to[..2]);
@@ -98,12 +98,6 @@ fn key(point: Point) -> [u32; 3] {
 /// Gives each triangle its neighbours across the edges that are wanted, and returns how many of
 /// those edges are open.
 fn join(facets: &mut [Facet], is_wanted: fn([Point; 2]) -> bool) -> usize {
-    /// One side of one triangle.
-    struct Side {
-        vertices: (u32, u32),
-        facet: u32,
-        edge: usize,
-    }
     let mut vertices = HashMap::default();
     let mut sides = Vec::with_capacity(3 * facets.len());
     for (number, facet) in (0..).zip(&*facets) {
@@ -114,17 +108,17 @@ fn join(facets: &mut [Facet], is_wanted: fn([Point; 2]) -> bool) -> usize {
         for (from, to) in [(0, 1), (1, 2), (2, 0)] {
             if is_wanted([facet.corner(from), facet.corner(to)]) {
                 let vertices = (numbers[from].min(numbers[to]), numbers[from].max(numbers[to]));
-                sides.push(Side { vertices, facet: number, edge: from });
+                sides.push((vertices, Side::new(number, from)));
             }
         }
     }
-    sides.sort_unstable_by_key(|side| side.vertices);
+    sides.sort_unstable_by_key(|&(vertices, _)| vertices);
 
     let mut open_edges = 0;
-    for edge in sides.chunk_by(|a, b| a.vertices == b.vertices) {
-        if let [a, b] = edge {
-            facets[a.facet as usize].neighbours[a.edge] = b.facet;
-            facets[b.facet as usize].neighbours[b.edge] = a.facet;
+    for edge in sides.chunk_by(|(a, _), (b, _)| a == b) {
+        if let [(_, a), (_, b)] = *edge {
+            facets[a.facet() as usize].neighbours[a.edge()] = b;
+            facets[b.facet() as usize].neighbours[b.edge()] = a;
         } else {
             open_edges += 1;
         }

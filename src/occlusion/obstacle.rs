@@ -1,7 +1,9 @@
 //! Geometry as it stands in a world: which way up it is, and whether it can be walked into.
 
+use smallvec::SmallVec;
+
 use super::bounds::{Bounds, CentredBox, FAR, Point};
-use super::mesh::{KeepOut, Mesh, NOWHERE, SheetBuffers};
+use super::mesh::{Mesh, SheetBuffers};
 use super::shaft::Shaft;
 use super::tiles::{FloodBuffers, Tiles};
 use crate::simd::VectorLevel;
@@ -12,7 +14,7 @@ pub(crate) enum Geometry {
     Mesh(Arc<Mesh>),
     Cuboid(Arc<Mesh>),
     Walls(Arc<Mesh>),
-    /// A write to a tile copies the grid if that is shared.
+    /// A write to a tile copies the part of the grid that it is in, if that is shared.
     Tiles(Arc<Tiles>),
 }
 
@@ -132,32 +134,34 @@ impl Obstacle {
             }
             Geometry::Cuboid(mesh) if self.is_cover => {
                 // The bounds of each of a cuboid's triangles are just its face.
-                let keep_out = [shaft.body.bounds, Bounds::EMPTY];
+                let keep_out = [shaft.body.bounds];
                 !mesh.bounds.touches(&shaft.eye.bounds)
-                    && self.find_sheet(shaft, keep_out, None, level, buffers).is_some()
+                    && self.find_sheet(shaft, &keep_out, None, level, buffers).is_some()
             }
             Geometry::Mesh(_) | Geometry::Cuboid(_) | Geometry::Walls(_) => {
-                return self.find_sheet(shaft, NOWHERE, None, level, buffers).map(Seal::Sheet);
+                return self.find_sheet(shaft, &[], None, level, buffers).map(Seal::Sheet);
             }
         };
         seals.then_some(Seal::Other)
     }
 
-    /// A triangle of a sheet that seals the shaft. `guess` is one to start with.
+    /// A triangle of a sheet that seals the shaft, and of which no triangle's bounds touch any of
+    /// `keep_out`. `guess` is one to start with.
     pub(super) fn find_sheet(
         &self,
         shaft: &Shaft,
-        keep_out: KeepOut,
+        keep_out: &[Bounds],
         guess: Option<u32>,
         level: VectorLevel,
         ObstacleBuffers { sheets, .. }: &mut ObstacleBuffers,
     ) -> Option<u32> {
         match &self.geometry {
             Geometry::Mesh(mesh) | Geometry::Cuboid(mesh) => {
-                mesh.seal(shaft, &keep_out, guess, level, sheets)
+                mesh.seal(shaft, keep_out, guess, level, sheets)
             }
             Geometry::Walls(mesh) => {
-                let keep_out = keep_out.map(|bounds| self.ground.flatten(bounds));
+                let flattened = keep_out.iter().map(|&bounds| self.ground.flatten(bounds));
+                let keep_out: SmallVec<[Bounds; 2]> = flattened.collect();
                 mesh.seal(&self.ground.flatten_shaft(shaft), &keep_out, guess, level, sheets)
             }
             Geometry::Tiles(_) => None,

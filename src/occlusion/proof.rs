@@ -12,7 +12,6 @@
 //! margin all around and takes in fewer triangles. That guess affects only speed.
 
 use super::bounds::{Bounds, CentredBox, Point, smaller};
-use super::mesh::{KeepOut, NOWHERE};
 use super::shaft::Shaft;
 use crate::geometry::Position;
 
@@ -93,24 +92,24 @@ impl Proof {
     }
 
     /// Makes it anew, and returns false if its obstacle does not seal this shaft. `seal` looks for a
-    /// sheet, starting with that of a triangle.
+    /// sheet that stays out of some regions, starting with that of a triangle.
     pub(super) fn renew(
         &mut self,
         shaft: &Shaft,
-        mut seal: impl FnMut(&Shaft, KeepOut, u32) -> Option<u32>,
+        mut seal: impl FnMut(&Shaft, &[Bounds], u32) -> Option<u32>,
     ) -> bool {
         if self.looks_until_retry == 0 {
             let limit = shaft.bounds().longest_side() / 4.0;
             let eye = Leeway::ahead_of(shaft.eye, self.leeway[0].grown.centre, self.looks, limit);
             let body = Leeway::ahead_of(shaft.body, self.leeway[1].grown.centre, self.looks, limit);
             let grown = Shaft { eye: eye.grown, body: body.grown };
-            if let Some(triangle) = seal(&grown, [eye.region, body.region], self.triangle) {
+            if let Some(triangle) = seal(&grown, &[eye.region, body.region], self.triangle) {
                 *self = Self { triangle, leeway: [eye, body], looks: 1, ..*self };
                 return true;
             }
             self.looks_until_retry = LOOKS_BEFORE_RETRY;
         }
-        let Some(triangle) = seal(shaft, NOWHERE, self.triangle) else { return false };
+        let Some(triangle) = seal(shaft, &[], self.triangle) else { return false };
         let looks_until_retry = self.looks_until_retry - 1;
         *self = Self {
             looks_until_retry,

@@ -148,7 +148,7 @@ impl ObstacleSet {
         buffers: &mut SealBuffers,
     ) -> Option<OccluderId> {
         let entry = self.entries.get(proof.place as usize)?.as_ref()?;
-        let find_sheet = |shaft: &Shaft, keep_out, guess| {
+        let find_sheet = |shaft: &Shaft, keep_out: &[Bounds], guess| {
             entry.obstacle.find_sheet(shaft, keep_out, Some(guess), level, &mut buffers.of_obstacle)
         };
         let seals =

@@ -8,8 +8,7 @@
 use fearless_simd::f32x16;
 use fearless_simd::prelude::*;
 
-use super::facet::Facet;
-use crate::index::set_bits;
+use super::facet::{Facet, OTHER_EDGES};
 use crate::occlusion::bounds::Point;
 use crate::occlusion::shaft::{DIRECTIONS, Shaft, reaches};
 
@@ -73,30 +72,26 @@ impl<S: Simd> Faces<S> {
         (along_x * (x - from_x) + along_y * (y - from_y)) + (along_z * (z - from_z) - self.offsets)
     }
 
-    /// A bit for each of a triangle's edges that touches the shaft.
+    /// Whether each of the two edges after `known`, in a triangle, touches the shaft.
     #[inline(always)]
-    pub fn edges_within(&self, simd: S, shaft: &Shaft, facet: &Facet) -> u64 {
+    pub fn other_edges_within(
+        &self,
+        simd: S,
+        shaft: &Shaft,
+        facet: &Facet,
+        known: usize,
+    ) -> [bool; 2] {
         let tolerance =
             TOLERANCE_SHARE * (self.size + facet.reach_from(self.origin)) + LEAST_TOLERANCE;
-        let a = self.heights(facet.corner(0));
-        let b = self.heights(facet.corner(1));
-        let c = self.heights(facet.corner(2));
-        let contacts = [
-            contact(simd, a, b, tolerance),
-            contact(simd, b, c, tolerance),
-            contact(simd, c, a, tolerance),
-        ];
-        let mut possible = 0;
-        let mut certain = 0;
-        for (edge, contact) in contacts.iter().enumerate() {
-            possible |= u64::from(contact.is_possible) << edge;
-            certain |= u64::from(contact.is_certain) << edge;
+        let [next, last] = OTHER_EDGES[known];
+        let [a, b, c] = [facet.corner(next), facet.corner(last), facet.corner(known)];
+        let at_b = self.heights(b);
+        let first = contact(simd, self.heights(a), at_b, tolerance);
+        let second = contact(simd, at_b, self.heights(c), tolerance);
+        if (first.is_possible == first.is_certain) & (second.is_possible == second.is_certain) {
+            return [first.is_certain, second.is_certain];
         }
-        for edge in set_bits(possible & !certain) {
-            certain |=
-                u64::from(shaft.touches([facet.corner(edge), facet.corner(edge + 1)])) << edge;
-        }
-        certain
+        [shaft.touches([a, b]), shaft.touches([b, c])]
     }
 }
 

@@ -4,18 +4,13 @@ use fearless_simd::prelude::*;
 
 use super::Mesh;
 use super::faces::Faces;
-use super::facet::OPEN;
+use super::facet::{OTHER_EDGES, Side};
 use super::sightline::Sightline;
-use crate::index::set_bits;
+use crate::cache::prefetch_at;
 use crate::occlusion::bounds::Bounds;
 use crate::occlusion::exact::Meeting;
 use crate::occlusion::shaft::Shaft;
 use crate::simd::{VectorLevel, vectorized};
-
-/// A sheet does not count if the bounds of any of its triangles touch either of these.
-pub(in crate::occlusion) type KeepOut = [Bounds; 2];
-
-pub(in crate::occlusion) const NOWHERE: KeepOut = [Bounds::EMPTY; 2];
 
 /// Working memory that means nothing between two shafts.
 #[derive(Default)]
@@ -33,16 +28,17 @@ struct Sheets {
     /// That of the first sheet of the shaft in hand.
     first_stamp: u32,
     last_stamp: u32,
-    /// The triangles of the sheet in hand.
-    reached: Vec<u32>,
+    /// The triangles of the sheet in hand, each with the edge that it was entered by.
+    reached: Vec<Side>,
 }
 
 impl Mesh {
-    /// A triangle that lies across the shaft, in a sheet that seals it. The sheet of the triangle `guess`, if there is one, is tried first.
+    /// A triangle that lies across the shaft, in a sheet that seals it and stays out of
+    /// `keep_out`. The sheet of the triangle `guess`, if there is one, is tried first.
     pub(in crate::occlusion) fn seal(
         &self,
         shaft: &Shaft,
-        keep_out: &KeepOut,
+        keep_out: &[Bounds],
         guess: Option<u32>,
         level: VectorLevel,
         buffers: &mut SheetBuffers,
@@ -56,7 +52,7 @@ impl Mesh {
         &self,
         simd: S,
         shaft: &Shaft,
-        keep_out: &KeepOut,
+        keep_out: &[Bounds],
         mut guess: Option<u32>,
         SheetBuffers { stack, sheets }: &mut SheetBuffers,
     ) -> Option<u32> {
@@ -80,14 +76,17 @@ impl Mesh {
                 faces = Some(Faces::new(simd, shaft));
             }
             let faces = faces.as_ref().expect("they were just made");
-            if let Some(crossed) = self.spread(simd, start, shaft, faces, keep_out, sheets) {
+            if self.spread(simd, start, shaft, faces, sheets)
+                && let Some(crossed) = self.odd_crossing(simd, &sightline, sheets.sheet())
+                && self.stays_out(sheets.sheet(), keep_out)
+            {
                 return Some(crossed);
             }
         }
     }
 
-    /// Goes through the sheet of `start`. If that seals, it returns a triangle of it that the segment
-    /// between the centres crosses. A triangle outside the shaft is a sheet that nothing crosses.
+    /// Lists the sheet of `start`. It gives up, and returns false, if that has an open edge in the
+    /// shaft. A triangle outside the shaft is a sheet that nothing crosses.
     #[inline(always)]
     fn spread<S: Simd>(
         &self,
@@ -95,46 +94,54 @@ impl Mesh {
         start: u32,
         shaft: &Shaft,
         faces: &Faces<S>,
-        keep_out: &KeepOut,
         sheets: &mut Sheets,
-    ) -> Option<u32> {
-        let sightline = Sightline::new(shaft.centres());
+    ) -> bool {
         sheets.begin_sheet(start);
-        // Crossings cancel in pairs.
-        let mut crossed = None;
         let mut next = 0;
-        while let Some(&number) = sheets.reached.get(next) {
+        while let Some(&entered) = sheets.reached.get(next) {
             next += 1;
-            let facet = &self.facets[number as usize];
-            match sightline.meets(simd, facet) {
-                Meeting::Misses => {}
-                Meeting::Crosses => crossed = crossed.xor(Some(number)),
-                Meeting::AtAnEnd => return None,
+            let facet = &self.facets[entered.facet() as usize];
+            for neighbour in facet.neighbours {
+                prefetch_at(&self.facets, neighbour.facet() as usize);
             }
-
-            for edge in set_bits(faces.edges_within(simd, shaft, facet)) {
-                let neighbour = facet.neighbours[edge];
-                if neighbour == OPEN {
-                    return None;
-                }
-                if !sheets.is_reached(neighbour) {
-                    sheets.reach(neighbour);
-                } else if !sheets.is_in_this_sheet(neighbour) {
-                    // It is in a sheet that was given up half way.
-                    return None;
+            let are_in_shaft = faces.other_edges_within(simd, shaft, facet, entered.edge());
+            for (edge, is_in_shaft) in OTHER_EDGES[entered.edge()].into_iter().zip(are_in_shaft) {
+                if is_in_shaft && !sheets.go_across(facet.neighbours[edge]) {
+                    return false;
                 }
             }
         }
-        crossed.filter(|_| self.stays_out(&sheets.reached, keep_out))
+        true
+    }
+
+    /// A triangle of the sheet that the sightline crosses, if it crosses an odd number and neither
+    /// of its ends is on one.
+    #[inline(always)]
+    fn odd_crossing<S: Simd>(&self, simd: S, sightline: &Sightline, sheet: &[Side]) -> Option<u32> {
+        let mut crossed = None;
+        for side in sheet {
+            match sightline.meets(simd, &self.facets[side.facet() as usize]) {
+                Meeting::Misses => {}
+                // Crossings cancel in pairs.
+                Meeting::Crosses => crossed = crossed.xor(Some(side.facet())),
+                Meeting::AtAnEnd => return None,
+            }
+        }
+        crossed
     }
 
     #[inline(always)]
-    fn stays_out(&self, sheet: &[u32], keep_out: &KeepOut) -> bool {
-        let touches = |&number: &u32| {
-            let bounds = Bounds::of_points(self.facets[number as usize].corners());
-            bounds.touches(&keep_out[0]) | bounds.touches(&keep_out[1])
-        };
-        *keep_out == NOWHERE || !sheet.iter().any(touches)
+    fn stays_out(&self, sheet: &[Side], keep_out: &[Bounds]) -> bool {
+        if keep_out.is_empty() {
+            return true;
+        }
+        for side in sheet {
+            let bounds = self.facets[side.facet() as usize].bounds();
+            if keep_out.iter().any(|region| region.touches(&bounds)) {
+                return false;
+            }
+        }
+        true
     }
 }
 
@@ -154,22 +161,34 @@ impl Sheets {
     fn begin_sheet(&mut self, start: u32) {
         self.last_stamp += 1;
         self.reached.clear();
-        self.reach(start);
+        self.stamps[start as usize] = self.last_stamp;
+        // Each entry has its two other edges tested, so it takes two to test all three.
+        self.reached.extend([Side::new(start, 0), Side::new(start, 1)]);
     }
 
+    /// Each triangle of the sheet in hand, once.
     #[inline(always)]
-    fn reach(&mut self, triangle: u32) {
-        self.stamps[triangle as usize] = self.last_stamp;
-        self.reached.push(triangle);
+    fn sheet(&self) -> &[Side] {
+        &self.reached[1..]
+    }
+
+    /// Adds what is across an edge to the sheet in hand. Returns false if that sheet cannot seal.
+    #[inline(always)]
+    fn go_across(&mut self, neighbour: Side) -> bool {
+        if neighbour == Side::OPEN {
+            return false;
+        }
+        let stamp = &mut self.stamps[neighbour.facet() as usize];
+        if *stamp < self.first_stamp {
+            *stamp = self.last_stamp;
+            self.reached.push(neighbour);
+        }
+        // Any other stamp is that of a sheet that was given up half way, of which this is the rest.
+        *stamp == self.last_stamp
     }
 
     #[inline(always)]
     fn is_reached(&self, triangle: u32) -> bool {
         self.stamps[triangle as usize] >= self.first_stamp
-    }
-
-    #[inline(always)]
-    fn is_in_this_sheet(&self, triangle: u32) -> bool {
-        self.stamps[triangle as usize] == self.last_stamp
     }
 }
