@@ -102,7 +102,7 @@ impl TickReport {
     }
 
     /// The pairs of an eye and a body that were tested against the occluders, for players and for
-    /// spotters. One who keeps what it saw adds none.
+    /// spotters. One who keeps what it saw adds none, and nor do most pairs in the open.
     pub fn sight_tests(&self) -> u64 {
         self.counts.sight_tests
     }

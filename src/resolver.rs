@@ -256,6 +256,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
                 output.is_due |= sight.is_affected_by(&self.world.occluders, &state.scenes);
             }
         }
+        self.world.occluders.forget_changes();
     }
 
     /// Phase 3. Replaces the views, and returns what changed in them.

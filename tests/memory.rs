@@ -63,6 +63,41 @@ fn check_compacted_views(game: &mut Game) {
     assert!(held < 1 << 20, "100 compacted views held {held} bytes");
 }
 
+/// Each pair of an eye and a hidden entity has a proof, up to a limit.
+fn check_kept_proofs(game: &mut Game) {
+    const WATCHER: PlayerId = PlayerId(1);
+    let wall = Occluder::walls(&[[[1.0, 0.0], [1.0, 9000.0]]]).unwrap();
+    game.manager.set_occluder(OccluderId(1), wall).unwrap();
+    let hidden = 1000..1200;
+    hidden.clone().for_each(|id| game.add(id, [9.0, 5000.0]));
+    let eyes = [Viewpoint::at([0.0, 5000.0]); 256];
+    let _viewer = game.manager.register_player(WATCHER, Player::default().with_sight(Sight::new()));
+    let before = game.settled_usage();
+
+    game.manager.set_viewpoints(WATCHER, eyes).unwrap();
+    let held = game.settled_usage() - before;
+    assert!((1 << 20..4 << 20).contains(&held), "51,200 hidden pairs held {held} bytes");
+    game.manager.update_player_position(WATCHER, [0.0, 7000.0]).unwrap();
+    assert!(game.settled_usage() < before + (1 << 20), "the proofs outlived their use");
+
+    hidden.for_each(|id| game.remove(id));
+    game.manager.unregister_player(WATCHER).unwrap();
+    game.manager.remove_occluder(OccluderId(1)).unwrap();
+}
+
+/// The grid takes half a megabyte, and each instance opens a door in it.
+fn check_shared_level(game: &mut Game) {
+    let level = Occluder::tiles([0.0; 2], 1.0, 2048, &vec![true; 2048 * 2048]).unwrap();
+    let before = game.settled_usage();
+    for id in 0..1000 {
+        game.manager.set_occluder(OccluderId(id), level.clone().in_scene(SceneId(id))).unwrap();
+        game.manager.set_tile(OccluderId(id), [id as usize, 7], false).unwrap();
+    }
+    let held = game.settled_usage() - before;
+    assert!(held < 20 << 20, "1,000 instances held {held} bytes");
+    (0..1000).for_each(|id| assert!(game.manager.remove_occluder(OccluderId(id)).unwrap()));
+}
+
 /// Each tick gives every entity in view a new life, and changes another part of the one that stays.
 fn check_silent_client(game: &mut Game) {
     const SILENT: PlayerId = PlayerId(1);
@@ -167,6 +202,19 @@ fn memory_returns_to_where_it_began() {
         }
     });
     game.leaves_nothing("compacted views of a large world", check_compacted_views);
+    let door = Occluder::cuboid([3.0, 5000.0], [1.0; 3]).unwrap();
+    game.leaves_nothing("proofs of what is hidden", check_kept_proofs);
+    game.leaves_nothing("instances of one level", check_shared_level);
+    game.leaves_nothing("20,000 wards and doors that come and go", |game| {
+        for n in 100..20_100 {
+            let ward = Entity::at([0.0, 5000.0]).spots_for(GroupId(n), 9.0, Sight::new());
+            game.manager.update_entity(EntityId(n), ward).unwrap();
+            game.manager.set_occluder(OccluderId(n), door.clone()).unwrap();
+            game.resolver.tick();
+            game.remove(n);
+            game.manager.remove_occluder(OccluderId(n)).unwrap();
+        }
+    });
     game.leaves_nothing("a client that stops acknowledging", check_silent_client);
 
     let before = game.settled_usage();
@@ -174,6 +222,8 @@ fn memory_returns_to_where_it_began() {
         game.add(n, [0.0, 0.0]);
         game.manager.set_entity_data(EntityId(5), vec![0; 32]).unwrap();
         game.remove(n);
+        game.manager.set_occluder(OccluderId(n), door.clone()).unwrap();
+        game.manager.remove_occluder(OccluderId(n)).unwrap();
     }
     assert!(HEAP.current_usage() <= before + SLACK, "writes between two ticks piled up");
     assert_eq!(stalled.deltas().len(), game.manager.config().delta_capacity());

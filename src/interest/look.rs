@@ -50,7 +50,9 @@ impl Looks {
 
     /// Gives the player's memory back.
     pub fn end(&mut self) -> Option<Box<SightMemory>> {
-        self.memory.take()
+        let mut memory = self.memory.take()?;
+        memory.end();
+        Some(memory)
     }
 }
 
@@ -73,9 +75,18 @@ pub(super) fn look<T>(
         memory.get_or_insert_default(),
         buffers,
     );
+    // Of several eyes, the one that would see a root may not have it in range.
+    let in_the_open = match &eyes.eyes[..] {
+        [only] if only.is_in_the_open() => Some(only.clone()),
+        _ => None,
+    };
+    let entities = &player.world().entities;
     for place in 0..candidates.len {
         let state = candidates.state(place);
         let root = candidates.slot(place);
+        if in_the_open.as_ref().is_some_and(|eye| eye.plainly_sees(entities, root)) {
+            continue;
+        }
         if state.is_decided() || is_revealed(player, root) {
             continue;
         }
@@ -124,6 +135,8 @@ impl<'a, T> Eyes<'a, T> {
         let world = player.world();
         let mut looker =
             Looker { occluders: &world.occluders, level: world.level, memory, buffers };
+        // Only a lone eye has any use for a clearing.
+        let farthest = Some(farthest).filter(|_| player.state.viewpoints.len() == 1);
         let viewpoints = player.state.viewpoints.iter().enumerate();
         Self {
             player,

@@ -133,7 +133,7 @@ impl<T> Entity<T> {
     }
 
     /// Lets it past occluders and cones when it is within `distance` of a viewpoint, as footsteps and
-    /// gunfire are. It must still be in range. A door's own entity wants `f32::INFINITY`.
+    /// gunfire are. It must still be in range, and only a root's counts. A door's own entity wants `f32::INFINITY`.
     #[doc(alias("heard", "audible"))]
     pub fn sensed_within(self, distance: impl Into<Option<f32>>) -> Self {
         self.with_attributes(|attributes| attributes.sensed_within = distance.into())

@@ -72,8 +72,8 @@ impl Sight {
     /// Hides what is outside a cone that is `degrees` wide from edge to edge, from 0 to 360.
     ///
     /// A body is inside if its centre is within `near` of the eye's, or if that centre or a corner
-    /// of its box passes the test of [`facing`](crate::conditions::facing). `direction` may have any
-    /// length, and with length 0 it faces nothing. Occluders still apply.
+    /// of its box passes the test of [`facing`](crate::conditions::facing). `direction` need not
+    /// have length 1, and with length 0 it faces nothing. Occluders still apply.
     #[doc(alias = "field_of_view")]
     pub fn cone(mut self, direction: [f32; 3], degrees: f32, near: f32) -> Self {
         self.cone = Some(Cone { direction, degrees, near });

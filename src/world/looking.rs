@@ -12,10 +12,13 @@ use crate::model::{Body, Sight};
 use crate::occlusion::{Bounds, CentredBox, LARGEST_HALF_SIZE, Point, Proof, SealBuffers, Shaft};
 use crate::simd::VectorLevel;
 
-/// How many proofs are asked for before their turn.
+/// One player or spotter keeps no more, which is 2.5 MB. Other pairs are proved anew at each look.
+const MOST_PROOFS: usize = 1 << 14;
+/// Each proof is asked for so many turns early.
 const PROOFS_AHEAD: usize = 3;
 
 /// One viewpoint of someone who has a [`Sight`].
+#[derive(Clone)]
 pub(crate) struct Eye {
     pub viewpoint: LocatedViewpoint,
     /// It tells this eye's proofs from those of its owner's others.
@@ -30,6 +33,20 @@ pub(crate) struct Eye {
 }
 
 impl Eye {
+    /// Whether it has a clearing. An eye with a cone has none.
+    pub fn is_in_the_open(&self) -> bool {
+        self.clearing != Bounds::EMPTY
+    }
+
+    /// Whether a glance shows that it sees a root.
+    #[inline(always)]
+    pub fn plainly_sees<T>(&self, entities: &Entities<T>, root: Slot) -> bool {
+        let has_other_occluders =
+            entities.scene(root).is_some_and(|scene| Some(scene) != self.viewpoint.scene);
+        let centre = entities.body(root).at(entities.position(root)).centre;
+        !has_other_occluders && self.clearing.holds_point(centre)
+    }
+
     /// The body's box, with any hysteresis.
     #[inline(always)]
     fn grown_box_of(&self, target: Target) -> CentredBox {
@@ -111,14 +128,19 @@ impl Default for SightMemory {
 impl SightMemory {
     /// Call it before its owner looks around anew.
     pub fn begin(&mut self) {
-        // The proofs for what has gone out of range pile up, until they are most of them.
-        if self.proofs.len() > 2 * self.tests {
-            *self = Self::default();
-        }
         // Reading the map in order is quicker than missing the cache at each lookup.
         std::hint::black_box(self.places.values().max());
         self.tested_within = Bounds::EMPTY;
         self.tests = 0;
+    }
+
+    /// Call it when its owner has finished looking.
+    pub fn end(&mut self) {
+        // The proofs for what has gone out of range pile up, until they are most of them.
+        if self.proofs.len() > 2 * self.tests {
+            self.proofs = Vec::new();
+            self.places = HashMap::default();
+        }
     }
 
     #[inline(always)]
@@ -140,19 +162,22 @@ pub(crate) struct Looker<'a> {
 }
 
 impl Looker<'_> {
-    /// `distance` is about as far as the eye will look, and affects only speed.
+    /// `distance` is how far its clearing may reach, if it is to have one, and affects only speed.
     pub fn open_eye(
         &mut self,
         sight: &Sight,
         viewpoint: LocatedViewpoint,
         number: usize,
-        distance: f32,
+        distance: Option<f32>,
     ) -> Eye {
         let centred_box = sight.eye_box(viewpoint.position);
         let sets = self.occluders.applying_in(viewpoint.scene);
         let is_empty =
             |bounds: &Bounds| sets.iter().flatten().all(|set| set.is_absent_from(bounds));
-        let clearing = clearing_around(centred_box.centre, distance, is_empty);
+        let clearing = match (distance, sight.cone) {
+            (Some(distance), None) => clearing_around(centred_box.centre, distance, is_empty),
+            _ => Bounds::EMPTY,
+        };
         self.memory.include(clearing);
         Eye {
             viewpoint,
@@ -171,10 +196,6 @@ impl Looker<'_> {
         }
         self.memory.tests += 1;
         let scene = target.scene.or(eye.viewpoint.scene);
-        let centre = target.body.at(target.position).centre;
-        if scene == eye.viewpoint.scene && eye.clearing.holds_point(centre) {
-            return Sighting::Seen;
-        }
         match self.find_occluder(eye, target, scene) {
             Some(occluder) => Sighting::Occluded(occluder),
             None => Sighting::Seen,
@@ -194,9 +215,8 @@ impl Looker<'_> {
         let SightMemory { proofs, places, .. } = self.memory;
         let pair = (target.slot, eye.number);
         let place = places.get(&pair).map(|&place| place as usize);
-        if let Some(soon) = place.and_then(|place| proofs.get(place + 1..place + 1 + PROOFS_AHEAD))
-        {
-            prefetch_all(soon);
+        if let Some(soon) = place.and_then(|place| proofs.get(place + PROOFS_AHEAD)) {
+            prefetch_all(std::slice::from_ref(soon));
         }
         if let Some(place) = place
             && let Some(proof) = &mut proofs[place]
@@ -212,7 +232,7 @@ impl Looker<'_> {
         let (occluder, proof) = sets.find_map(|set| set.seal(&shaft, self.level, self.buffers))?;
         if let Some(place) = place {
             proofs[place] = proof;
-        } else if proof.is_some() {
+        } else if proof.is_some() && proofs.len() < MOST_PROOFS {
             places.insert(pair, proofs.len() as u32);
             proofs.push(proof);
         }

@@ -73,9 +73,13 @@ impl Occluders {
         self.written.entry(scene).or_default().push(bounds);
     }
 
+    /// Call it once all who look have been asked whether the changes affect them.
+    pub fn forget_changes(&mut self) {
+        self.changed = HashMap::default();
+    }
+
     /// Call it in every tick that has writes, after them.
     pub(super) fn derive(&mut self) {
-        self.changed = HashMap::default();
         for (scene, written) in std::mem::take(&mut self.written) {
             self.changed.insert(scene, Tree::new(written));
             let set = self.set_of(scene);

@@ -171,7 +171,7 @@ impl SpotterState {
 
             let Surroundings { occluders, level, .. } = *world;
             let mut looker = Looker { occluders, level, memory: &mut self.memory, buffers: seals };
-            let eye = looker.open_eye(&spotter.sight, viewpoint, 0, spotter.range);
+            let eye = looker.open_eye(&spotter.sight, viewpoint, 0, Some(spotter.range));
             let own_root = entities.root(slot);
             roots.push(own_root);
             for root in hits.slot_list().iter().filter(|&root| root != own_root) {
@@ -181,12 +181,15 @@ impl SpotterState {
                 if distance > entities.range(root).unwrap_or(spotter.range) {
                     continue;
                 }
-                if entities.is_sensed(root, distance) || looker.look(&eye, target) == Sighting::Seen
+                if eye.plainly_sees(entities, root)
+                    || entities.is_sensed(root, distance)
+                    || looker.look(&eye, target) == Sighting::Seen
                 {
                     roots.push(root);
                 }
             }
         }
+        self.memory.end();
         self.watch.get_or_insert_default().replace(reads);
     }
 }
