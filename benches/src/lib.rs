@@ -15,6 +15,7 @@ mod tests {
     use crate::ours::Ours;
     use crate::packets::Server;
     use crate::peer;
+    use crate::sight::rays::{Caster, Obvhs, casters};
     use crate::workload::{NAMES, Workload, is_huge};
 
     #[test]
@@ -49,6 +50,17 @@ mod tests {
                 assert!(checksum.entries > 0);
                 assert_eq!(peer.run(&updates), checksum, "{name}");
             }
+        }
+    }
+
+    /// It tries Embree too, where that is installed.
+    #[test]
+    fn every_ray_caster_is_stopped_by_a_wall_and_looks_ahead_past_its_end() {
+        let wall = [[[5.0, -9.0, -99.0], [5.0, -9.0, 9.0], [5.0, 99.0, 9.0]]];
+        let fallback: Box<dyn Caster> = Box::new(Obvhs::new(&wall));
+        for caster in casters(&wall).into_iter().chain([fallback]) {
+            let sees = [0.0, 8.4, 20.0].map(|z| caster.sees([0.0, 0.0, z], [10.0, 0.0, z]));
+            assert_eq!(sees, [false, true, true], "{}", caster.name());
         }
     }
 

@@ -4,6 +4,8 @@ mod cost;
 mod promise;
 mod refusals;
 
+use std::collections::BTreeSet;
+
 use purview::*;
 
 use crate::support::{Client, E, V, builder, on_x};
@@ -149,6 +151,69 @@ fn the_largest_boxes_and_coordinates_give_the_right_answers() {
     }
     resolver.tick();
     assert_eq!(v.sees(), [1, 3]);
+}
+
+#[test]
+fn many_doors_that_come_and_go_each_hide_just_what_is_behind_them() {
+    const DOORS: u64 = 60;
+    let (manager, mut resolver, v) = with_sighted_v(builder(), Sight::new());
+    let direction = |number: u64| (number as f32 / DOORS as f32 * std::f32::consts::TAU).sin_cos();
+    let at =
+        |number, distance: f32| [distance * direction(number).0, distance * direction(number).1];
+    for number in 0..DOORS {
+        manager.update_entity(EntityId(number), Entity::at(at(number, 30.0))).unwrap();
+    }
+    let mut open = BTreeSet::from_iter(0..DOORS);
+    let mut rng = fastrand::Rng::with_seed(1);
+    for _ in 0..400 {
+        let changes = [1, 1, 2, 40][rng.usize(..4)];
+        for number in (0..changes).map(|_| rng.u64(..DOORS)) {
+            if open.insert(number) {
+                manager.remove_occluder(OccluderId(number)).unwrap();
+            } else {
+                open.remove(&number);
+                let door = Occluder::cuboid(at(number, 20.0), [0.5; 3]).unwrap();
+                manager.set_occluder(OccluderId(number), door).unwrap();
+            }
+        }
+        resolver.tick();
+        assert_eq!(BTreeSet::from_iter(v.sees()), open);
+    }
+}
+
+#[test]
+fn a_tile_that_the_shaft_touches_only_at_a_corner_lets_it_through() {
+    // The line runs through the point (1, 49), but 49 × (1 / 49) is less than 1 in an `f64`.
+    let cases = [(&[[0, 49]][..], &[E.0][..]), (&[[1, 48]], &[E.0]), (&[[0, 49], [1, 48]], &[])];
+    for (opaque, expected) in cases {
+        let (manager, mut resolver, v) =
+            with_sighted_v(builder().view_distance(99.0), Sight::new());
+        let is_opaque = Vec::from_iter((0..300).map(|at| opaque.contains(&[at % 3, at / 3])));
+        manager.set_occluder(WALL, Occluder::tiles([0.0; 2], 1.0, 3, &is_opaque).unwrap()).unwrap();
+        manager.update_entity(E, Entity::at([2.0, 98.0])).unwrap();
+        resolver.tick();
+        assert_eq!(v.sees(), expected, "{opaque:?}");
+    }
+}
+
+#[test]
+fn a_far_mount_with_a_pinned_rider_comes_and_goes_as_it_is_spotted() {
+    let (manager, mut resolver, v) = with_sighted_v(builder().cap(3), Sight::new());
+    // These fill the cap, so that no search goes as far as the mount.
+    for number in 20..40 {
+        manager.update_entity(EntityId(number), on_x(number as f32 / 10.0)).unwrap();
+    }
+    manager.update_entity(E, on_x(9000.0)).unwrap();
+    manager.update_entity(EntityId(11), on_x(0.0).child_of(E).owned_by(V)).unwrap();
+    manager.update_entity(EntityId(3), on_x(9010.0).spots_for(TEAM, 20.0, Sight::new())).unwrap();
+    for _ in 0..3 {
+        manager.set_occluder(DOOR, wall_at(9005.0, -9.0, 9.0)).unwrap();
+        resolver.tick();
+        assert_eq!(v.sees(), [20, 21, 22]);
+        manager.remove_occluder(DOOR).unwrap();
+        resolver.tick();
+        assert_eq!(v.sees(), [E.0, 11, 20]);
+    }
 }
 
 #[test]
