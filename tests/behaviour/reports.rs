@@ -52,11 +52,15 @@ mod traces {
 
     use super::*;
 
+    /// Hold it in every test that has a subscriber. While only one exists, `tracing` lets another
+    /// test's thread, which has none, switch a call site off for all threads.
+    fn second_subscriber() -> tracing::Dispatch {
+        tracing::Dispatch::new(tracing::subscriber::NoSubscriber::default())
+    }
+
     /// The lines that are logged on any thread which holds the subscriber that `run` is given.
     fn logged(run: impl FnOnce(tracing::Dispatch)) -> Vec<String> {
-        // While only one subscriber exists, `tracing` lets another test's thread, which has none,
-        // switch a call site off for all threads.
-        let _second = tracing::Dispatch::new(tracing::subscriber::NoSubscriber::default());
+        let _second = second_subscriber();
         let mut file = Arc::new(tempfile::tempfile().unwrap());
         let subscriber = tracing_subscriber::fmt()
             .with_max_level(LevelFilter::DEBUG)
@@ -105,6 +109,7 @@ mod traces {
 
     #[test]
     fn a_subscriber_that_panics_does_not_end_the_tick() {
+        let _second = second_subscriber();
         let subscriber = tracing_subscriber::fmt()
             .with_span_events(FmtSpan::NEW)
             .with_writer(|| -> std::io::Sink { panic!("no log") });
