@@ -243,10 +243,11 @@ impl Model {
         if self.is_revealed(person, id, root) {
             return None;
         }
-        match self.perceive(person, id, self.was_visible(person, id)) {
-            Some(perceived) => perceived.why_hidden(),
-            None => Some(Reason::OutOfRange),
+        if !self.is_in_range_with_hysteresis(person, id, root) {
+            return Some(Reason::OutOfRange);
         }
+        person.vision?;
+        self.perceive(person, id, self.was_visible(person, id)).unwrap().why_hidden()
     }
 
     fn is_revealed(&self, person: &Person, id: u64, root: &Thing) -> bool {
