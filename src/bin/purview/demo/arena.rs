@@ -143,7 +143,7 @@ impl Arena {
         let piece =
             self.game.piece(Kind::Pilot, if player.0.is_multiple_of(10) { CAVE } else { SURFACE });
         self.pieces.spawn(pilot, Piece { team, ..piece })?;
-        let sight = Sight::new().reach([1.5, 1.5, 0.0]).hysteresis(1.0);
+        let sight = Sight::new().reach([1.5; 3]).hysteresis(1.0);
         let mut login = Batch::new();
         login.register_player(player, Player::following(pilot).in_group(team).with_sight(sight));
         login.subscribe_to_zone(player, TOWNS[player.0 as usize % TOWNS.len()].0);

@@ -47,7 +47,7 @@ impl Town {
 
         let team = GroupId(number % 2);
         let ward = Entity::at(town.at([0.0, 10.0])).with_kind("ward").only_for([team]);
-        let towards_gate = Sight::new().cone([0.0, -1.0, 0.0], 70.0, 6.0);
+        let towards_gate = Sight::new().reach([0.5; 3]).cone([0.0, -1.0, 0.0], 70.0, 6.0);
         batch.update_entity(ward_id, ward.spots_for(team, 60.0, towards_gate).in_scene(SURFACE));
         Ok(town)
     }
