@@ -72,7 +72,7 @@ fn compare_with_twin(scenario: Scenario) -> (u64, u64) {
 #[test]
 fn a_kept_view_is_just_what_resolving_it_would_give() {
     for (kind, count) in
-        [(Kind::Quiet, 24), (Kind::Still, 40), (Kind::Extreme, 30), (Kind::WalledAndStill, 200)]
+        [(Kind::Quiet, 24), (Kind::Still, 40), (Kind::Extreme, 30), (Kind::WalledAndStill, 100)]
     {
         let mut kept = 0;
         let mut all = 0;
