@@ -89,6 +89,18 @@ pub(crate) fn dot(a: [f32; 3], b: [f32; 3]) -> f32 {
     a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
 }
 
+/// Comparing is quicker than `f32::min`, which allows for NaN. If either is NaN, this gives `b`.
+#[inline(always)]
+pub(crate) fn smaller(a: f32, b: f32) -> f32 {
+    if a < b { a } else { b }
+}
+
+/// As [`smaller`], in place of `f32::max`.
+#[inline(always)]
+pub(crate) fn larger(a: f32, b: f32) -> f32 {
+    if a > b { a } else { b }
+}
+
 /// A cone with no end, whose apex is the origin.
 #[derive(Clone, Copy)]
 pub(crate) struct Facing {

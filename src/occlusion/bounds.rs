@@ -2,6 +2,8 @@
 
 use std::array::from_fn;
 
+use crate::geometry::{larger, smaller};
+
 pub(crate) type Point = [f32; 3];
 
 /// A box with this half-size holds every occluder and every eye, wherever its own centre is.
@@ -98,15 +100,4 @@ impl CentredBox {
         let high = from_fn(|axis| centre[axis] + half_size[axis]);
         Self { centre, bounds: Bounds { low, high } }
     }
-}
-
-/// Nothing here is NaN, and comparing is quicker than `f32::min`, which allows for that.
-#[inline(always)]
-pub(super) fn smaller(a: f32, b: f32) -> f32 {
-    if a < b { a } else { b }
-}
-
-#[inline(always)]
-pub(super) fn larger(a: f32, b: f32) -> f32 {
-    if a > b { a } else { b }
 }

@@ -11,9 +11,9 @@
 //! The *leeway* of each end is stretched the way that it has been going, which lasts longer than a
 //! margin all around and takes in fewer triangles. That guess affects only speed.
 
-use super::bounds::{Bounds, CentredBox, Point, smaller};
+use super::bounds::{Bounds, CentredBox, Point};
 use super::shaft::Shaft;
-use crate::geometry::Position;
+use crate::geometry::{Position, smaller};
 
 /// A leeway reaches as far as its end would go in so many more looks.
 const LOOKS_AHEAD: f32 = 10.0;

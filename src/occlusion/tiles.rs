@@ -14,8 +14,9 @@ use std::ops::RangeInclusive;
 pub(super) use flood::FloodBuffers;
 
 use self::lines::Lines;
-use super::bounds::{Bounds, larger, smaller};
+use super::bounds::Bounds;
 use super::shaft::Shaft;
+use crate::geometry::{larger, smaller};
 use crate::sync::Arc;
 
 const WORD: usize = u64::BITS as usize;

@@ -7,7 +7,8 @@ use std::array::from_fn;
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, u32x8};
 
-use super::bounds::{Bounds, Point, larger};
+use super::bounds::{Bounds, Point};
+use crate::geometry::larger;
 use crate::simd::{grow, store};
 
 const WIDTH: usize = 8;

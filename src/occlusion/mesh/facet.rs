@@ -1,6 +1,7 @@
 //! One triangle of a mesh, in one cache line.
 
-use crate::occlusion::bounds::{Bounds, Point, larger};
+use crate::geometry::larger;
+use crate::occlusion::bounds::{Bounds, Point};
 use crate::occlusion::exact::Triangle;
 
 /// One edge of one triangle, in one number.

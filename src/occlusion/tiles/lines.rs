@@ -2,7 +2,8 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use crate::occlusion::bounds::{FAR, larger, smaller};
+use crate::geometry::{larger, smaller};
+use crate::occlusion::bounds::FAR;
 use crate::sync::Arc;
 
 /// Tile 0 is all that lies before the grid, and the last is all that lies after it.

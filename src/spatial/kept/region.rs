@@ -4,7 +4,7 @@ use fearless_simd::prelude::*;
 use fearless_simd::{f32x8, i32x8, mask32x8};
 
 use super::cell::Cell;
-use crate::geometry::Position;
+use crate::geometry::{Position, larger};
 use crate::spatial::grid::padded;
 
 /// A ball, of which only the part in a box is of interest.
@@ -41,8 +41,6 @@ impl Region {
 
     #[inline(always)]
     pub(super) fn ball_meets(&self, cell: &Cell) -> bool {
-        // Nothing here is NaN, and comparing is quicker than `f32::max`, which allows for that.
-        let larger = |a: f32, b: f32| if a > b { a } else { b };
         let mut square = 0.0;
         for axis in 0..3 {
             let centre = self.centre[axis];
