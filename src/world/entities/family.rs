@@ -1,6 +1,7 @@
 //! Parents and children: what a child takes from its ancestors, kept up to date as they change.
 
 use super::Entities;
+use super::writing::set_in_rare_column;
 use crate::collections::HashSet;
 use crate::id::EntityId;
 use crate::index::Slot;
@@ -32,10 +33,7 @@ impl<T> Entities<T> {
     /// Brings one slot of `first_children` up to date. Returns false if it has no child.
     pub(super) fn note_first_child(&mut self, parent: Slot) -> bool {
         let Some(first) = self.children.first(self.id(parent)) else { return false };
-        if parent.index() >= self.first_children.len() {
-            self.first_children.resize(parent.index() + 1, Slot::default());
-        }
-        self.first_children[parent] = first;
+        set_in_rare_column(&mut self.first_children, parent, first);
         true
     }
 

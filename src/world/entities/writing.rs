@@ -273,7 +273,7 @@ impl<T> Entities<T> {
 }
 
 /// For a column that is only as long as the last slot which has a value needs.
-fn set_in_rare_column<V: Clone + Default>(column: &mut Vec<V>, slot: Slot, value: V) {
+pub(super) fn set_in_rare_column<V: Clone + Default>(column: &mut Vec<V>, slot: Slot, value: V) {
     if column.len() <= slot.index() {
         column.resize(slot.index() + 1, V::default());
     }
