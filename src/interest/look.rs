@@ -71,7 +71,7 @@ pub(super) fn look<T>(
     let mut eyes = Eyes::new(
         player,
         sight,
-        candidates.farthest_unpinned(),
+        Some(candidates.farthest_unpinned()),
         memory.get_or_insert_default(),
         buffers,
     );
@@ -107,12 +107,8 @@ pub(super) fn look<T>(
 pub(crate) fn perceive<T>(player: &PlayerRef<'_, T>, root: Slot, was_visible: bool) -> Perception {
     let Some(sight) = player.sight() else { return Perception::Seen };
     let (mut memory, mut buffers) = Default::default();
-    let distance = player.distance_to_slot(root);
-    Eyes::new(player, sight, distance, &mut memory, &mut buffers).perceive(
-        root,
-        distance,
-        was_visible,
-    )
+    let mut eyes = Eyes::new(player, sight, None, &mut memory, &mut buffers);
+    eyes.perceive(root, player.distance_to_slot(root), was_visible)
 }
 
 /// All of one player's eyes.
@@ -124,11 +120,11 @@ struct Eyes<'a, T> {
 }
 
 impl<'a, T> Eyes<'a, T> {
-    /// `farthest` is about as far as they will look.
+    /// `farthest` is about as far as they will look, if a clearing is worth finding.
     fn new(
         player: &'a PlayerRef<'a, T>,
         sight: &Sight,
-        farthest: f32,
+        farthest: Option<f32>,
         memory: &'a mut SightMemory,
         buffers: &'a mut SealBuffers,
     ) -> Self {
@@ -136,7 +132,7 @@ impl<'a, T> Eyes<'a, T> {
         let mut looker =
             Looker { occluders: &world.occluders, level: world.level, memory, buffers };
         // Only a lone eye has any use for a clearing.
-        let farthest = Some(farthest).filter(|_| player.state.viewpoints.len() == 1);
+        let farthest = farthest.filter(|_| player.state.viewpoints.len() == 1);
         let viewpoints = player.state.viewpoints.iter().enumerate();
         Self {
             player,
