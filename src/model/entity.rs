@@ -59,6 +59,25 @@ static DEFAULT_ATTRIBUTES: Attributes = Attributes {
     private_parts: Vec::new(),
 };
 
+impl Attributes {
+    pub fn validate(&self, id: EntityId) -> Result<()> {
+        let check = Check(ErrorKind::InvalidValue, id);
+        check.size("visible_within", self.range.unwrap_or(0.0))?;
+        check.finite_size("radius", self.radius)?;
+        check.size("sensed_within", self.sensed_within.unwrap_or(0.0))?;
+        if let Some(body) = &self.body {
+            body.validate(id)?;
+        }
+        if let Some(spotter) = &self.spotter {
+            spotter.validate(id)?;
+        }
+        for (part, _) in &self.private_parts {
+            part.validate(id)?;
+        }
+        check.that(self.boost.is_finite(), "boost", self.boost, "finite")
+    }
+}
+
 /// A thing that players may see: a position, your payload, and who it is for.
 ///
 /// Cloning one shares its payload, so `T` need not be `Clone`.
@@ -347,22 +366,8 @@ impl<T> Entity<T> {
     }
 
     pub(crate) fn validate(&self, id: EntityId) -> Result<()> {
-        let check = Check(ErrorKind::InvalidValue, id);
-        let attributes = self.data.attributes();
-        check.position("position", self.position)?;
-        check.size("visible_within", attributes.range.unwrap_or(0.0))?;
-        check.finite_size("radius", attributes.radius)?;
-        check.size("sensed_within", attributes.sensed_within.unwrap_or(0.0))?;
-        if let Some(body) = &attributes.body {
-            body.validate(id)?;
-        }
-        if let Some(spotter) = &attributes.spotter {
-            spotter.validate(id)?;
-        }
-        for (part, _) in &attributes.private_parts {
-            part.validate(id)?;
-        }
-        check.that(attributes.boost.is_finite(), "boost", attributes.boost, "finite")
+        Check(ErrorKind::InvalidValue, id).position("position", self.position)?;
+        self.data.attributes().validate(id)
     }
 
     fn with_private_part(self, part: Part, reader: PartReader) -> Self {
