@@ -41,6 +41,10 @@ pub enum ErrorKind {
     System,
     /// The occluder does not exist.
     UnknownOccluder,
+    /// Another node of the cluster owns the entity.
+    NotOwner,
+    /// The node is not a live peer.
+    UnknownPeer,
 }
 
 /// A refused call. Its text names the id or field and the bad value. A refused write changed
@@ -78,6 +82,8 @@ impl Error {
             ErrorKind::Panicked => "GAME_SERVER.INTEREST_PANICKED",
             ErrorKind::System => "GAME_SERVER.INTEREST_SYSTEM",
             ErrorKind::UnknownOccluder => "GAME_SERVER.INTEREST_OCCLUDER_NOT_FOUND",
+            ErrorKind::NotOwner => "GAME_SERVER.INTEREST_NOT_OWNER",
+            ErrorKind::UnknownPeer => "GAME_SERVER.INTEREST_PEER_NOT_FOUND",
         }
     }
 

@@ -51,6 +51,12 @@ id! {
     OccluderId, "occluder"
 }
 
+#[cfg(feature = "cluster")]
+id! {
+    /// Names one run of one server of a cluster. Each start takes a new one.
+    NodeId, "node"
+}
+
 /// Stands for one registration of a player, and so for one connection.
 ///
 /// [`Viewer::registration`](crate::Viewer::registration) gives it, and

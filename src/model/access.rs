@@ -7,6 +7,7 @@ use crate::id::{EntityId, GroupId, PlayerId};
 
 /// Whom a private part is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) enum PartReader {
     Owner,
     Group(GroupId),

@@ -22,6 +22,7 @@ pub(crate) const MAX_DEPTH: u32 = 8;
 /// What decides who sees an entity. Each field has its meaning on the method of [`Entity`] that
 /// sets it, and its row in the table in `world/flags.rs`.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Attributes {
     pub scene: Option<SceneId>,
     pub parent: Option<EntityId>,

@@ -45,6 +45,7 @@ pub struct Sight {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Cone {
     pub direction: [f32; 3],
     pub degrees: f32,
@@ -107,6 +108,7 @@ impl Sight {
 
 /// Where a root can be by the time that a packet lands.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Body {
     pub offset: [f32; 3],
     pub half_size: [f32; 3],
@@ -138,10 +140,23 @@ impl Body {
 
 /// See [`Entity::spots_for`](crate::Entity::spots_for).
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "cluster", derive(serde::Serialize, serde::Deserialize))]
 pub(crate) struct Spotter {
     pub group: GroupId,
     pub range: f32,
+    #[cfg_attr(feature = "cluster", serde(with = "SightOnWire"))]
     pub sight: Sight,
+}
+
+/// It lets nodes exchange a sight, without making that a format which users could store.
+#[cfg(feature = "cluster")]
+#[derive(serde::Serialize, serde::Deserialize)]
+#[serde(remote = "Sight")]
+struct SightOnWire {
+    offset: [f32; 3],
+    reach: [f32; 3],
+    cone: Option<Cone>,
+    hysteresis: f32,
 }
 
 impl Spotter {

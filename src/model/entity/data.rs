@@ -92,6 +92,12 @@ impl<T> EntityData<T> {
         Self::make_mut(this).kind = kind;
     }
 
+    /// With `None` it has the defaults.
+    #[cfg(feature = "cluster")]
+    pub fn set_attributes(this: &mut Arc<Self>, attributes: Option<Attributes>) {
+        Self::make_mut(this).attributes = attributes.map(Arc::new);
+    }
+
     pub fn attributes_mut(this: &mut Arc<Self>) -> &mut Attributes {
         let attributes = &mut Self::make_mut(this).attributes;
         Arc::make_mut(attributes.get_or_insert_with(|| Arc::new(DEFAULT_ATTRIBUTES.clone())))
