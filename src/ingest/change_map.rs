@@ -8,6 +8,9 @@
 //!
 //! No value is dropped under a shard lock: each one that leaves is returned.
 
+#[cfg(feature = "cluster")]
+mod read_only;
+
 use std::borrow::Borrow;
 use std::hash::Hash;
 
@@ -54,6 +57,8 @@ pub(crate) struct Drained<'a, K, V, P> {
     pub changes: Changes,
     /// What the last drain of this entry returned for it.
     pub slot: Option<Slot>,
+    /// If so it has no `slot`, and the world must look that up.
+    pub is_read_only: bool,
 }
 
 /// A live entry under its shard lock.
@@ -157,7 +162,7 @@ impl<K: Eq + Hash + Clone, V: Clone, P: Copy> ChangeMap<K, V, P> {
         });
     }
 
-    /// Lends a live entry to `edit`. `None` if there is none.
+    /// Lends a live entry to `edit`. `None` if there is none, or it is read-only.
     #[inline(always)]
     pub(super) fn edit<E: OpenEpoch, R>(
         &self,
@@ -167,7 +172,7 @@ impl<K: Eq + Hash + Clone, V: Clone, P: Copy> ChangeMap<K, V, P> {
     ) -> Option<R> {
         let mut entry = self.entries.get_mut(key)?;
         let is_live = entry.value.is_some();
-        if !is_live {
+        if !is_live || entry.status.is_read_only() {
             return None;
         }
         Some(edit(Editor { map: self, epoch, key, entry: &mut entry }))
@@ -253,19 +258,30 @@ impl<K: Eq + Hash + Clone, V: Clone, P: Copy> ChangeMap<K, V, P> {
             return true;
         }
         let slot = entry.status.slot();
+        let is_read_only = entry.status.is_read_only();
         if entry.status.epoch() == closed {
             let value = entry.value.as_ref();
             let changes = entry.status.changes();
-            let slot = visit(Drained { key, value, position: entry.position, changes, slot });
+            let position = entry.position;
+            let slot = visit(Drained { key, value, position, changes, slot, is_read_only });
             debug_assert_eq!(slot.is_some(), value.is_some());
-            entry.status = Status::unchanged(slot);
+            entry.status = entry.status.drained(slot);
             return entry.value.is_some();
         }
         if entry.status.has_saved()
             && let Some((_, Saved { value, position, changes })) = self.saved.remove(key)
         {
-            let slot = visit(Drained { key, value: value.as_ref(), position, changes, slot });
-            entry.status.set_slot(slot);
+            let slot = visit(Drained {
+                key,
+                value: value.as_ref(),
+                position,
+                changes,
+                slot,
+                is_read_only,
+            });
+            if !is_read_only {
+                entry.status.set_slot(slot);
+            }
             entry.status.forget_saved();
             used_saved.push(value);
         }

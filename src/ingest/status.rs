@@ -15,6 +15,8 @@ const SLOT_SHIFT: u32 = 5;
 /// Stands for no slot. It is well over twice the highest `max_entities`: a tick may need that many,
 /// since it reuses no slot that it has just freed.
 const NO_SLOT: u32 = u32::MAX >> SLOT_SHIFT;
+/// Takes the place of a ghost's slot, since the word has no bit to spare for saying so.
+const READ_ONLY: u32 = NO_SLOT - 1;
 
 /// The most that happened to an entry since it was last drained. Each may include those before it.
 #[derive(Clone, Copy, PartialEq)]
@@ -59,17 +61,39 @@ impl Status {
         status
     }
 
-    /// Where the world keeps the entry. `None` if the world does not have it.
+    /// What it is once a drain has reported its changes, and has been told its slot.
+    #[inline]
+    pub fn drained(self, slot: Option<Slot>) -> Self {
+        if self.is_read_only() { Self(READ_ONLY << SLOT_SHIFT) } else { Self::unchanged(slot) }
+    }
+
+    /// Whether users' writes are refused.
+    #[inline]
+    pub fn is_read_only(self) -> bool {
+        cfg!(feature = "cluster") && self.0 >> SLOT_SHIFT == READ_ONLY
+    }
+
+    /// It lasts until a slot is set.
+    #[cfg(feature = "cluster")]
+    pub fn make_read_only(&mut self) {
+        self.set_number(READ_ONLY);
+    }
+
+    /// Where the world keeps the entry. `None` if the world does not have it, or it is read-only.
     #[inline]
     pub fn slot(self) -> Option<Slot> {
         let number = self.0 >> SLOT_SHIFT;
-        if number == NO_SLOT { None } else { Some(Slot(number)) }
+        if number >= READ_ONLY { None } else { Some(Slot(number)) }
     }
 
     #[inline]
     pub fn set_slot(&mut self, slot: Option<Slot>) {
-        debug_assert!(slot.is_none_or(|slot| slot.0 < NO_SLOT));
-        let number = slot.map_or(NO_SLOT, |slot| slot.0);
+        debug_assert!(slot.is_none_or(|slot| slot.0 < READ_ONLY));
+        self.set_number(slot.map_or(NO_SLOT, |slot| slot.0));
+    }
+
+    #[inline]
+    fn set_number(&mut self, number: u32) {
         let other_bits = self.0 & ((1 << SLOT_SHIFT) - 1);
         self.0 = (number << SLOT_SHIFT) | other_bits;
     }

@@ -90,7 +90,8 @@ impl<T> Intake<'_, T> {
         self.ingest.entities.drain(
             self.epoch,
             #[inline(always)]
-            |Drained { key: &id, value, position, changes, slot }| {
+            |Drained { key: &id, value, position, changes, slot, is_read_only }| {
+                let slot = if is_read_only { entities.slot_of(id) } else { slot };
                 let Some(data) = value else {
                     removed.extend(slot);
                     return None;
