@@ -27,6 +27,10 @@ mod change_map;
 mod dry_run;
 mod epoch;
 mod families;
+#[cfg(feature = "cluster")]
+mod foreign;
+#[cfg(feature = "cluster")]
+mod ghost_writer;
 mod lease;
 mod multi_map;
 mod occluders;
@@ -38,6 +42,10 @@ mod transaction;
 pub(crate) use change_map::Drained;
 pub(crate) use epoch::ClosedEpoch;
 pub(crate) use families::ParentChanges;
+#[cfg(feature = "cluster")]
+pub(crate) use foreign::GivenFamily;
+#[cfg(feature = "cluster")]
+pub(crate) use ghost_writer::{Continuity, GhostWriter, NotAdded};
 pub(crate) use lease::Lease;
 pub(crate) use occluders::OccluderChanges;
 pub(crate) use registry::{Counts, Pending};
@@ -144,6 +152,10 @@ impl<T, C: Clone> Ingest<T, C> {
             return self.swap(&self.epochs, id, entity, Some(expected));
         }
         let mut registry = self.epochs.lock_structure();
+        #[cfg(feature = "cluster")]
+        if registry.foreign.check_write(id, parent).is_err() {
+            return false;
+        }
         let is_swapped = self.swap(&registry, id, entity, Some(expected));
         if is_swapped {
             registry.name_parent(id, parent);

@@ -3,6 +3,8 @@
 mod batch;
 mod builder;
 mod entities;
+#[cfg(feature = "cluster")]
+mod hand_over;
 mod occluders;
 mod players;
 mod writer;
@@ -38,8 +40,8 @@ use crate::view::{View, Viewer};
 ///
 /// # Errors
 /// Every write is refused, and changes nothing, if a value is NaN, a coordinate is beyond ±1e9, a
-/// size is negative, a limit would be passed, or the manager was disposed of. Each method names its
-/// other errors.
+/// size is negative, a limit would be passed, another node of a cluster owns the entity, or the
+/// manager was disposed of. Each method names its other errors.
 #[doc(alias("area_of_interest", "aoi"))]
 pub struct InterestManager<T = ()> {
     shared: Arc<Shared<T>>,
@@ -182,7 +184,7 @@ pub struct Stats {
 }
 
 impl Stats {
-    /// The live entities.
+    /// The live entities, among which are a cluster's ghosts.
     pub fn entities(&self) -> usize {
         self.counts.entities
     }

@@ -16,6 +16,8 @@
 
 mod access;
 mod entity;
+#[cfg(feature = "cluster")]
+mod hand_over;
 mod interest;
 mod occluder;
 mod part;
@@ -27,6 +29,10 @@ mod zone;
 pub(crate) use access::{Access, PartReader};
 pub use entity::Entity;
 pub(crate) use entity::{Attributes, EntityData, MAX_DEPTH};
+#[cfg(feature = "cluster")]
+pub(crate) use hand_over::HandOver;
+#[cfg(feature = "cluster")]
+pub use hand_over::{HandOverOutcome, Peer};
 pub use interest::Interest;
 pub use occluder::Occluder;
 pub(crate) use part::{ChangedParts, MOST_PARTS};

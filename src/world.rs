@@ -54,6 +54,7 @@ mod zones;
 
 use std::fmt;
 
+pub(crate) use entities::Entities;
 pub(crate) use flags::EntityFlags;
 pub(crate) use history::{EntityChange, TickStamp, Ticks};
 pub(crate) use layer::{Audience, FinalRestrictions, Layer, Reach};
@@ -66,7 +67,6 @@ pub(crate) use renumbering::Renumbering;
 pub(crate) use search_index::Section;
 pub(crate) use table::{EntityTable, Placement, Revisions};
 
-use self::entities::Entities;
 use self::layer::Classifier;
 use self::occluders::Occluders;
 use self::players::Players;
@@ -225,6 +225,15 @@ impl<T> World<T> {
         // The overrides of a player who has gone went along with it.
         if let Some(index) = self.players.index_of(player) {
             self.players.states[index].overrides.set(entity, to, &mut self.entities);
+            self.touch_player(player);
+        }
+    }
+
+    /// For a player who keeps an override on an entity that has gone.
+    #[cfg(feature = "cluster")]
+    pub(crate) fn find_shown_again(&mut self, player: PlayerId) {
+        if let Some(index) = self.players.index_of(player) {
+            self.players.states[index].overrides.forget_slots();
             self.touch_player(player);
         }
     }

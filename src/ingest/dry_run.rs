@@ -29,6 +29,8 @@ pub(super) struct DryRun<'a, T, C> {
     overrides_set: PairSet,
     overrides_cleared: HashSet<Pair>,
     families: PlannedFamilies<'a>,
+    #[cfg(feature = "cluster")]
+    foreign: super::foreign::PlannedForeign<'a>,
 }
 
 impl<'a, T, C: Clone> DryRun<'a, T, C> {
@@ -44,11 +46,15 @@ impl<'a, T, C: Clone> DryRun<'a, T, C> {
             overrides_set: PairSet::default(),
             overrides_cleared: HashSet::default(),
             families: PlannedFamilies::new(&registry.families),
+            #[cfg(feature = "cluster")]
+            foreign: super::foreign::PlannedForeign::new(&registry.foreign),
         }
     }
 
     /// Whether `write` would be accepted next.
     pub fn check(&self, write: &Write<T>) -> Result<()> {
+        #[cfg(feature = "cluster")]
+        self.foreign.check(write)?;
         match write {
             Write::UpdateEntity(id, _) => self.check_room_for_entity(*id),
             Write::MoveEntity(id, _) | Write::SetEntityData(id, ..) => self.check_entity(*id),
@@ -71,6 +77,8 @@ impl<'a, T, C: Clone> DryRun<'a, T, C> {
             Write::SetOccluder(id, _) => self.check_room_for_occluder(*id),
             Write::SetTile { id, tile, .. } => self.check_tile(*id, *tile),
             Write::SetDefaultViewDistance(_) | Write::SetDefaultCap(_) => Ok(()),
+            #[cfg(feature = "cluster")]
+            Write::HandOver(hand_over) => self.check_root(hand_over.root),
             // Undoing is never an error, so that clean-up need not know what was set up.
             Write::RemoveEntity(_)
             | Write::Detach(_)
@@ -107,6 +115,10 @@ impl<'a, T, C: Clone> DryRun<'a, T, C> {
                 self.set_occluder(*id, Some(KnownOccluder::of(occluder)))
             }
             Write::RemoveOccluder(id) => self.set_occluder(*id, None),
+            #[cfg(feature = "cluster")]
+            Write::HandOver(hand_over) => {
+                self.foreign.give(self.families.family(hand_over.root), hand_over.heir);
+            }
             Write::MoveEntity(..)
             | Write::SetEntityData(..)
             | Write::EditPlayer(..)
@@ -120,6 +132,14 @@ impl<'a, T, C: Clone> DryRun<'a, T, C> {
 
     fn check_entity(&self, id: EntityId) -> Result<()> {
         if self.has_entity(id) { Ok(()) } else { Err(Error::unknown_entity(id)) }
+    }
+
+    #[cfg(feature = "cluster")]
+    fn check_root(&self, id: EntityId) -> Result<()> {
+        self.check_entity(id)?;
+        let Some(parent) = self.families.parent(id) else { return Ok(()) };
+        let message = format!("{id} is a child of {parent}, and only a root can be handed over");
+        Err(Error::new(ErrorKind::InvalidValue, message))
     }
 
     fn check_player(&self, id: PlayerId) -> Result<()> {

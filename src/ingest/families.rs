@@ -97,7 +97,7 @@ impl<'a> PlannedFamilies<'a> {
         Self { written, relinked: HashSet::default(), planned: Families::default() }
     }
 
-    fn parent(&self, child: EntityId) -> Option<EntityId> {
+    pub fn parent(&self, child: EntityId) -> Option<EntityId> {
         if self.relinked.contains(&child) {
             self.planned.parent(child)
         } else {
@@ -127,6 +127,20 @@ impl<'a> PlannedFamilies<'a> {
         for child in Vec::from_iter(self.children(Link::attachment_to(id))) {
             self.set_link(child, None);
         }
+    }
+
+    /// A root and all below it, however deep, with parents before their children.
+    #[cfg(feature = "cluster")]
+    pub fn family(&self, root: EntityId) -> Vec<EntityId> {
+        debug_assert!(self.parent(root).is_none(), "only below a root can there be no loop");
+        let mut members = vec![root];
+        let mut next = 0;
+        while let Some(&parent) = members.get(next) {
+            members.extend(self.children(Link::child_of(parent)));
+            members.extend(self.children(Link::attachment_to(parent)));
+            next += 1;
+        }
+        members
     }
 
     /// Refuses an attachment that would make a loop, or too deep a tree.

@@ -38,6 +38,11 @@ pub(crate) struct Pending {
     /// `None` if it was not written, like the next.
     pub default_view_distance: Option<f32>,
     pub default_cap: Option<usize>,
+    #[cfg(feature = "cluster")]
+    pub given: Vec<super::GivenFamily>,
+    /// Those with an override on a ghost that was dropped. Unlike a removal, that keeps it.
+    #[cfg(feature = "cluster")]
+    pub players_who_lost_ghosts: Vec<PlayerId>,
 }
 
 #[derive(Default)]
@@ -49,6 +54,8 @@ pub(super) struct Registry {
     pub occluders: HashMap<OccluderId, KnownOccluder>,
     /// By zone.
     pub subscribers: MultiMap<Arc<str>, PlayerId>,
+    #[cfg(feature = "cluster")]
+    pub foreign: super::foreign::Foreign,
 }
 
 impl Registry {

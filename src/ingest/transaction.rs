@@ -86,11 +86,13 @@ impl<T, C: Clone> Transaction<'_, T, C> {
                 self.pending().default_cap = Some(cap);
                 true
             }
+            #[cfg(feature = "cluster")]
+            Write::HandOver(hand_over) => self.hand_over(*hand_over),
         };
     }
 
     /// For a write that is in no change map, and so must itself give the next tick work.
-    fn pending(&mut self) -> &mut Pending {
+    pub(super) fn pending(&mut self) -> &mut Pending {
         self.registry.begin_write();
         &mut self.registry.pending
     }

@@ -15,7 +15,7 @@ pub(super) type OfferFn<T> = dyn Fn(&PlayerRef<'_, T>, &mut Offers<'_>) + Send +
 /// roots. The children of whatever is observed follow by themselves.
 #[must_use]
 pub struct Source<T = ()> {
-    pub(super) has_all: bool,
+    pub(crate) has_all: bool,
     has_standard: bool,
     pub(super) custom: Vec<Arc<OfferFn<T>>>,
 }

@@ -242,7 +242,7 @@ impl<T> Batch<T> {
         self.push(Write::SetTile { id, tile, is_opaque })
     }
 
-    fn push(&mut self, write: Write<T>) -> &mut Self {
+    pub(super) fn push(&mut self, write: Write<T>) -> &mut Self {
         self.writes.push(write);
         self
     }

@@ -112,7 +112,14 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
             if ingest.compare_and_swap(id, &mut after, &before) {
                 return Ok(());
             }
+            // A swap that only another node may make would fail for ever.
+            #[cfg(feature = "cluster")]
+            if ingest.is_ghost(id) || after.parent() != before.parent() {
+                ingest.check_owned(id, after.parent())?;
+            }
         }
+        #[cfg(feature = "cluster")]
+        ingest.check_owned(id, None)?;
         Err(if ingest.is_disposed() { Error::disposed() } else { Error::unknown_entity(id) })
     }
 

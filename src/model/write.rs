@@ -44,6 +44,8 @@ pub(crate) enum Write<T> {
     },
     SetDefaultViewDistance(f32),
     SetDefaultCap(usize),
+    #[cfg(feature = "cluster")]
+    HandOver(Box<super::HandOver>),
 }
 
 impl<T> Write<T> {
@@ -65,6 +67,8 @@ impl<T> Write<T> {
             Self::SetDefaultCap(cap) => {
                 Check(ErrorKind::InvalidConfig, "the defaults").count("cap", *cap, usize::MAX)
             }
+            #[cfg(feature = "cluster")]
+            Self::HandOver(hand_over) => hand_over.validate(),
             Self::RemoveEntity(_)
             | Self::Attach { .. }
             | Self::Detach(_)

@@ -74,6 +74,10 @@ impl<T> Intake<'_, T> {
         for ((player, entity), interest) in pending.overrides.iter() {
             self.world.set_override(player, entity, interest);
         }
+        #[cfg(feature = "cluster")]
+        for player in pending.players_who_lost_ghosts {
+            self.world.find_shown_again(player);
+        }
         self.take_occluders(pending.occluders);
         if let Some(distance) = pending.default_view_distance {
             self.world.set_default_view_distance(distance);

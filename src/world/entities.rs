@@ -67,7 +67,7 @@ pub(crate) struct SlotChanges {
     /// other sets.
     pub any: SlotSet,
     /// Its id, lineage, data or history has changed.
-    rewritten: SlotSet,
+    pub rewritten: SlotSet,
     /// Its flags or attributes may have changed.
     pub reflagged: SlotSet,
     /// It was attached or detached, and is the same generation all the same.

@@ -10,8 +10,8 @@ use crate::model::Interest;
 
 #[derive(Default)]
 pub(crate) struct Overrides {
-    /// The slots of the shown entities that exist, sorted. Removing an entity clears its overrides,
-    /// so whenever one of these is freed, the override is reported too.
+    /// The slots of the shown entities that exist, sorted. Whenever one of these is freed, the
+    /// tick is told of the override too.
     pub shown_slots: SmallVec<[Slot; 4]>,
     /// Whether those are the slots of all that is shown.
     has_all_slots: bool,
@@ -41,6 +41,12 @@ impl Overrides {
     pub fn hides(&self, entity: EntityId) -> bool {
         self.hidden_bits & bit_for(entity) != 0
             && self.ids.as_ref().is_some_and(|ids| ids.hidden.contains(&entity))
+    }
+
+    /// Whether or not they exist. The order stays the same until an override changes.
+    #[cfg(feature = "cluster")]
+    pub fn shown_ids(&self) -> impl Iterator<Item = EntityId> {
+        self.ids.iter().flat_map(|ids| &ids.shown).copied()
     }
 
     /// The shown ids that do not exist.
@@ -80,7 +86,7 @@ impl Overrides {
         }
     }
 
-    /// For slots that have been renumbered.
+    /// For slots that have been renumbered or freed.
     pub(super) fn forget_slots(&mut self) {
         self.has_all_slots = false;
     }

@@ -73,6 +73,11 @@ impl Spotting {
         }
     }
 
+    #[cfg(feature = "cluster")]
+    pub fn spotters(&self) -> impl Iterator<Item = Slot> {
+        self.spotters.keys().copied()
+    }
+
     /// The spotters that see a root, each with its group. It goes through them all.
     pub fn spotters_of(&self, root: Slot) -> impl Iterator<Item = (Slot, GroupId)> {
         let seeing = self.spotters.iter().filter(move |(_, state)| state.roots.contains(&root));
