@@ -5,6 +5,8 @@ use std::fmt;
 
 use crate::contain::{Contained, Panic, contain};
 use crate::id::{EntityId, PlayerId};
+#[cfg(feature = "cluster")]
+use crate::model::{HandOverOutcome, Peer};
 use crate::sync::{Arc, AtomicBool, Mutex, Ordering, Weak, has_model_failed, lock};
 
 /// Something that a tick found, delivered on the resolver's thread after the tick is published.
@@ -60,6 +62,38 @@ pub enum Event {
     LastObserver(EntityId),
     /// An entity that was in no view is now in one.
     FirstObserver(EntityId),
+    /// Another node of the cluster has expired, and its ghosts have gone.
+    #[cfg(feature = "cluster")]
+    PeerExpired(Peer),
+    /// Another node has become live, for the first time or after it expired.
+    #[cfg(feature = "cluster")]
+    PeerJoined(Peer),
+    /// A [hand-over](crate::InterestManager::hand_over) from this node has an outcome.
+    #[cfg(feature = "cluster")]
+    #[non_exhaustive]
+    HandedOver {
+        /// The family's root.
+        root: EntityId,
+        /// Whom it was for.
+        heir: Peer,
+        /// What became of it.
+        outcome: HandOverOutcome,
+        /// What it was given with.
+        cargo: Vec<u8>,
+    },
+    /// This node has inherited a family, and may write to it.
+    #[cfg(feature = "cluster")]
+    #[non_exhaustive]
+    Adopted {
+        /// The family's root.
+        root: EntityId,
+        /// All of the family, the root first.
+        members: Vec<EntityId>,
+        /// Who owned it.
+        giver: Peer,
+        /// The giver's private state.
+        cargo: Vec<u8>,
+    },
     /// Your code panicked on one of the resolver's threads, or a waker did on any. At most 16
     /// different ones are sent per tick.
     Panicked(Panic),
@@ -80,6 +114,14 @@ pub enum EventKind {
     Panicked,
     PlayerRemoved,
     PlayerAdded,
+    #[cfg(feature = "cluster")]
+    PeerExpired,
+    #[cfg(feature = "cluster")]
+    PeerJoined,
+    #[cfg(feature = "cluster")]
+    HandedOver,
+    #[cfg(feature = "cluster")]
+    Adopted,
 }
 
 impl Event {
@@ -95,6 +137,14 @@ impl Event {
             Self::VisibilityChanged { .. } => EventKind::VisibilityChanged,
             Self::LastObserver(_) => EventKind::LastObserver,
             Self::FirstObserver(_) => EventKind::FirstObserver,
+            #[cfg(feature = "cluster")]
+            Self::PeerExpired(_) => EventKind::PeerExpired,
+            #[cfg(feature = "cluster")]
+            Self::PeerJoined(_) => EventKind::PeerJoined,
+            #[cfg(feature = "cluster")]
+            Self::HandedOver { .. } => EventKind::HandedOver,
+            #[cfg(feature = "cluster")]
+            Self::Adopted { .. } => EventKind::Adopted,
             Self::Panicked(_) => EventKind::Panicked,
         }
     }
