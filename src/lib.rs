@@ -65,6 +65,11 @@ mod view;
 mod watch;
 mod world;
 
+#[cfg(feature = "cluster")]
+pub mod cluster;
+#[cfg(all(feature = "nats", loom))]
+compile_error!("Purview's feature `nats` needs real sockets: turn it off under `--cfg loom`");
+
 #[cfg(all(feature = "inspector", not(loom)))]
 mod inspector;
 #[cfg(all(feature = "inspector", loom))]

@@ -1,0 +1,5 @@
+//! One seamless world on several servers.
+
+mod area;
+mod lattice;
+mod want;
