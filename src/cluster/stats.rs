@@ -1,0 +1,102 @@
+//! What a node has counted.
+
+/// Why a node refused something. A refused message changes nothing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Refusal {
+    /// A message is not Purview's, is cut short, has an invalid value, or has a payload that the
+    /// codec refuses.
+    Malformed,
+    /// A fragment is over 256 KiB, or a message to or from this node is over 64 MiB.
+    Oversized,
+    /// A message has another version of the protocol.
+    ForeignVersion,
+    /// A message is from a node with another schema, lease or `hysteresis`.
+    ForeignSettings,
+    /// Two nodes have spawned one id. The entity that was here first stays.
+    DuplicateId,
+    /// A ghost would pass `max_entities`, or a node would be the 129th peer.
+    NoRoom,
+    /// The codec could not encode a payload of this node's, whose entity is therefore not sent.
+    Unencodable,
+}
+
+impl Refusal {
+    /// Each with its name in metrics, in the order of the variants.
+    pub(super) const ALL: [(Self, &str); 7] = [
+        (Self::Malformed, "malformed"),
+        (Self::Oversized, "oversized"),
+        (Self::ForeignVersion, "foreign_version"),
+        (Self::ForeignSettings, "foreign_settings"),
+        (Self::DuplicateId, "duplicate_id"),
+        (Self::NoRoom, "no_room"),
+        (Self::Unencodable, "unencodable"),
+    ];
+}
+
+/// A node's state after its latest tick, and its totals since it joined.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct NodeStats {
+    pub(super) peers: usize,
+    pub(super) ghosts: usize,
+    pub(super) lag: u64,
+    pub(super) bytes_sent: u64,
+    pub(super) entity_bytes_sent: u64,
+    pub(super) bytes_received: u64,
+    pub(super) snapshots_sent: u64,
+    pub(super) fragments_dropped: u64,
+    refusals: [u64; Refusal::ALL.len()],
+}
+
+impl NodeStats {
+    /// The live peers.
+    pub fn peers(&self) -> usize {
+        self.peers
+    }
+
+    /// The entities here that another node owns, or has been offered.
+    pub fn ghosts(&self) -> usize {
+        self.ghosts
+    }
+
+    /// How many of this node's ticks the slowest live peer has yet to acknowledge. It is 1 or 2 on
+    /// healthy links, and a peer expires when it passes the lease.
+    pub fn lag(&self) -> u64 {
+        self.lag
+    }
+
+    /// All that was given to the link.
+    pub fn bytes_sent(&self) -> u64 {
+        self.bytes_sent
+    }
+
+    /// The share of that which told of entities and hand-overs. The rest is headers, beacons and
+    /// wants.
+    pub fn entity_bytes_sent(&self) -> u64 {
+        self.entity_bytes_sent
+    }
+
+    /// All that was taken from the link.
+    pub fn bytes_received(&self) -> u64 {
+        self.bytes_received
+    }
+
+    /// A peer needs one when it joins, and after each loss.
+    pub fn snapshots_sent(&self) -> u64 {
+        self.snapshots_sent
+    }
+
+    /// Those that the link would not take, because a queue was full.
+    pub fn fragments_dropped(&self) -> u64 {
+        self.fragments_dropped
+    }
+
+    /// The refusals with this cause.
+    pub fn refusals(&self, cause: Refusal) -> u64 {
+        self.refusals[cause as usize]
+    }
+
+    pub(super) fn count(&mut self, cause: Refusal) {
+        self.refusals[cause as usize] += 1;
+    }
+}
