@@ -3,6 +3,9 @@
 mod area;
 mod fragments;
 mod lattice;
+mod link;
+mod local;
+mod queue;
 mod stats;
 mod want;
 mod wire;
