@@ -7,5 +7,6 @@ mod link;
 mod local;
 mod queue;
 mod stats;
+mod stream;
 mod want;
 mod wire;
