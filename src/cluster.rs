@@ -11,4 +11,5 @@ mod queue;
 mod stats;
 mod stream;
 mod want;
+mod wanting;
 mod wire;

@@ -1,0 +1,183 @@
+//! What this node wants of its peers: all that its players might see, and what the user declared.
+
+use super::area::Area;
+use super::want::{Scope, Want};
+use super::wire::WantChanges;
+use crate::collections::{HashMap, Trim};
+use crate::geometry::Position;
+use crate::id::PlayerId;
+use crate::index::PlayerIndex;
+use crate::world::{EntityFlags, PlayerRef, World};
+
+#[derive(Default)]
+pub(super) struct Wanting {
+    /// Whether the chain's source yields every entity.
+    yields_all: bool,
+    by_player: HashMap<PlayerId, Vec<Want>>,
+    of_spotters: Vec<Want>,
+    declared: Vec<Want>,
+    tally: Tally,
+}
+
+impl Wanting {
+    pub fn new(yields_all: bool) -> Self {
+        Self { yields_all, ..Self::default() }
+    }
+
+    pub fn declare(&mut self, wants: &[Want]) {
+        self.tally.replace(&mut self.declared, wants);
+    }
+
+    /// `players` must include those who are due. A want follows from what a view depends on, so
+    /// nobody else's can have changed.
+    pub fn update<T>(&mut self, world: &World<T>, players: &[PlayerIndex]) {
+        let mut wants = Vec::new();
+        for &index in players {
+            let player = world.player_at(index);
+            let is_active = player.state.description.is_active();
+            wants.clear();
+            self.list_scopes(&player, |scope| wants.push(Want { scope, is_active }));
+            self.tally.replace(self.by_player.entry(player.id()).or_default(), &wants);
+        }
+
+        if self.by_player.len() > world.players.len() {
+            self.by_player.retain(|&id, wants| {
+                let is_registered = world.players.index_of(id).is_some();
+                if !is_registered {
+                    self.tally.replace(wants, &[]);
+                }
+                is_registered
+            });
+            self.by_player.trim();
+        }
+
+        let of_spotters = self.wants_of_spotters(world);
+        self.tally.replace(&mut self.of_spotters, &of_spotters);
+    }
+
+    fn list_scopes<T>(&self, player: &PlayerRef<'_, T>, mut add: impl FnMut(Scope)) {
+        if self.yields_all || player.sees_all() {
+            add(Scope::Everything);
+            return;
+        }
+        let state = player.state;
+        add(Scope::Player(player.id()));
+        for id in state.description.followed().chain(state.overrides.shown_ids()) {
+            add(Scope::Entity(id));
+        }
+        for &group in player.groups() {
+            add(Scope::Group(group));
+        }
+
+        let scenes = || state.scenes.iter().copied().map(Some).chain([None]);
+        for scene in scenes() {
+            add(Scope::Scene(scene));
+        }
+        for zone in player.revealing_zones() {
+            // A custom zone may hold any point.
+            let everywhere = (Position::default(), [f32::INFINITY; 3]);
+            let (centre, half_size) = zone.zone.bounds().unwrap_or(everywhere);
+            let area = Area::boxed(centre, half_size);
+            for scene in scenes() {
+                add(Scope::Area(area.in_scene(scene)));
+            }
+        }
+        for viewpoint in &state.viewpoints {
+            let area = Area::viewed(viewpoint.position, player.view_distance());
+            for scene in scenes().filter(|&scene| player.measures(viewpoint, scene)) {
+                add(Scope::Area(area.in_scene(scene)));
+            }
+        }
+    }
+
+    /// Spotting is worked out here, so this node needs all that its groups' spotters may see,
+    /// whoever owns them.
+    fn wants_of_spotters<T>(&self, world: &World<T>) -> Vec<Want> {
+        let entities = &world.entities;
+        let mut wants = Vec::new();
+        for slot in world.spotting.spotters() {
+            let spotter = entities.attributes(slot).spotter.as_ref().expect("it is flagged");
+            let is_wanted =
+                |is_active| self.tally.has(Want { scope: Scope::Group(spotter.group), is_active });
+            let is_active = is_wanted(true);
+            if entities.has(slot, EntityFlags::ORPHAN) || !(is_active || is_wanted(false)) {
+                continue;
+            }
+            let area = Area::viewed(entities.position(slot), spotter.range);
+            for scene in entities.scene(slot).map(Some).into_iter().chain([None]) {
+                wants.push(Want { scope: Scope::Area(area.in_scene(scene)), is_active });
+            }
+        }
+        wants
+    }
+
+    /// What has come and gone since the last call.
+    pub fn take_changes(&mut self) -> WantChanges {
+        let mut changes = WantChanges::default();
+        for (want, was_wanted) in std::mem::take(&mut self.tally.before) {
+            match (was_wanted, self.tally.has(want)) {
+                (false, true) => changes.added.push((want.scope, want.is_active)),
+                (true, false) => changes.removed.push((want.scope, want.is_active)),
+                _ => {}
+            }
+        }
+        self.tally.counts.trim();
+        changes
+    }
+
+    pub fn snapshot(&self) -> WantChanges {
+        let added = self.tally.counts.keys().map(|want| (want.scope, want.is_active)).collect();
+        WantChanges { added, removed: Vec::new() }
+    }
+}
+
+/// How many times each want is listed.
+#[derive(Default)]
+struct Tally {
+    counts: HashMap<Want, usize>,
+    /// For each that has come or gone since the changes were taken, whether it was wanted then.
+    before: HashMap<Want, bool>,
+}
+
+impl Tally {
+    fn has(&self, want: Want) -> bool {
+        self.counts.contains_key(&want)
+    }
+
+    /// It is quickest when most wants stand in the same places in both lists.
+    fn replace(&mut self, list: &mut Vec<Want>, new: &[Want]) {
+        if list == new {
+            return;
+        }
+        for place in 0..list.len().max(new.len()) {
+            if list.get(place) == new.get(place) {
+                continue;
+            }
+            if let Some(&want) = new.get(place) {
+                self.add(want);
+            }
+            if let Some(&want) = list.get(place) {
+                self.remove(want);
+            }
+        }
+        new.clone_into(list);
+        list.trim();
+    }
+
+    fn add(&mut self, want: Want) {
+        let count = self.counts.entry(want).or_default();
+        *count += 1;
+        if *count == 1 {
+            self.before.entry(want).or_insert(false);
+        }
+    }
+
+    fn remove(&mut self, want: Want) {
+        let count = self.counts.get_mut(&want).expect("it was added");
+        *count -= 1;
+        if *count == 0 {
+            self.counts.remove(&want);
+            self.before.entry(want).or_insert(true);
+        }
+    }
+}
