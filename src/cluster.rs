@@ -1,12 +1,16 @@
 //! One seamless world on several servers.
 
 mod area;
+mod buckets;
+mod catalogue;
 mod contents;
+mod demand;
 mod fragments;
 mod lattice;
 mod link;
 mod local;
 mod options;
+mod peer_set;
 mod queue;
 mod stats;
 mod stream;
