@@ -3,6 +3,7 @@
 mod area;
 mod buckets;
 mod catalogue;
+mod claims;
 mod contents;
 mod demand;
 mod fragments;
@@ -11,6 +12,7 @@ mod link;
 mod local;
 mod options;
 mod peer_set;
+mod peers;
 mod queue;
 mod stats;
 mod stream;
