@@ -9,6 +9,7 @@ mod demand;
 mod expiring;
 mod fragments;
 mod ghosts;
+mod hand_overs;
 mod lattice;
 mod link;
 mod local;
