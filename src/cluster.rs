@@ -7,6 +7,8 @@ mod claims;
 mod contents;
 mod demand;
 mod expiring;
+mod exporter;
+mod exports;
 mod fragments;
 mod ghosts;
 mod hand_overs;
