@@ -15,6 +15,8 @@ mod hand_overs;
 mod lattice;
 mod link;
 mod local;
+mod metrics;
+mod node;
 mod options;
 mod peer_set;
 mod peers;
