@@ -172,6 +172,9 @@ pub(crate) struct Metrics {
     entities: Gauge<u64>,
     players: Gauge<u64>,
     duration: Histogram<f64>,
+    /// For the instruments of a node, which are made only if the resolver joins a cluster.
+    #[cfg(feature = "cluster")]
+    pub meter: Meter,
 }
 
 impl Metrics {
@@ -196,6 +199,8 @@ impl Metrics {
                 .with_unit("ms")
                 .with_boundaries(DURATION_BUCKETS_MS.to_vec())
                 .build(),
+            #[cfg(feature = "cluster")]
+            meter: meter.clone(),
         }
     }
 

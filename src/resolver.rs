@@ -7,6 +7,8 @@
 //! | 3. Resolve | Makes each due player's view, and the delta that leads to it | `resolve` and its parts |
 //! | 4. Publish | Stores the frame, sends the deltas, wakes readers, calls listeners | `delivery` |
 //!
+//! A node of a cluster receives just before phase 1, and sends just after phase 2: see `joining`.
+//!
 //! A player is due if a write could have changed its view. The others keep theirs, which are still
 //! right, because hysteresis only ever favours what is in a view already. A tick with no writes and
 //! no renumbering due skips phases 2 and 3 altogether.
@@ -24,6 +26,8 @@ mod delivery;
 mod explain;
 mod explanation;
 mod intake;
+#[cfg(feature = "cluster")]
+mod joining;
 mod lookahead;
 mod observer_counts;
 mod output;
@@ -93,6 +97,8 @@ pub struct Resolver<T = ()> {
     reporting: Reporting,
     panics_reported: u64,
     hooks: Vec<Hook<T>>,
+    #[cfg(feature = "cluster")]
+    membership: joining::Membership<T>,
 }
 
 /// Looks at the resolver after a tick, or with no report between two. It is dropped when it returns
@@ -123,6 +129,8 @@ impl<T: Send + Sync + 'static> Resolver<T> {
             reporting,
             panics_reported: 0,
             hooks: Vec::new(),
+            #[cfg(feature = "cluster")]
+            membership: joining::Membership::default(),
         })
     }
 
@@ -144,6 +152,8 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         let mut report = TickReport { tick: self.world.tick, ..TickReport::default() };
         let _in_tick = trace::enter_tick(report.tick);
 
+        #[cfg(feature = "cluster")]
+        self.receive_from_peers(&mut events);
         let has_work = self.take_in(&mut events);
         report.phases.intake = stopwatch.lap(self.now());
 
@@ -152,10 +162,14 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         let mut changes = Vec::new();
         if may_publish && has_work {
             self.index(&mut report);
+            #[cfg(feature = "cluster")]
+            self.send_to_peers(has_work, &mut events);
             report.phases.index = stopwatch.lap(self.now());
             changes = self.resolve(&mut events, &mut report);
             report.phases.resolve = stopwatch.lap(self.now());
         } else if may_publish {
+            #[cfg(feature = "cluster")]
+            self.send_to_peers(has_work, &mut events);
             self.world.entities.release_removed_payloads();
             self.buffers.free_spare_blocks();
         }
@@ -195,6 +209,8 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         }
         self.world.begin_tick();
         if let Some((epoch, pending)) = closed {
+            #[cfg(feature = "cluster")]
+            let pending = self.membership.take_given(pending);
             let intake = Intake {
                 ingest: &self.shared.ingest,
                 epoch,
@@ -332,6 +348,8 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         self.observer_counts = ObserverCounts::default();
         self.buffers = ResolveBuffers::default();
         self.upkeep = Upkeep::default();
+        #[cfg(feature = "cluster")]
+        self.membership.end();
     }
 
     /// `None` if the user's clock panicked.

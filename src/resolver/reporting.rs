@@ -18,6 +18,11 @@ impl Reporting {
         Self { metrics, listeners, skipped: 0 }
     }
 
+    #[cfg(feature = "cluster")]
+    pub(super) fn meter(&self) -> Option<&opentelemetry::metrics::Meter> {
+        self.metrics.as_ref().map(|metrics| &metrics.meter)
+    }
+
     /// Completes a tick's report, and gives it to all who listen.
     pub(super) fn report(&mut self, report: &mut TickReport) {
         report.skipped = std::mem::take(&mut self.skipped);
