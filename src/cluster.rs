@@ -51,6 +51,8 @@ mod lattice;
 mod link;
 mod local;
 mod metrics;
+#[cfg(all(feature = "nats", not(loom)))]
+mod nats;
 mod node;
 mod options;
 mod peer_set;
@@ -63,9 +65,14 @@ mod want;
 mod wanting;
 mod wire;
 
+/// The version whose `Client` [`NatsLink::new`] takes.
+#[cfg(all(feature = "nats", not(loom)))]
+pub use async_nats;
 
 pub use self::link::Link;
 pub use self::local::{LocalLink, LocalNetwork};
+#[cfg(all(feature = "nats", not(loom)))]
+pub use self::nats::NatsLink;
 pub use self::node::Node;
 pub use self::options::NodeOptions;
 pub(crate) use self::protocol::{NodeProtocol, Protocol, TickChanges};
