@@ -74,7 +74,8 @@ impl<T> Exporter<T> {
 
     fn file_changes(&mut self, node: &mut Exporting<'_, T>) {
         let entities = node.entities;
-        for slot in entities.changes.reflagged.iter() {
+        let to_retry = self.exports.take_unsent(&entities.changes.rewritten);
+        for slot in entities.changes.reflagged.iter().chain(to_retry) {
             self.refile(slot, node);
         }
         entities.changes.any.iter().for_each(|slot| self.catalogue.follow_move(slot, entities));

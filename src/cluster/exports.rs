@@ -21,6 +21,8 @@ pub(super) struct Exports<T> {
     by_id: HashMap<EntityId, Export<T>>,
     /// Their slots, which spare every other entity a lookup.
     slots: SlotSet,
+    /// The slots that are wanted, and are not sent because the codec refused their payloads.
+    unsent: SlotSet,
     pub outboxes: Outboxes,
     /// The entities that an active player has begun or ceased to want, in order.
     pub wanted_changes: Vec<(EntityId, bool)>,
@@ -82,6 +84,7 @@ impl<T> Exports<T> {
         Self {
             by_id: HashMap::default(),
             slots: SlotSet::default(),
+            unsent: SlotSet::default(),
             outboxes: Outboxes { open: PeerSet::default(), by_peer },
             wanted_changes: Vec::new(),
             unencodable: 0,
@@ -91,6 +94,16 @@ impl<T> Exports<T> {
     /// Every entity must then be given to [`update`](Self::update) or [`withdraw`](Self::withdraw).
     pub fn forget_slots(&mut self) {
         self.slots = SlotSet::default();
+        self.unsent = SlotSet::default();
+    }
+
+    /// Takes out those whose payloads were refused, and may have been replaced since.
+    pub fn take_unsent(&mut self, rewritten: &SlotSet) -> Vec<Slot> {
+        let slots = Vec::from_iter(self.unsent.iter().filter(|&slot| rewritten.contains(slot)));
+        for &slot in &slots {
+            self.unsent.remove(slot);
+        }
+        slots
     }
 
     #[inline]
@@ -143,6 +156,7 @@ impl<T> Exports<T> {
             && export.send_whole(id, coming, codec, outboxes);
         if !is_encoded {
             self.unencodable += 1;
+            self.unsent.insert(current.slot);
             self.withdraw(id, current.slot);
             return;
         }
