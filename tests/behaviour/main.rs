@@ -5,6 +5,8 @@ mod api;
 mod batches;
 mod chain;
 mod channels;
+#[cfg(feature = "cluster")]
+mod cluster;
 mod containment;
 mod cost;
 mod datagrams;

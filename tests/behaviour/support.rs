@@ -73,7 +73,8 @@ impl<T> Client<T> {
             );
             changes.push(Change::Enter(seen.id().0));
         }
-        assert!(!changes.is_empty(), "an empty delta was sent");
+        let has_remounts = !delta.attached().is_empty() || !delta.detached().is_empty();
+        assert!(has_remounts || !changes.is_empty(), "an empty delta was sent");
         changes
     }
 
