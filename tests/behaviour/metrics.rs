@@ -36,6 +36,13 @@ fn measure(
     for metric in exports.last().unwrap().scope_metrics().flat_map(|scope| scope.metrics()) {
         let name = metric.name().strip_prefix("game_server.interest.").unwrap().to_owned();
         let (value, labels) = match metric.data() {
+            AggregatedMetrics::U64(MetricData::Sum(sum)) if name == "cluster.refusals_total" => {
+                for point in sum.data_points() {
+                    let cause = &point.attributes().next().unwrap().value;
+                    values.insert(format!("{name}{{{cause}}}"), point.value() as f64);
+                }
+                continue;
+            }
             AggregatedMetrics::U64(MetricData::Sum(sum)) => {
                 sum.data_points().map(|p| (p.value() as f64, p.attributes().count())).next()
             }
@@ -121,4 +128,43 @@ fn managers_keep_their_own_gauges_only_in_scopes_of_their_own() {
         counts.sort_unstable();
         assert_eq!(counts, expected);
     }
+}
+
+#[cfg(feature = "cluster")]
+#[test]
+fn a_nodes_instruments_agree_with_its_stats() {
+    use purview::cluster::{Link, LocalNetwork, NodeOptions};
+
+    let mut stats = None;
+    let values = measure(0.0, |manager, mut resolver, _v| {
+        let network = LocalNetwork::new();
+        let node = resolver.join(network.link(), NodeOptions::new("")).unwrap();
+        let (peer, mut peers_resolver, _its_v) = with_v(builder());
+        peers_resolver.join(network.link(), NodeOptions::new("")).unwrap();
+        manager.update_entity(E, on_x(1.0)).unwrap();
+        (1..=3).for_each(|id| peer.update_entity(EntityId(id), on_x(1.0)).unwrap());
+        network.link().send(Some(node.id()), b"PRVW\x09".to_vec());
+        for _ in 0..6 {
+            peers_resolver.tick();
+            resolver.tick();
+        }
+        stats = Some(node.stats());
+    });
+    let stats = stats.unwrap();
+    let expected = [
+        ("peers", 1),
+        ("ghosts", 3),
+        ("lag_ticks", 1),
+        ("sent_bytes_total", stats.bytes_sent()),
+        ("sent_entity_bytes_total", stats.entity_bytes_sent()),
+        ("received_bytes_total", stats.bytes_received()),
+        ("snapshots_total", stats.snapshots_sent()),
+        ("refusals_total{foreign_version}", 1),
+    ];
+    for (name, value) in expected {
+        assert!(value > 0);
+        assert_eq!(values[&format!("cluster.{name}")], value as f64, "{name}");
+    }
+    assert_eq!(values["cluster.refusals_total{malformed}"], 0.0);
+    assert_eq!(values["cluster.dropped_fragments_total"], 0.0);
 }
