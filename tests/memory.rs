@@ -3,6 +3,10 @@
 #[path = "behaviour/watchdog.rs"]
 mod watchdog;
 
+#[cfg(feature = "cluster")]
+#[path = "memory/cluster.rs"]
+mod cluster;
+
 use purview::*;
 
 #[global_allocator]
@@ -216,6 +220,8 @@ fn memory_returns_to_where_it_began() {
         }
     });
     game.leaves_nothing("a client that stops acknowledging", check_silent_client);
+    #[cfg(feature = "cluster")]
+    cluster::check_all();
 
     let before = game.settled_usage();
     for n in 100..300_000 {
