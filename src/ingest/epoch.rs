@@ -58,7 +58,7 @@ struct Locked<S> {
 /// A writer's hold on the structure lock.
 pub(super) struct StructureGuard<'a, S> {
     locked: MutexGuard<'a, Locked<S>>,
-    _turn: MutexGuard<'a, ()>,
+    _turn: Option<MutexGuard<'a, ()>>,
 }
 
 /// An epoch that has ended. Every map written in it must be drained before the next is closed.
@@ -117,7 +117,13 @@ impl<S> Epochs<S> {
 
     pub fn lock_structure(&self) -> StructureGuard<'_, S> {
         let turn = lock(&self.writers_queue);
-        StructureGuard { locked: lock(&self.structure_lock), _turn: turn }
+        StructureGuard { locked: lock(&self.structure_lock), _turn: Some(turn) }
+    }
+
+    /// For the tick's own writes, which must not queue behind every writer.
+    #[cfg(feature = "cluster")]
+    pub fn lock_structure_out_of_turn(&self) -> StructureGuard<'_, S> {
+        StructureGuard { locked: lock(&self.structure_lock), _turn: None }
     }
 
     /// Ends the open epoch, unless nothing was written in it. `read` sees `S` as it stood then.

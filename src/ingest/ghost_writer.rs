@@ -45,7 +45,7 @@ pub(crate) enum NotAdded {
 impl<T, C: Clone> Ingest<T, C> {
     /// `None` once the manager is disposed of.
     pub fn ghost_writer(&self) -> Option<GhostWriter<'_, T, C>> {
-        let registry = self.epochs.lock_structure();
+        let registry = self.epochs.lock_structure_out_of_turn();
         if self.is_disposed() {
             return None;
         }
