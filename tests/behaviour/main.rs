@@ -3,6 +3,8 @@
 mod acks;
 mod api;
 mod batches;
+#[cfg(all(feature = "nats", unix))]
+mod broker;
 mod chain;
 mod channels;
 #[cfg(feature = "cluster")]
