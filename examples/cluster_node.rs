@@ -8,8 +8,7 @@
 //!
 //! The regions lie in a row along x. Creatures walk from one node to the next, and turn round where
 //! no node is running. A third argument stops the node after that many seconds. If the broker wants
-//! a token, put it in `NATS_TOKEN`. If it wants TLS, also depend on `async-nats` with its feature
-//! `ring`.
+//! a token, put it in `NATS_TOKEN`.
 
 use std::collections::BTreeMap;
 use std::process::ExitCode;
