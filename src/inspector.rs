@@ -5,6 +5,7 @@ mod colours;
 mod cones;
 mod connections;
 mod detail;
+mod ghosts;
 mod history;
 mod hook;
 mod map;

@@ -137,6 +137,14 @@ impl<T, C: Clone> Ingest<T, C> {
         self.epochs.lock_structure().foreign.owner(id).cloned()
     }
 
+    /// Those of `ids` that have a [`foreign_owner`](Self::foreign_owner), each with it. They are all
+    /// looked up under one lock.
+    #[cfg(all(feature = "inspector", not(loom)))]
+    pub fn foreign_owners(&self, ids: &[EntityId]) -> Vec<(EntityId, Peer)> {
+        let registry = self.epochs.lock_structure();
+        ids.iter().filter_map(|&id| Some((id, registry.foreign.owner(id)?.clone()))).collect()
+    }
+
     /// Whether this node may write `id`, and make it a child of `parent`.
     pub fn check_owned(&self, id: EntityId, parent: Option<EntityId>) -> Result<()> {
         self.epochs.lock_structure().foreign.check_write(id, parent)

@@ -7,6 +7,7 @@ use tokio::sync::oneshot;
 
 use super::colours::Colours;
 use super::detail::{EntityDetail, PlayerDetail};
+use super::ghosts::Ghosts;
 use super::history::{Change, History, Sample};
 use super::map::Map;
 use super::names::Names;
@@ -28,6 +29,7 @@ pub(super) struct Answer {
     players: usize,
     map: Map,
     occluders: Occluders,
+    ghosts: Ghosts,
     /// The ids that the query's names stand for, whether or not they exist in this tick.
     player_id: Option<Id>,
     entity_id: Option<Id>,
@@ -125,12 +127,16 @@ impl InspectorHook {
             entity.and_then(|id| EntityDetail::new(resolver, id, query, &self.names));
         let eye = player_detail.as_ref().and_then(|player| player.eye);
         let blocker = entity_detail.as_ref().and_then(EntityDetail::blocker);
+        let map = Map::new(world, query);
+        let drawn = map.entity_ids().chain(player_detail.iter().flat_map(PlayerDetail::ids));
+        let ghosts = Ghosts::new(resolver, drawn, entity);
         let mut answer = Answer {
             tick: world.tick(),
             entities: world.entity_count(),
             players: world.player_count(),
-            map: Map::new(world, query),
+            map,
             occluders: Occluders::new(world, query, eye, blocker),
+            ghosts,
             player_id: player.map(|player| Id(player.0)),
             entity_id: entity.map(|entity| Id(entity.0)),
             player: player_detail,

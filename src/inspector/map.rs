@@ -68,8 +68,11 @@ impl Map {
     }
 
     pub fn ids(&self) -> impl Iterator<Item = Id> {
-        let entities = self.entities.iter().map(|entity| entity.0);
-        entities.chain(self.players.iter().map(|player| player.0))
+        self.entity_ids().chain(self.players.iter().map(|player| player.0))
+    }
+
+    pub fn entity_ids(&self) -> impl Iterator<Item = Id> {
+        self.entities.iter().map(|entity| entity.0)
     }
 
     pub fn kinds(&self) -> impl Iterator<Item = &str> {

@@ -56,6 +56,19 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         Ok(node)
     }
 
+    /// Those of `ids` that are ghosts, each with its owner. Unless it has joined, it neither reads
+    /// `ids` nor takes a lock.
+    #[cfg(all(feature = "inspector", not(loom)))]
+    pub(crate) fn ghosts_among(
+        &self,
+        ids: impl Iterator<Item = crate::id::EntityId>,
+    ) -> Vec<(crate::id::EntityId, crate::model::Peer)> {
+        if self.membership.protocol.is_none() {
+            return Vec::new();
+        }
+        self.shared.ingest.foreign_owners(&Vec::from_iter(ids))
+    }
+
     pub(super) fn receive_from_peers(&mut self, events: &mut Events) {
         if let Some(protocol) = &mut self.membership.protocol {
             protocol.receive(&self.shared.ingest, &self.world, events);

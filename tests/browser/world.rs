@@ -1,10 +1,11 @@
 //! Serves a world with everything that the inspector draws, for the tests beside it.
 //!
-//! Its argument is `features`, `crowd` or `walls`. It ticks until it reads `stop`, goes on at `go`, and ends
-//! with its input.
+//! Its argument is `features`, `crowd`, `walls` or `ghosts`. It ticks until it reads `stop`, goes on
+//! at `go`, and ends with its input.
 
 use std::time::Duration;
 
+use purview::cluster::{LocalNetwork, NodeOptions};
 use purview::crossbeam_channel::{RecvTimeoutError, unbounded};
 use purview::*;
 
@@ -14,9 +15,11 @@ const PERIOD: Duration = Duration::from_millis(20);
 
 fn main() -> Result<()> {
     let (manager, mut resolver) = InterestManager::builder().view_distance(30.0).build()?;
+    let mut peer = None;
     match std::env::args().nth(1).as_deref() {
         Some("crowd") => add_crowd(&manager)?,
         Some("walls") => add_walls(&manager)?,
+        Some("ghosts") => peer = Some(add_ghosts(&manager, &mut resolver)?),
         _ => add_features(&manager)?,
     }
     let inspector = resolver.inspect(InspectorOptions::default())?;
@@ -28,7 +31,12 @@ fn main() -> Result<()> {
     loop {
         match orders.recv_timeout(PERIOD) {
             Ok(order) => is_ticking = order.is_ok_and(|order| order == "go"),
-            Err(RecvTimeoutError::Timeout) if is_ticking => _ = resolver.tick(),
+            Err(RecvTimeoutError::Timeout) if is_ticking => {
+                if let Some(peer) = &mut peer {
+                    peer.tick();
+                }
+                resolver.tick();
+            }
             Err(RecvTimeoutError::Timeout) => {}
             Err(RecvTimeoutError::Disconnected) => return Ok(()),
         }
@@ -95,6 +103,18 @@ fn add_walls(manager: &InterestManager) -> Result<()> {
     let sight = Sight::new().cone([1.0, 0.0, 0.0], 90.0, 5.0);
     let player = Player::following(EntityId(1)).with_view_distance(50.0).with_sight(sight);
     manager.register_player(PlayerId(1), player).map(drop)
+}
+
+/// Returns the resolver of the node that owns the ghosts, whose name has markup in it.
+fn add_ghosts(manager: &InterestManager, resolver: &mut Resolver) -> Result<Resolver> {
+    let (east, mut east_resolver) = InterestManager::builder().view_distance(30.0).build()?;
+    let network = LocalNetwork::new();
+    resolver.join(network.link(), NodeOptions::new("ghosts").name("west"))?;
+    east_resolver.join(network.link(), NodeOptions::new("ghosts").name("<b>east</b> & co"))?;
+    manager.register_player(PlayerId(1), Player::at([0.0, 0.0]))?;
+    manager.update_entity(EntityId(1), Entity::at([-15.0, 5.0]).with_kind("wolf"))?;
+    east.update_entity(EntityId(2), Entity::at([15.0, 5.0]).with_kind("wolf"))?;
+    Ok(east_resolver)
 }
 
 /// More of everything than the page lists, with the longest ids.

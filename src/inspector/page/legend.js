@@ -6,7 +6,7 @@ import { notesOnSight } from "./sight.js";
 
 const MOST_KINDS = 12;
 
-function notesOn({ map, player }) {
+function notesOn({ map, player, ghosts }) {
   const notes = [];
   if (map.kinds.length > MOST_KINDS) notes.push(`and ${count(map.kinds.length - MOST_KINDS, "rarer kind")}`);
   if (map.density) notes.push(`Density of ${count(map.in_viewport, "entity", "entities")}`, "Zoom in to see each one");
@@ -17,6 +17,7 @@ function notesOn({ map, player }) {
     notes.push(isCut ? `Dim: not in the first ${player.view.length} of this view` : "Dim: not in this view");
   }
   if (map.children.length > 0) notes.push("Square: a child, on its parent");
+  if (ghosts.ids.length > 0) notes.push("Hollow dot: a ghost, which another node owns");
   if (map.radii.length > 0) notes.push("Disc: an entity's radius");
   if (map.passive_players.length > 0) notes.push("Dashed ring: a passive player");
 

@@ -13,6 +13,7 @@ const DIM = 0.33;
 const PASSIVE_DASH = [3, 3];
 // In pixels.
 const CLICK_REACH = 10;
+const GHOST_OUTLINE = 1.3;
 const GRID_STEP = 90;
 // A canvas takes very long to dash a line that is far longer than the screen.
 const LONGEST_DASHED = 1e4;
@@ -80,6 +81,11 @@ export class WorldMap {
     const { map, player } = this.world;
     const seen = (player?.view ?? []).filter((ranked) => ranked.here);
     const seenIds = new Set(seen.map((ranked) => ranked.id));
+    const ghosts = new Set(this.world.ghosts.ids);
+    const dot = (id, at, size, colour, alpha) => {
+      if (ghosts.has(id)) this.circle(at, size, { stroke: colour, width: GHOST_OUTLINE, alpha });
+      else this.circle(at, size, { fill: colour, alpha });
+    };
     const lookOf = ([id, at, kind]) => {
       const alpha = player && !seenIds.has(id) ? DIM : 1;
       return { at, colour: colourOf(this.world, map.kinds[kind]), alpha };
@@ -94,11 +100,11 @@ export class WorldMap {
     map.entities.forEach((entity, index) => {
       const { at, colour, alpha } = lookOf(entity);
       if (children.has(index)) this.square(at, dotSize + 2.5, { stroke: colour, alpha });
-      else this.circle(at, dotSize, { fill: colour, alpha });
+      else dot(entity[0], at, dotSize, colour, alpha);
     });
     // These are drawn over density too.
-    for (const { at, kind, parent } of seen) {
-      if (parent === null) this.circle(at, dotSize + 0.8, { fill: colourOf(this.world, kind) });
+    for (const { id, at, kind, parent } of seen) {
+      if (parent === null) dot(id, at, dotSize + 0.8, colourOf(this.world, kind), 1);
     }
   }
 

@@ -31,6 +31,12 @@ function entityFacts({ kind, orphan, position, radius, scene }) {
   return facts.join(" · ");
 }
 
+// A node need not have a name, and after a restart two may have the same one, so its id is given too.
+function ownerFacts({ id, name }) {
+  if (name === "") return `A ghost, owned by node ${id}`;
+  return `A ghost, owned by ${name} (node ${id})`;
+}
+
 export class Panels {
   // `select(key, name)` selects a player or an entity, and `visit(key)` takes the map to it.
   constructor({ select, visit }) {
@@ -135,6 +141,10 @@ export class Panels {
     setText("entity-facts", entity ? entityFacts(entity) : "There is no such entity in this tick.");
     byId("entity-details").hidden = !entity;
     if (!entity) return;
+
+    const { owner } = this.world.ghosts;
+    byId("entity-owner").hidden = owner === null;
+    if (owner !== null) setText("entity-owner", ownerFacts(owner));
 
     const advice = hasPlayer ? "There is no such player to ask about." : "Pick a player to learn whether it sees this, and why.";
     const [isVisible, line] = entity.explanation ?? [null, advice];
