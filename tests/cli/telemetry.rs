@@ -61,9 +61,9 @@ fn receive(socket: TcpStream, (status, kind, answer): Answer) -> Option<Export> 
 }
 
 /// Each variable is `NAME=value`, where `{}` stands for the collector's address.
-fn run_against(listener: &TcpListener, variables: &[&str]) -> (u64, String) {
+fn run_against(listener: &TcpListener, flags: &str, variables: &[&str]) -> (u64, String) {
     let endpoint = format!("http://{}", listener.local_addr().unwrap());
-    let mut command = purview(&format!("{SMALL} --seconds 0.2"));
+    let mut command = purview(&format!("{SMALL} --seconds 0.2 {flags}"));
     for variable in variables {
         let (name, value) = variable.split_once('=').unwrap();
         command.env(name, value.replace("{}", &endpoint));
@@ -74,11 +74,15 @@ fn run_against(listener: &TcpListener, variables: &[&str]) -> (u64, String) {
 }
 
 fn run(variables: &[&str], answer: Answer) -> Run {
+    run_with_flags("", variables, answer)
+}
+
+fn run_with_flags(flags: &str, variables: &[&str], answer: Answer) -> Run {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     std::thread::scope(|scope| {
         let exports = listener.incoming().map_while(|socket| receive(socket.unwrap(), answer));
         let collector = scope.spawn(|| exports.collect());
-        let (ticks, warnings) = run_against(&listener, variables);
+        let (ticks, warnings) = run_against(&listener, flags, variables);
         // An empty connection ends the collector.
         TcpStream::connect(listener.local_addr().unwrap()).unwrap();
         Run { exports: collector.join().unwrap(), ticks, warnings }
@@ -106,6 +110,16 @@ fn the_otlp_export_has_both_instruments_with_the_right_counts() {
         Some(number_data_point::Value::AsInt(12 * ticks as i64))
     );
     assert_eq!(times.data_points[0].count, ticks);
+}
+
+#[test]
+fn each_node_exports_under_a_scope_of_its_own() {
+    let _watchdog = Watchdog::start();
+    let Run { exports, .. } = run_with_flags("--nodes 2", &[ENDPOINT], ACCEPTED);
+    let scopes = exports[0].request.resource_metrics[0].scope_metrics.iter();
+    let mut names = Vec::from_iter(scopes.map(|metrics| metrics.scope.clone().unwrap().name));
+    names.sort();
+    assert_eq!(names, ["purview.region-1", "purview.region-2"]);
 }
 
 #[test]
@@ -204,7 +218,7 @@ fn a_collector_that_never_answers_stops_no_tick() {
     let silent = TcpListener::bind("127.0.0.1:0").unwrap();
     let patient =
         [ENDPOINT, "OTEL_METRIC_EXPORT_INTERVAL=10", "OTEL_EXPORTER_OTLP_TIMEOUT=3600000"];
-    assert!(run_against(&silent, &patient).1.contains("metrics were not exported"));
-    let (_, warnings) = run_against(&silent, &[ENDPOINT, "OTEL_EXPORTER_OTLP_TIMEOUT=50"]);
+    assert!(run_against(&silent, "", &patient).1.contains("metrics were not exported"));
+    let (_, warnings) = run_against(&silent, "", &[ENDPOINT, "OTEL_EXPORTER_OTLP_TIMEOUT=50"]);
     assert!(warnings.contains("cannot be reached") && warnings.contains("timed out"), "{warnings}");
 }

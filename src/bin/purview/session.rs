@@ -10,6 +10,8 @@ use purview::InspectorOptions;
 use signal_hook::consts::{SIGINT, SIGTERM};
 use signal_hook::flag;
 
+use crate::Failure;
+
 #[derive(clap::Args)]
 pub struct Listen {
     /// Where the inspector listens [default: a free port on 127.0.0.1]
@@ -27,6 +29,20 @@ impl Listen {
             .into_iter()
             .fold(InspectorOptions::default(), InspectorOptions::with_address);
         self.token.iter().fold(options, InspectorOptions::with_token)
+    }
+
+    /// For one of several inspectors, counting from 0. They take the given port and those after it.
+    pub fn nth_options(&self, index: u16) -> Result<InspectorOptions, Failure> {
+        let Some(mut address) = self.listen.filter(|address| address.port() != 0) else {
+            return Ok(self.options());
+        };
+        let Some(port) = address.port().checked_add(index) else {
+            return Err(
+                format!("--listen {address} is too high for each node to have a port").into()
+            );
+        };
+        address.set_port(port);
+        Ok(self.options().with_address(address))
     }
 }
 

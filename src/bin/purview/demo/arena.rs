@@ -3,10 +3,12 @@
 use std::fmt;
 
 use fastrand::Rng;
-use purview::{ActorList, Batch, EntityId, GroupId, Interactions, InterestManager, Meeting};
-use purview::{Player, PlayerId, SceneId, Sight, Stats, Sweeper, Viewer, Zone};
+use purview::{ActorList, Batch, EntityId, GroupId, Interactions, Meeting};
+use purview::{Player, PlayerId, SceneId, Sight, Sweeper, Viewer};
 
 use super::piece::{CAVE, Kind, Piece, SURFACE, team_of};
+use super::router::Router;
+use super::server::Server;
 use super::town::Town;
 
 const TOWNS: [(&str, [f32; 2]); 3] =
@@ -90,38 +92,48 @@ fn rules() -> Interactions<Piece, Game> {
         })
 }
 
+fn log_in(batch: &mut Batch, player: PlayerId) {
+    let sight = Sight::new().reach([1.5; 3]).hysteresis(1.0);
+    let pilot = Player::following(EntityId(player.0)).in_group(team_of(player));
+    batch.register_player(player, pilot.with_sight(sight));
+    batch.subscribe_to_zone(player, TOWNS[player.0 as usize % TOWNS.len()].0);
+}
+
+/// There is one game, however many servers show it.
 pub struct Arena {
-    manager: InterestManager,
+    router: Router,
     pieces: ActorList<Piece>,
     sweeper: Sweeper<Piece>,
     rules: Interactions<Piece, Game>,
     game: Game,
     towns: Vec<Town>,
+    players: Vec<PlayerId>,
     steps: u64,
 }
 
 impl Arena {
     /// Pilots have their players' ids, from 1 to `bots`.
-    pub fn new(manager: InterestManager, entities: u32, bots: u32) -> purview::Result<Self> {
+    pub fn new(servers: &[Server], entities: u32, bots: u32) -> purview::Result<Self> {
         // A step reads every piece, so set-up would be quadratic if it had to step to make room.
         let (pieces, sweeper) = ActorList::new(entities as usize + 16 * bots as usize + 4096)?;
         let side = 16.0 * ((entities + bots) as f32).sqrt();
         let mut game =
             Game { rng: Rng::with_seed(1), side, last_id: bots.into(), score: Score::default() };
-        let mut founding = Batch::new();
+        let mut router = Router::new(servers, side);
         let mut towns = Vec::new();
         for (number, (name, centre)) in (0..).zip(TOWNS) {
             let centre = centre.map(|share| share * side);
-            founding.register_zone(name, Zone::circular(centre, side * 0.1));
-            towns.push(Town::found(
-                &mut founding,
-                number,
-                centre,
-                [game.next_id(), game.next_id()],
-            )?);
+            let town =
+                Town::new(name, number, centre, side * 0.1, [game.next_id(), game.next_id()]);
+            router.write_everywhere(|batch| town.build(batch))?;
+            let (id, ward) = town.ward();
+            router.update(id, ward);
+            towns.push(town);
         }
-        manager.apply(founding)?;
-        let mut arena = Self { manager, pieces, sweeper, rules: rules(), game, towns, steps: 0 };
+        router.flush()?;
+        let players = Vec::new();
+        let mut arena =
+            Self { router, pieces, sweeper, rules: rules(), game, towns, players, steps: 0 };
         for number in 0..entities {
             let kind = [
                 Kind::Rock,
@@ -138,29 +150,64 @@ impl Arena {
         Ok(arena)
     }
 
-    pub fn admit(&mut self, player: PlayerId) -> purview::Result<Viewer> {
+    /// Returns the index of the player's server too. The player stays there wherever its pilot
+    /// flies, since a connection cannot move.
+    pub fn admit(&mut self, player: PlayerId) -> purview::Result<(usize, Viewer)> {
         let (pilot, team) = (EntityId(player.0), team_of(player));
         let piece =
             self.game.piece(Kind::Pilot, if player.0.is_multiple_of(10) { CAVE } else { SURFACE });
+        let home = self.router.server_at(piece.at.into());
         self.pieces.spawn(pilot, Piece { team, ..piece })?;
-        let sight = Sight::new().reach([1.5; 3]).hysteresis(1.0);
+        self.players.push(player);
         let mut login = Batch::new();
-        login.register_player(player, Player::following(pilot).in_group(team).with_sight(sight));
-        login.subscribe_to_zone(player, TOWNS[player.0 as usize % TOWNS.len()].0);
-        Ok(self.manager.apply(login)?.remove(0))
+        log_in(&mut login, player);
+        Ok((home, self.router.manager(home).apply(login)?.remove(0)))
     }
 
-    pub fn step(&mut self) -> purview::Result<Stats> {
+    pub fn step(&mut self) -> purview::Result<()> {
         let report = self.sweeper.step_with(&self.rules, &mut self.game, |draft, game| {
             draft.update_where(|_, piece| piece.speed != [0.0; 2], |_, piece| game.advance(piece));
         });
-        let mut batch = report.to_batch(|_, piece| piece.entity());
-        for town in &self.towns {
-            town.work_gate(&mut batch, self.steps)?;
+        for (id, _) in report.died() {
+            self.router.remove(id);
+        }
+        for (id, piece) in report.spawned().chain(report.changed()) {
+            self.router.update(id, piece.entity());
+        }
+        if Town::do_gates_move(self.steps) {
+            for town in &self.towns {
+                self.router.write_everywhere(|batch| town.work_gate(batch, self.steps))?;
+                let (id, gate) = town.gate(self.steps);
+                self.router.update(id, gate);
+            }
         }
         self.steps += 1;
-        self.manager.apply(batch)?;
-        Ok(self.manager.stats())
+        self.router.flush()
+    }
+
+    /// All that the latest step left, for an empty manager. It is read from the game and not from
+    /// the servers, so it shows up a write that they have lost.
+    pub fn whole_world(&self) -> purview::Result<Batch> {
+        let latest_step = self.steps.saturating_sub(1);
+        let mut batch = Batch::new();
+        for town in &self.towns {
+            town.build(&mut batch)?;
+            town.work_gate(&mut batch, latest_step)?;
+            for (id, entity) in [town.ward(), town.gate(latest_step)] {
+                batch.update_entity(id, entity);
+            }
+        }
+        for (id, piece) in self.pieces.snapshot().iter() {
+            batch.update_entity(id, piece.entity());
+        }
+        for &player in &self.players {
+            log_in(&mut batch, player);
+        }
+        Ok(batch)
+    }
+
+    pub fn router(&mut self) -> &mut Router {
+        &mut self.router
     }
 
     pub fn pieces(&self) -> ActorList<Piece> {
@@ -178,8 +225,8 @@ mod tests {
 
     #[test]
     fn one_step_brings_in_every_piece() {
-        let (manager, _resolver) = InterestManager::builder().build().unwrap();
-        let mut arena = Arena::new(manager, 20_000, 1).unwrap();
+        let (server, _resolver) = Server::alone(None).unwrap();
+        let mut arena = Arena::new(&[server], 20_000, 1).unwrap();
         assert_eq!(arena.pieces.snapshot().len(), 0);
         arena.step().unwrap();
         assert_eq!(arena.pieces.snapshot().len(), 20_000);

@@ -3,6 +3,7 @@
 mod client;
 mod variables;
 
+use opentelemetry::InstrumentationScope;
 use opentelemetry::metrics::{Meter, MeterProvider};
 use opentelemetry_otlp::{MetricExporter, WithHttpConfig};
 use opentelemetry_sdk::metrics::SdkMeterProvider;
@@ -30,8 +31,13 @@ impl Telemetry {
         Ok(Some(Self(provider.with_periodic_exporter(exporter).build())))
     }
 
-    pub fn meter(&self) -> Meter {
-        self.0.meter("purview")
+    /// Two managers on one meter overwrite each other's gauges, so each node has a scope of its own.
+    pub fn meter(&self, node_name: Option<&str>) -> Meter {
+        let scope = match node_name {
+            Some(name) => format!("purview.{name}"),
+            None => "purview".to_owned(),
+        };
+        self.0.meter_with_scope(InstrumentationScope::builder(scope).build())
     }
 
     /// Sends the final values. A failure is worth a warning, but the demo's result stands.
