@@ -3,6 +3,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
+use crate::server::Broker;
 use crate::watchdog::Watchdog;
 use crate::{assert_refused, printed, purview, signal, start};
 
@@ -106,4 +107,19 @@ fn a_broker_that_cannot_be_reached_gets_a_clear_message() {
         &format!("nats://ann:s3cret@{closed}"),
         &format!("cannot reach the broker at nats://{closed}"),
     );
+}
+
+#[test]
+#[ignore = "needs nats-server"]
+fn two_demos_share_a_broker_that_asks_for_a_password() {
+    let broker = Broker::with_config(r#"authorization { user: ann, password: "s3cret/1" }"#);
+    let url_with = |credential: &str| broker.url().replace("://", &format!("://{credential}@"));
+    assert_url_refused(&broker.url(), "needs a credential");
+    assert_url_refused(&url_with("ann:s3cret-2"), "refused the credential");
+
+    let flags = format!("--nats {}", url_with("ann:s3cret%2F1"));
+    std::thread::scope(|scope| {
+        scope.spawn(|| assert_hands_over_and_settles(&flags));
+        assert_hands_over_and_settles(&flags);
+    });
 }

@@ -3,10 +3,23 @@
 
 mod demo;
 mod occluders;
+#[path = "../behaviour/broker/process.rs"]
+#[allow(dead_code, reason = "the library's tests use the rest")]
+mod process;
 mod replay;
+#[path = "../behaviour/broker/server.rs"]
+#[allow(dead_code, reason = "the library's tests use the rest")]
+mod server;
 mod telemetry;
 #[path = "../behaviour/watchdog.rs"]
 mod watchdog;
+
+/// What the broker's files expect of the crate that includes them.
+mod support {
+    pub use crate::watchdog::Watchdog;
+
+    pub const PATIENCE: std::time::Duration = std::time::Duration::from_secs(120);
+}
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Output, Stdio};
