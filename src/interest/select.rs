@@ -156,11 +156,21 @@ impl Selection {
     ) -> Option<usize> {
         let place = candidates.observed().find(|&place| candidates.slot(place) == slot)?;
         self.bonuses.find(player, candidates);
+        let keys = self.find_keys(candidates);
+        let own_key = keys[place];
+        let lower = keys.iter().filter(|&&key| key < own_key).count();
+
         let table = &player.world().entities.table;
         let own = self.cap_key(candidates, place);
-        let others = candidates.observed().map(|other| self.cap_key(candidates, other));
-        let ahead = others.filter(|other| compare(other, &own, candidates, table).is_lt());
-        Some(ahead.count() + 1)
+        let tied = self.tied_at(candidates, own_key);
+        let ahead = tied.filter(|other| compare(other, &own, candidates, table).is_lt());
+        Some(lower + ahead.count() + 1)
+    }
+
+    /// Gives every candidate its key.
+    fn find_keys(&mut self, candidates: &Candidates) -> &[i32] {
+        grow(&mut self.keys, candidates.len);
+        vectorized!(self.vector_level, simd => self.write_keys(simd, candidates))
     }
 
     /// Gives every candidate its key, and finds the one at the cap. At least `cap` must be
@@ -217,13 +227,19 @@ impl Selection {
         excess: usize,
         table: &EntityTable<T>,
     ) {
-        let tied = (0..candidates.len).filter(|&place| self.keys[place] == cut);
-        let mut tied: Vec<CapKey> = tied.map(|place| self.cap_key(candidates, place)).collect();
+        let mut tied: Vec<CapKey> = self.tied_at(candidates, cut).collect();
         let kept = tied.len() - excess;
         tied.select_nth_unstable_by(kept, |a, b| compare(a, b, candidates, table));
         for dropped in &tied[kept..] {
             self.keys[dropped.place] = DROPPED;
         }
+    }
+
+    /// The candidates that have this coarse key.
+    #[inline]
+    fn tied_at(&self, candidates: &Candidates, key: i32) -> impl Iterator<Item = CapKey> {
+        let places = (0..candidates.len).filter(move |&place| self.keys[place] == key);
+        places.map(|place| self.cap_key(candidates, place))
     }
 
     fn cap_key(&self, candidates: &Candidates, place: usize) -> CapKey {
