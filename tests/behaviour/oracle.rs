@@ -4,6 +4,7 @@ mod chains;
 mod events;
 mod explanations;
 pub mod family;
+mod id_map;
 pub mod model;
 mod mounts;
 mod queries;

@@ -26,7 +26,7 @@ fn check_player(run: &Run, player: u64, view: &[Sight], reached: &mut Reached) {
     assert!(observed.iter().eq(ranked.iter().collect::<BTreeSet<_>>()));
     assert_eq!(counts.considered() - counts.hidden(), ranked.len());
 
-    for (&id, thing) in &model.things {
+    for (&id, thing) in model.things.iter() {
         let (is_allowed, cause) = model.verdict(player, id);
         let is_visible = view.iter().any(|sight| sight.id == id);
         let rank = ranked.iter().position(|ranked| ranked.0 == id).map(|place| place + 1);

@@ -3,9 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::iter::successors;
 
+use foldhash::HashMap;
 use purview::{EntityId, Interest, Reason};
 
 use super::chains::{Chain, Link, Logic, Players, is_picked};
+use super::id_map::IdMap;
 use super::sight::shapes::Blocker;
 use super::sight::{Perceived, Spotted, Vision};
 
@@ -101,7 +103,7 @@ pub struct Model {
     pub top: f32,
     pub hysteresis: f32,
     pub chain: Chain,
-    pub things: BTreeMap<u64, Thing>,
+    pub things: IdMap<Thing>,
     pub people: BTreeMap<u64, Person>,
     pub zones: BTreeMap<String, (Area, bool)>,
     pub occluders: BTreeMap<u64, Blocker>,
@@ -113,7 +115,7 @@ pub struct Model {
     pub remounted: BTreeSet<u64>,
     pub reparented: BTreeSet<u64>,
     /// As of the last tick: each id's parent, the tick that added it, and its life's number.
-    pub history: BTreeMap<u64, (Option<u64>, u64, u64)>,
+    pub history: HashMap<u64, (Option<u64>, u64, u64)>,
     pub tick: u64,
 }
 
@@ -285,8 +287,13 @@ impl Model {
     }
 
     /// One rule's answer, for an entity with this root. A rule that panics hides.
-    fn opinion(&self, link: &Link, player: u64, id: u64, root: &Thing) -> Option<Interest> {
-        let (person, thing) = (&self.people[&player], &self.things[&id]);
+    fn opinion(
+        &self,
+        link: &Link,
+        (player, person): (u64, &Person),
+        (id, thing): (u64, &Thing),
+        root: &Thing,
+    ) -> Option<Interest> {
         if !self.applies(link, player) {
             return None;
         }
@@ -335,7 +342,9 @@ impl Model {
             return (false, Reason::ParentHidden(EntityId(parent)));
         }
         for link in &self.chain.links {
-            let Some(opinion) = self.opinion(link, player, id, root) else { continue };
+            let Some(opinion) = self.opinion(link, (player, person), (id, thing), root) else {
+                continue;
+            };
             let reason = match link.logic {
                 Logic::Range => self.why_range_hides(person, id, root).unwrap(),
                 Logic::Panics(_) => Reason::RulePanicked(link.name.clone()),
@@ -388,7 +397,7 @@ impl Model {
             self.is_candidate(player, root_id, root) && self.verdict(player, id).0
         };
         let observed: Vec<u64> = self.things.keys().copied().filter(is_observed).collect();
-        let mut tiers = BTreeMap::new();
+        let mut tiers = HashMap::default();
         for &id in &observed {
             let thing = &self.things[&id];
             let pins = [
@@ -398,7 +407,7 @@ impl Model {
                 thing.always,
             ];
             let tier = pins.iter().position(|&pin| pin).unwrap_or(4);
-            for ancestor in self.ancestry(id).unwrap() {
+            for (ancestor, _) in self.walk_up(id) {
                 let best = tiers.entry(ancestor).or_insert(tier);
                 *best = tier.min(*best);
             }
@@ -448,8 +457,8 @@ impl Model {
     }
 
     fn tie_break(&self, id: u64) -> (u64, usize, u64) {
-        let line = self.ancestry(id).unwrap();
-        (line[line.len() - 1], line.len(), id)
+        let (root, _) = self.root_with_id(id).unwrap();
+        (root, self.walk_up(id).count(), id)
     }
 
     pub fn cap_of(&self, player: u64) -> usize {
@@ -480,8 +489,11 @@ impl Model {
             let mut view = self.observed(player);
             let cut = view.split_off(self.cap_of(player).min(view.len()));
             self.people.get_mut(&player).unwrap().cut = cut.iter().map(|sight| sight.id).collect();
-            let key = |sight: &Sight| (-sight.priority, sight.distance, self.tie_break(sight.id));
-            view.sort_by(|a, b| key(a).partial_cmp(&key(b)).unwrap());
+            let key = |sight: &Sight| (-sight.priority, sight.distance);
+            view.sort_by(|a, b| {
+                let order = key(a).partial_cmp(&key(b)).unwrap();
+                order.then_with(|| self.tie_break(a.id).cmp(&self.tie_break(b.id)))
+            });
             self.people.get_mut(&player).unwrap().previous =
                 view.iter().map(|sight| self.life(sight.id)).collect();
             views.insert(player, view);

@@ -30,7 +30,9 @@ impl Model {
             }
         }
         self.remounted.extend(riders.iter().map(|&(rider, _)| rider));
-        self.things.extend(riders);
+        for (rider, thing) in riders {
+            self.things.insert(rider, thing);
+        }
         if self.things.remove(&id).is_some() {
             self.people.values_mut().for_each(|person| _ = person.overrides.remove(&id));
         }

@@ -20,7 +20,7 @@ fn hit(nearby: &Nearby<'_, u32>) -> Hit {
 impl Model {
     fn within(&self, scene: Option<u64>, at: Point, radius: f32) -> Vec<Hit> {
         let mut hits = Vec::new();
-        for (&id, thing) in &self.things {
+        for (&id, thing) in self.things.iter() {
             let Some(root) = self.root(id) else { continue };
             let distance = (distance(root.at, at) - root.radius).max(0.0);
             if (root.scene.is_none() || root.scene == scene) && distance <= radius {

@@ -116,7 +116,7 @@ impl Model {
     /// Each spotter is a player who follows it and has never seen anything.
     pub fn spot(&self) -> Spotted {
         let mut spotted = Spotted::new();
-        for (&spotter, thing) in &self.things {
+        for (&spotter, thing) in self.things.iter() {
             let Some((group, range, vision)) = thing.spotter else { continue };
             let eyes = vec![Eye::Following(spotter)];
             let person =
