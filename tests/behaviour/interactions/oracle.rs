@@ -78,12 +78,12 @@ fn double_loop(rows: &[Row], things: &mut [Thing], split: Option<usize>, game: &
     let start = things.to_vec();
     for i in 0..split.unwrap_or(start.len()) {
         let mut candidates = Vec::new();
-        for j in (split.unwrap_or(0)..start.len()).filter(|&j| j != i) {
-            candidates.extend(
-                rows.iter()
-                    .filter(|row| !row.is_verb)
-                    .filter_map(|row| Some((row.impact(&start[i], &start[j])?, j, row.number))),
-            );
+        for row in rows.iter().filter(|row| !row.is_verb && row.from == start[i].kind) {
+            for j in (split.unwrap_or(0)..start.len()).filter(|&j| j != i) {
+                if let Some(time) = row.impact(&start[i], &start[j]) {
+                    candidates.push((time, j, row.number));
+                }
+            }
         }
         candidates.sort_by(|a, b| a.partial_cmp(b).unwrap());
         for (_, j, row) in candidates {
