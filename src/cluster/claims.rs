@@ -24,12 +24,12 @@ impl<T> Default for Claims<T> {
     }
 }
 
-/// Where changes to claims go.
-pub(super) struct ClaimChanges<'a, M> {
+/// Where one message's changes to claims go.
+pub(super) struct ClaimChanges<'a> {
     /// The ids whose ghosts must be decided again.
     pub ids: &'a mut HashSet<EntityId>,
-    /// Moves a ghost. A move cannot change whose claim is shown, so it needs no decision.
-    pub move_ghost: M,
+    /// Those of ghosts. A move cannot change whose claim is shown, so it needs no decision.
+    pub moves: Vec<(EntityId, Position)>,
 }
 
 impl<T> Claims<T> {
@@ -49,7 +49,7 @@ impl<T> Claims<T> {
     pub fn apply_snapshot(
         &mut self,
         entities: Vec<(EntityId, EntityState<T>)>,
-        mut changes: ClaimChanges<'_, impl Fn(EntityId, Position)>,
+        changes: &mut ClaimChanges<'_>,
     ) {
         let mut old = std::mem::take(&mut self.0);
         for (id, state) in entities {
@@ -58,23 +58,18 @@ impl<T> Claims<T> {
             };
             if let Some(claim) = old.remove(&id).filter(is_same) {
                 self.0.insert(id, claim);
-                self.move_to(id, state.entity.position, &changes.move_ghost);
+                self.move_to(id, state.entity.position, changes);
             } else {
-                self.add(id, state, &mut changes);
+                self.add(id, state, changes);
             }
         }
         changes.ids.extend(old.into_keys());
     }
 
     /// `tick` is the sender's.
-    pub fn apply_delta(
-        &mut self,
-        updates: Updates<T>,
-        tick: u64,
-        mut changes: ClaimChanges<'_, impl Fn(EntityId, Position)>,
-    ) {
+    pub fn apply_delta(&mut self, updates: Updates<T>, tick: u64, changes: &mut ClaimChanges<'_>) {
         for (id, state) in updates.added {
-            self.add(id, state, &mut changes);
+            self.add(id, state, changes);
         }
         for (id, description) in updates.descriptions {
             let Some(claim) = self.0.get_mut(&id) else { continue };
@@ -94,7 +89,7 @@ impl<T> Claims<T> {
             changes.ids.insert(id);
         }
         for (id, position) in updates.moves {
-            self.move_to(id, position, &changes.move_ghost);
+            self.move_to(id, position, changes);
         }
         for id in updates.gone {
             self.0.remove(&id);
@@ -103,17 +98,17 @@ impl<T> Claims<T> {
         self.0.trim();
     }
 
-    fn add<M>(&mut self, id: EntityId, state: EntityState<T>, changes: &mut ClaimChanges<'_, M>) {
+    fn add(&mut self, id: EntityId, state: EntityState<T>, changes: &mut ClaimChanges<'_>) {
         self.0.insert(id, Claim { state, is_shown: false, has_new_payload: false });
         changes.ids.insert(id);
     }
 
     #[inline]
-    fn move_to(&mut self, id: EntityId, to: Position, move_ghost: &impl Fn(EntityId, Position)) {
+    fn move_to(&mut self, id: EntityId, to: Position, changes: &mut ClaimChanges<'_>) {
         let Some(claim) = self.0.get_mut(&id) else { return };
         let from = std::mem::replace(&mut claim.state.entity.position, to);
         if claim.is_shown && from.bits() != to.bits() {
-            move_ghost(id, to);
+            changes.moves.push((id, to));
         }
     }
 }

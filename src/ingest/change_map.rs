@@ -227,7 +227,7 @@ impl<K: Eq + Hash + Clone, V: Clone, P: Copy> ChangeMap<K, V, P> {
             is_kept
         };
         match self.log.take(closed) {
-            Some(keys) => retain_among(&self.entries, &keys, take_changes),
+            Some(keys) => retain_among(&self.entries, &keys, |key| key, take_changes),
             None => self.entries.retain(take_changes),
         }
         self.log.fit(live);

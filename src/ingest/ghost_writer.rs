@@ -52,10 +52,9 @@ impl<T, C: Clone> Ingest<T, C> {
         Some(GhostWriter { ingest: self, registry, replaced: Vec::new() })
     }
 
-    /// As any move, it takes only a shard lock.
-    #[inline]
-    pub fn move_ghost(&self, id: EntityId, to: Position) {
-        self.entities.move_read_only(&self.epochs, &id, to);
+    /// As other moves, they take only shard locks. No id may be there twice.
+    pub fn move_ghosts(&self, moves: &[(EntityId, Position)]) {
+        self.entities.move_read_only(&self.epochs, moves);
     }
 }
 

@@ -91,10 +91,16 @@ impl<T> Intake<'_, T> {
         let entities = &mut self.world.entities;
         let mut removed = Vec::new();
         let mut written = Vec::new();
+        let mut ghost_moves = Vec::new();
         self.ingest.entities.drain(
             self.epoch,
             #[inline(always)]
             |Drained { key: &id, value, position, changes, slot, is_read_only }| {
+                if is_read_only && changes.is_only_a_move() {
+                    ghost_moves.push((id, position));
+                    // Any slot will do, since a read-only entry keeps none.
+                    return Some(Slot::default());
+                }
                 let slot = if is_read_only { entities.slot_of(id) } else { slot };
                 let Some(data) = value else {
                     removed.extend(slot);
@@ -119,6 +125,11 @@ impl<T> Intake<'_, T> {
                 Some(slot)
             },
         );
+
+        // Their slots are looked up together, so that the cache misses overlap.
+        for (id, position) in ghost_moves {
+            entities.move_to(entities.slot_of(id).expect("only what is live moves"), position);
+        }
 
         // Each write below waits for the one before it, so their rows are asked for first.
         for &slot in &removed {

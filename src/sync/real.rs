@@ -39,17 +39,19 @@ pub(crate) fn read_all<K: Eq + std::hash::Hash, V>(
     }
 }
 
-/// As `retain`, but only for the entries that have these keys.
+/// As `retain`, but only for the entries whose keys these items have.
 ///
 /// Each lookup is two cache misses, and taking a lock waits for those. So a shard is locked once,
 /// and all its keys are looked up before any is used, which lets their misses overlap.
-pub(crate) fn retain_among<K: Eq + std::hash::Hash, V>(
+pub(crate) fn retain_among<K: Eq + std::hash::Hash, V, I>(
     map: &ShardedMap<K, V>,
-    keys: &[K],
-    mut keep: impl FnMut(&K, &mut V) -> bool,
+    items: &[I],
+    key_of: impl Fn(&I) -> &K,
+    mut keep: impl FnMut(&I, &mut V) -> bool,
 ) {
-    let shard_of = |&(hash, _): &(usize, &K)| map.determine_shard(hash);
-    let mut hashed: Vec<_> = keys.iter().map(|key| (map.hash_usize(key), key)).collect();
+    let shard_of = |&(hash, _): &(usize, &I)| map.determine_shard(hash);
+    let mut hashed: Vec<_> =
+        items.iter().map(|item| (map.hash_usize(key_of(item)), item)).collect();
     hashed.sort_unstable_by_key(shard_of);
     for in_shard in hashed.chunk_by(|a, b| shard_of(a) == shard_of(b)) {
         let mut shard = map.shards()[shard_of(&in_shard[0])].write();
@@ -60,9 +62,10 @@ pub(crate) fn retain_among<K: Eq + std::hash::Hash, V>(
                 prefetch(entry);
             }
         }
-        for &(hash, key) in in_shard {
+        for &(hash, item) in in_shard {
+            let key = key_of(item);
             if let Some((_, value)) = shard.get_mut(hash as u64, |(own, _)| own == key)
-                && !keep(key, value.get_mut())
+                && !keep(item, value.get_mut())
             {
                 shard.remove_entry(hash as u64, |(own, _)| own == key);
             }

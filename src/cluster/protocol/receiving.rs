@@ -112,15 +112,17 @@ impl<T> NodeProtocol<T> {
 
         let is_snapshot = matches!(sequence, Sequence::Snapshot { .. });
         sender.apply_wants(wants, is_snapshot, &mut self.exporter.want_changes);
-        let move_ghost = |id, position| ingest.move_ghost(id, position);
-        let changes = ClaimChanges { ids: &mut self.ghosts.undecided, move_ghost };
+        let mut changes = ClaimChanges { ids: &mut self.ghosts.undecided, moves: Vec::new() };
         match sequence {
             Sequence::Snapshot { knows_wants: true, .. } => {
-                sender.claims.apply_snapshot(contents.updates.added, changes);
+                sender.claims.apply_snapshot(contents.updates.added, &mut changes);
             }
-            Sequence::Delta { .. } => sender.claims.apply_delta(contents.updates, tick, changes),
+            Sequence::Delta { .. } => {
+                sender.claims.apply_delta(contents.updates, tick, &mut changes)
+            }
             Sequence::Snapshot { knows_wants: false, .. } | Sequence::Idle => {}
         }
+        ingest.move_ghosts(&changes.moves);
         Ok(())
     }
 

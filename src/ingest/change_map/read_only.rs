@@ -9,6 +9,7 @@ use super::{ChangeMap, Entry};
 use crate::index::Slot;
 use crate::ingest::epoch::{OpenEpoch, StructureGuard};
 use crate::ingest::status::{Changes, Status};
+use crate::sync::retain_among;
 
 impl<K: Eq + Hash + Clone, V: Clone, P: Copy> ChangeMap<K, V, P> {
     pub(in crate::ingest) fn is_read_only(&self, key: &K) -> bool {
@@ -52,14 +53,15 @@ impl<K: Eq + Hash + Clone, V: Clone, P: Copy> ChangeMap<K, V, P> {
     }
 
     /// It leaves alone an entry that is not read-only.
-    #[inline]
-    pub(in crate::ingest) fn move_read_only(&self, epoch: &impl OpenEpoch, key: &K, position: P) {
-        if let Some(mut entry) = self.entries.get_mut(key)
-            && entry.status.is_read_only()
-        {
-            self.record(key, &mut entry, Changes::MOVED, epoch.begin_write());
-            entry.position = position;
-        }
+    pub(in crate::ingest) fn move_read_only(&self, epoch: &impl OpenEpoch, moves: &[(K, P)]) {
+        let make_move = |(key, position): &(K, P), entry: &mut Entry<V, P>| {
+            if entry.status.is_read_only() {
+                self.record(key, entry, Changes::MOVED, epoch.begin_write());
+                entry.position = *position;
+            }
+            true
+        };
+        retain_among(&self.entries, moves, |(key, _)| key, make_move);
     }
 
     /// Call it outside a drain, with the slot that the world has for the entry.

@@ -35,13 +35,14 @@ pub(crate) fn read_all<K: Eq + Hash, V>(map: &ShardedMap<K, V>, mut visit: impl 
 
 /// It locks a shard for each key, so other threads get in wherever they could with one lock for
 /// all. It takes the keys in their given order, where the real one goes shard by shard.
-pub(crate) fn retain_among<K: Eq + Hash, V>(
+pub(crate) fn retain_among<K: Eq + Hash, V, I>(
     map: &ShardedMap<K, V>,
-    keys: &[K],
-    mut keep: impl FnMut(&K, &mut V) -> bool,
+    items: &[I],
+    key_of: impl Fn(&I) -> &K,
+    mut keep: impl FnMut(&I, &mut V) -> bool,
 ) {
-    for key in keys {
-        map.remove_if_mut(key, |key, value| !keep(key, value));
+    for item in items {
+        map.remove_if_mut(key_of(item), |_, value| !keep(item, value));
     }
 }
 
