@@ -45,7 +45,7 @@ impl<T> Exporter<T> {
         let numbering = Some(entities.table.revisions.numbering);
         if numbering != std::mem::replace(&mut self.numbering, numbering) {
             self.catalogue.forget_slots();
-            self.exports.forget_slots();
+            self.exports.renumber(entities);
             for slot in entities.live_slots() {
                 self.refile(slot, &mut node);
             }
@@ -82,13 +82,12 @@ impl<T> Exporter<T> {
     }
 
     fn refile(&mut self, slot: Slot, node: &mut Exporting<'_, T>) {
-        // A slot that was freed in this tick still has its id.
-        let id = node.entities.id(slot);
         if !self.catalogue.refile(slot, node.entities, |id| node.ghosts.has(id)) {
-            self.exports.withdraw(id, slot);
+            self.exports.withdraw(slot);
         }
         if !node.entities.has(slot, EntityFlags::LIVE) {
-            node.hand_overs.forget_tenure(id);
+            // A slot that was freed in this tick still has its id.
+            node.hand_overs.forget_tenure(node.entities.id(slot));
         }
     }
 
@@ -98,12 +97,11 @@ impl<T> Exporter<T> {
             if !self.exports.has(slot) {
                 return;
             }
-            let id = entities.id(slot);
             if entities.changes.rewritten.contains(slot) {
-                let wanters = self.exports.wanters_of(id);
+                let wanters = self.exports.wanters_of(slot);
                 Self::export(&mut self.exports, slot, wanters, node);
             } else if !entities.has(slot, EntityFlags::CHILD) {
-                self.exports.follow_move(id, entities.position(slot));
+                self.exports.follow_move(slot, entities.position(slot));
             }
         });
     }

@@ -4,7 +4,6 @@ use super::contents::EntityState;
 use super::options::Codec;
 use super::peer_set::{MOST_PEERS, PeerIndex, PeerSet, Wanters};
 use super::wire::{EntityChanges, Identity, WholeEntity};
-use crate::collections::{HashMap, Trim};
 use crate::geometry::Position;
 use crate::id::EntityId;
 use crate::index::{Slot, SlotSet};
@@ -13,13 +12,15 @@ use crate::world::{Entities, Ticks};
 
 /// An entity that some peer wants, as it was last sent.
 struct Export<T> {
+    id: EntityId,
     state: EntityState<T>,
     wanters: Wanters,
 }
 
 pub(super) struct Exports<T> {
-    by_id: HashMap<EntityId, Export<T>>,
-    /// Their slots, which spare every other entity a lookup.
+    /// It may be shorter than the world's columns.
+    by_slot: Vec<Option<Box<Export<T>>>>,
+    /// The slots that have one.
     slots: SlotSet,
     /// The slots that are wanted, and are not sent because the codec refused their payloads.
     unsent: SlotSet,
@@ -82,7 +83,7 @@ impl<T> Exports<T> {
     pub fn new() -> Self {
         let by_peer = std::iter::repeat_with(EntityChanges::default).take(MOST_PEERS).collect();
         Self {
-            by_id: HashMap::default(),
+            by_slot: Vec::new(),
             slots: SlotSet::default(),
             unsent: SlotSet::default(),
             outboxes: Outboxes { open: PeerSet::default(), by_peer },
@@ -91,10 +92,30 @@ impl<T> Exports<T> {
         }
     }
 
-    /// Every entity must then be given to [`update`](Self::update) or [`withdraw`](Self::withdraw).
-    pub fn forget_slots(&mut self) {
+    /// Finds each entity's slot anew, after a renumbering.
+    pub fn renumber(&mut self, entities: &Entities<T>) {
         self.slots = SlotSet::default();
         self.unsent = SlotSet::default();
+        for export in std::mem::take(&mut self.by_slot).into_iter().flatten() {
+            match entities.slot_of(export.id) {
+                Some(slot) => self.put(slot, export),
+                None => self.end(&export),
+            }
+        }
+    }
+
+    fn put(&mut self, slot: Slot, export: Box<Export<T>>) {
+        if slot.index() >= self.by_slot.len() {
+            self.by_slot.resize_with(slot.index() + 1, || None);
+        }
+        self.by_slot[slot] = Some(export);
+        self.slots.insert(slot);
+    }
+
+    fn take(&mut self, slot: Slot) -> Option<Box<Export<T>>> {
+        let export = self.by_slot.get_mut(slot.index())?.take()?;
+        self.slots.remove(slot);
+        Some(export)
     }
 
     /// Takes out those whose payloads were refused, and may have been replaced since.
@@ -111,26 +132,26 @@ impl<T> Exports<T> {
         self.slots.contains(slot)
     }
 
-    /// Who was last found to want it.
-    pub fn wanters_of(&self, id: EntityId) -> Wanters {
-        self.by_id.get(&id).map_or_else(Wanters::default, |export| export.wanters)
+    /// Who was last found to want it. The slot must have an export.
+    pub fn wanters_of(&self, slot: Slot) -> Wanters {
+        self.by_slot[slot].as_ref().expect("it is exported").wanters
     }
 
-    /// For a root that has at most moved.
+    /// For a root that has at most moved. The slot must have an export.
     #[inline]
-    pub fn follow_move(&mut self, id: EntityId, to: Position) {
-        if let Some(export) = self.by_id.get_mut(&id) {
-            export.send_move(id, to, export.wanters.peers(), &mut self.outboxes);
-        }
+    pub fn follow_move(&mut self, slot: Slot, to: Position) {
+        let export = self.by_slot[slot].as_mut().expect("it is exported");
+        export.send_move(to, export.wanters.peers(), &mut self.outboxes);
     }
 
     /// Tells all who have it that it has gone.
-    pub fn withdraw(&mut self, id: EntityId, slot: Slot) {
-        if self.slots.contains(slot) {
-            self.slots.remove(slot);
+    pub fn withdraw(&mut self, slot: Slot) {
+        if let Some(export) = self.take(slot) {
+            self.end(&export);
         }
-        let Some(Export { wanters, .. }) = self.by_id.remove(&id) else { return };
-        self.by_id.trim();
+    }
+
+    fn end(&mut self, &Export { id, wanters, .. }: &Export<T>) {
         self.outboxes.post(wanters.peers(), |outbox| outbox.gone.push(id));
         if !wanters.active.is_empty() {
             self.wanted_changes.push((id, false));
@@ -139,25 +160,25 @@ impl<T> Exports<T> {
 
     /// Brings every peer up to date on one entity, which just `wanters` want now.
     pub fn update(&mut self, current: &Current<'_, T>, wanters: Wanters, codec: &Codec<T>) {
-        let id = current.entities.id(current.slot);
         if wanters.peers().is_empty() {
-            self.withdraw(id, current.slot);
+            self.withdraw(current.slot);
             return;
         }
-        self.slots.insert(current.slot);
-        let new_export = || Export { state: current.state(), wanters: Wanters::default() };
-        let export = self.by_id.entry(id).or_insert_with(new_export);
+        let id = current.entities.id(current.slot);
+        let new_export =
+            || Box::new(Export { id, state: current.state(), wanters: Wanters::default() });
+        let mut export = self.take(current.slot).unwrap_or_else(new_export);
         let before = export.wanters;
         let staying = before.peers().intersection(wanters.peers());
         let coming = wanters.peers().without(staying);
 
         let outboxes = &mut self.outboxes;
-        let is_encoded = export.send_changes(id, current, staying, codec, outboxes)
-            && export.send_whole(id, coming, codec, outboxes);
+        let is_encoded = export.send_changes(current, staying, codec, outboxes)
+            && export.send_whole(coming, codec, outboxes);
         if !is_encoded {
             self.unencodable += 1;
             self.unsent.insert(current.slot);
-            self.withdraw(id, current.slot);
+            self.end(&export);
             return;
         }
         outboxes.post(before.peers().without(staying), |outbox| outbox.gone.push(id));
@@ -165,16 +186,17 @@ impl<T> Exports<T> {
         if before.active.is_empty() != wanters.active.is_empty() {
             self.wanted_changes.push((id, before.active.is_empty()));
         }
+        self.put(current.slot, export);
     }
 
     /// All that a peer wants.
     pub fn snapshot(&mut self, peer: PeerIndex, codec: &Codec<T>) -> Vec<WholeEntity> {
         let mut entities = Vec::new();
-        for (&id, export) in &self.by_id {
+        for export in self.slots.iter().flat_map(|slot| &self.by_slot[slot]) {
             if !export.wanters.peers().contains(peer) {
                 continue;
             }
-            match export.state.encode(id, codec) {
+            match export.state.encode(export.id, codec) {
                 Some(whole) => entities.push(whole),
                 None => self.unencodable += 1,
             }
@@ -185,26 +207,26 @@ impl<T> Exports<T> {
 
 impl<T> Export<T> {
     #[inline]
-    fn send_move(&mut self, id: EntityId, to: Position, peers: PeerSet, outboxes: &mut Outboxes) {
+    fn send_move(&mut self, to: Position, peers: PeerSet, outboxes: &mut Outboxes) {
         let from = std::mem::replace(&mut self.state.entity.position, to);
         if from.bits() != to.bits() {
-            outboxes.post(peers, |outbox| outbox.moves.push((id, to)));
+            outboxes.post(peers, |outbox| outbox.moves.push((self.id, to)));
         }
     }
 
     /// Returns false if the codec refuses its payload.
     fn send_changes(
         &mut self,
-        id: EntityId,
         current: &Current<'_, T>,
         peers: PeerSet,
         codec: &Codec<T>,
         outboxes: &mut Outboxes,
     ) -> bool {
+        let id = self.id;
         let EntityState { entity, identity, .. } = current.state();
         // A child is seen where its root is, so its own position is never needed.
         if entity.parent().is_none() {
-            self.send_move(id, entity.position, peers, outboxes);
+            self.send_move(entity.position, peers, outboxes);
         }
         let old_data = std::mem::replace(&mut self.state.entity.data, entity.data);
         let old_identity = std::mem::replace(&mut self.state.identity, identity);
@@ -229,17 +251,11 @@ impl<T> Export<T> {
     }
 
     /// Returns false if the codec refuses its payload.
-    fn send_whole(
-        &self,
-        id: EntityId,
-        peers: PeerSet,
-        codec: &Codec<T>,
-        outboxes: &mut Outboxes,
-    ) -> bool {
+    fn send_whole(&self, peers: PeerSet, codec: &Codec<T>, outboxes: &mut Outboxes) -> bool {
         if peers.is_empty() {
             return true;
         }
-        let Some(whole) = self.state.encode(id, codec) else { return false };
+        let Some(whole) = self.state.encode(self.id, codec) else { return false };
         outboxes.post(peers, |outbox| outbox.added.push(whole.clone()));
         true
     }
