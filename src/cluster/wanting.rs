@@ -5,15 +5,17 @@ use super::want::{Scope, Want};
 use super::wire::WantChanges;
 use crate::collections::{HashMap, Trim};
 use crate::geometry::Position;
-use crate::id::PlayerId;
 use crate::index::PlayerIndex;
-use crate::world::{EntityFlags, PlayerRef, World};
+use crate::sync::Arc;
+use crate::world::{EntityFlags, PlayerIndexes, PlayerRef, World};
 
 #[derive(Default)]
 pub(super) struct Wanting {
     /// Whether the chain's source yields every entity.
     yields_all: bool,
-    by_player: HashMap<PlayerId, Vec<Want>>,
+    /// By player index, as of `indexes`. That is the order in which they are read.
+    by_player: Vec<Vec<Want>>,
+    indexes: Arc<PlayerIndexes>,
     of_spotters: Vec<Want>,
     declared: Vec<Want>,
     tally: Tally,
@@ -31,28 +33,31 @@ impl Wanting {
     /// `players` must include those who are due. A want follows from what a view depends on, so
     /// nobody else's can have changed.
     pub fn update<T>(&mut self, world: &World<T>, players: &[PlayerIndex]) {
+        if !Arc::ptr_eq(&self.indexes, &world.players.indexes) {
+            self.reindex(world.players.indexes.clone());
+        }
         let mut wants = Vec::new();
         for &index in players {
             let player = world.player_at(index);
             let is_active = player.state.description.is_active();
             wants.clear();
             self.list_scopes(&player, |scope| wants.push(Want { scope, is_active }));
-            self.tally.replace(self.by_player.entry(player.id()).or_default(), &wants);
+            self.tally.replace(&mut self.by_player[index], &wants);
         }
-
-        if self.by_player.len() > world.players.len() {
-            self.by_player.retain(|&id, wants| {
-                let is_registered = world.players.index_of(id).is_some();
-                if !is_registered {
-                    self.tally.replace(wants, &[]);
-                }
-                is_registered
-            });
-            self.by_player.trim();
-        }
-
         let of_spotters = self.wants_of_spotters(world);
         self.tally.replace(&mut self.of_spotters, &of_spotters);
+    }
+
+    /// Follows the players who have come, gone or been sorted.
+    fn reindex(&mut self, indexes: Arc<PlayerIndexes>) {
+        let mut old = std::mem::replace(&mut self.by_player, vec![Vec::new(); indexes.len()]);
+        for (id, &old_index) in self.indexes.iter() {
+            match indexes.get(id) {
+                Some(&index) => self.by_player[index] = std::mem::take(&mut old[old_index]),
+                None => self.tally.replace(&mut old[old_index], &[]),
+            }
+        }
+        self.indexes = indexes;
     }
 
     fn list_scopes<T>(&self, player: &PlayerRef<'_, T>, mut add: impl FnMut(Scope)) {
