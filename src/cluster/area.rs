@@ -15,9 +15,10 @@ use crate::model::Attributes;
 
 /// Ghosts come this share of a view distance early, so that they are there before they are seen.
 const MARGIN: f64 = 0.1;
-/// Cells are at most this share of a range wide. Smaller ones bring fewer needless ghosts, and
-/// change more often.
-const CELL_SHARE: f64 = 0.5;
+/// The cells of wants and of roots are at most these shares of a range wide. Smaller ones bring
+/// fewer needless ghosts, and change more often. Roots are many more, so theirs are larger.
+const WANT_CELL_SHARE: f64 = 0.5;
+const ROOT_CELL_SHARE: f64 = 0.75;
 /// Radii up to this share of the view distance are one class.
 const SMALL_RADIUS_SHARE: f32 = 1.0 / 16.0;
 /// Stands in for a view distance that is zero or infinite, and so says nothing of the world's scale.
@@ -60,7 +61,7 @@ impl Shape {
             Self::View(distance) => [distance; 3],
             Self::Box(half_size) => half_size,
         };
-        CellSize::at_most(lengths.map(|length| length.get() * CELL_SHARE))
+        CellSize::at_most(lengths.map(|length| length.get() * WANT_CELL_SHARE))
     }
 }
 
@@ -122,7 +123,7 @@ impl Scale {
     pub fn cell_size(self, class: Class) -> CellSize {
         let range = class.range.map_or(0.0, Length::get);
         let longest = range.max(class.radius.get()).max(self.view_distance.into());
-        CellSize::at_most([longest * CELL_SHARE; 3])
+        CellSize::at_most([longest * ROOT_CELL_SHARE; 3])
     }
 
     pub fn reach(self, shape: Shape, class: Class) -> Reach {
