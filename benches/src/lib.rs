@@ -1,6 +1,7 @@
 //! Workloads, engines and timing for the benchmarks. `docs/performance.md` gives the method.
 
 pub mod cliffs;
+pub mod cluster;
 pub mod measure;
 pub mod ours;
 pub mod packets;
