@@ -18,7 +18,7 @@ pub struct Faults {
     pub loss: f32,
     /// It comes up to three rounds late, and so out of order.
     pub delay: f32,
-    /// A copy comes up to `latest_repeat` rounds later.
+    /// A copy comes up to `latest_repeat` rounds later, even if the first is lost or its link is cut.
     pub repeat: f32,
     pub latest_repeat: u64,
     /// A spoiled copy comes too.
@@ -89,6 +89,10 @@ impl Wires {
         if inbox.bytes > MOST_WAITING_BYTES {
             return false;
         }
+        if self.rng.f32() < self.faults.repeat {
+            let later = self.now + STEPS + self.rng.u64(..=self.faults.latest_repeat * STEPS);
+            self.post(to, later, fragment.to_vec(), None);
+        }
         if is_cut || self.rng.f32() < self.faults.loss {
             return true;
         }
@@ -99,10 +103,6 @@ impl Wires {
             arrival += self.rng.u64(..3 * STEPS);
         }
         self.post(to, arrival, fragment.to_vec(), None);
-        if self.rng.f32() < self.faults.repeat {
-            let later = arrival + self.rng.u64(..=self.faults.latest_repeat * STEPS);
-            self.post(to, later, fragment.to_vec(), None);
-        }
         if self.rng.f32() < self.faults.garbage {
             let (spoiled, cause) = spoil(fragment, &mut self.rng);
             self.post(to, self.now, spoiled, Some(cause));
