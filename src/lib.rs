@@ -26,9 +26,10 @@
 //! ```
 //!
 //! The feature `serde` loads [`Config`], `tracing` gives spans and warnings, `inspector` adds a live
-//! page through `Resolver::inspect`, and `cli` builds the `purview` command. With `--cfg loom` the
-//! crate is built on loom's types, so that your own models can check your use of it. The README and
-//! the pages in `docs/` are the manual.
+//! page through `Resolver::inspect`, `cluster` and `nats` spread one world over several servers
+//! through `Resolver::join`, and `cli` builds the `purview` command. With `--cfg loom` the crate is
+//! built on loom's types, so that your own models can check your use of it. The README and the pages
+//! in `docs/` are the manual.
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
@@ -99,6 +100,10 @@ struct LineOfSight;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/replication.md")]
 struct Replication;
+
+#[cfg(all(doctest, feature = "cluster"))]
+#[doc = include_str!("../docs/cluster.md")]
+struct SeveralServers;
 
 #[cfg(all(doctest, feature = "inspector"))]
 #[doc = include_str!("../docs/inspector.md")]
