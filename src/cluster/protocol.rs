@@ -165,7 +165,7 @@ fn update_set(set: &mut HashSet<EntityId>, changes: Vec<(EntityId, bool)>) {
 
 impl<T: Send + Sync + 'static> Protocol<T> for NodeProtocol<T> {
     fn receive(&mut self, ingest: &NodeIngest<T>, world: &World<T>, events: &mut Events) {
-        let arrivals = self.read_link(ingest, world.tick);
+        let arrivals = self.read_link(world.tick);
         self.act_on(arrivals, ingest, world, events);
     }
 

@@ -11,7 +11,8 @@ use crate::cluster::stats::Refusal;
 use crate::cluster::wire::{Message, Sequence};
 use crate::contain::contain;
 use crate::event::{Event, EventKind, Events};
-use crate::id::NodeId;
+use crate::geometry::Position;
+use crate::id::{EntityId, NodeId};
 use crate::model::Peer;
 use crate::world::World;
 
@@ -20,19 +21,22 @@ pub(super) struct Arrivals<T> {
     joined: Vec<Peer>,
     /// Each with its giver.
     inheritances: Vec<(Peer, Inheritance<T>)>,
+    /// Those of ghosts, message by message.
+    moves: Vec<Vec<(EntityId, Position)>>,
 }
 
 impl<T> NodeProtocol<T> {
     /// It stops after a queue's worth, so that a link which never runs dry cannot hold up the tick.
-    pub(super) fn read_link(&mut self, ingest: &NodeIngest<T>, now: u64) -> Arrivals<T> {
-        let mut arrivals = Arrivals { joined: Vec::new(), inheritances: Vec::new() };
+    pub(super) fn read_link(&mut self, now: u64) -> Arrivals<T> {
+        let mut arrivals =
+            Arrivals { joined: Vec::new(), inheritances: Vec::new(), moves: Vec::new() };
         let mut taken = 0;
         while taken < MOST_QUEUED_BYTES
             && let Ok(Some(fragment)) = contain("the link", || self.link.receive())
         {
             taken += fragment.len() + OVERHEAD_BYTES;
             self.stats.bytes_received += fragment.len() as u64;
-            if let Err(cause) = self.read_fragment(&fragment, ingest, now, &mut arrivals) {
+            if let Err(cause) = self.read_fragment(&fragment, now, &mut arrivals) {
                 self.stats.count(cause);
             }
         }
@@ -42,7 +46,6 @@ impl<T> NodeProtocol<T> {
     fn read_fragment(
         &mut self,
         fragment: &[u8],
-        ingest: &NodeIngest<T>,
         now: u64,
         arrivals: &mut Arrivals<T>,
     ) -> Result<(), Refusal> {
@@ -63,14 +66,7 @@ impl<T> NodeProtocol<T> {
             decode_exactly(&whole)
         };
         let message = message.filter(|message| is_plausible(message, now));
-        self.apply(
-            header.from,
-            header.tick,
-            message.ok_or(Refusal::Malformed)?,
-            ingest,
-            now,
-            arrivals,
-        )
+        self.apply(header.from, header.tick, message.ok_or(Refusal::Malformed)?, now, arrivals)
     }
 
     /// `tick` is the sender's.
@@ -79,7 +75,6 @@ impl<T> NodeProtocol<T> {
         from: NodeId,
         tick: u64,
         message: Message,
-        ingest: &NodeIngest<T>,
         now: u64,
         arrivals: &mut Arrivals<T>,
     ) -> Result<(), Refusal> {
@@ -122,20 +117,26 @@ impl<T> NodeProtocol<T> {
             }
             Sequence::Snapshot { knows_wants: false, .. } | Sequence::Idle => {}
         }
-        ingest.move_ghosts(&changes.moves);
+        arrivals.moves.push(changes.moves);
         Ok(())
     }
 
     /// Expires peers, settles hand-overs, and brings the ghosts into line with the claims.
     pub(super) fn act_on(
         &mut self,
-        arrivals: Arrivals<T>,
+        mut arrivals: Arrivals<T>,
         ingest: &NodeIngest<T>,
         world: &World<T>,
         events: &mut Events,
     ) {
         let now = world.tick;
         let entities = &world.entities;
+        for moves in &mut arrivals.moves {
+            // If more has changed, a ghost gets all of that or none: its claim may have gone, and it
+            // must not linger at a new place without the restrictions that came with the move.
+            moves.retain(|(id, _)| !self.ghosts.undecided.contains(id));
+            ingest.move_ghosts(moves);
+        }
         let expired = self.peers.expire(now, self.lease, &mut self.exporter.want_changes);
         let abandoned = std::mem::take(&mut self.node.exchange().abandoned);
         self.ghosts.pass_time(now);

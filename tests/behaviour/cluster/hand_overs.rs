@@ -253,3 +253,28 @@ fn a_write_that_races_a_hand_over_travels_or_is_refused() {
         assert_eq!(pair.east.manager.entity(id).unwrap().position().x(), last_accepted as f32);
     }
 }
+
+#[test]
+fn a_ghost_never_lingers_with_a_move_but_not_the_restriction_that_came_with_it() {
+    let mut pair = Pair::new();
+    let mut watcher = Host::new(&pair.network, builder(), options("watcher"));
+    let viewer = watcher.watch(V);
+    pair.west.manager.update_entity(E, at(5.0)).unwrap();
+    for _ in 0..6 {
+        pair.run(1);
+        watcher.resolver.tick();
+    }
+    assert!(viewer.view().contains(E));
+
+    // It hides, and its heir takes it out of reach, all before the watcher's next tick.
+    pair.west
+        .manager
+        .modify_entity(E, |entity| entity.with_position([9.0, 0.0]).only_for([]))
+        .unwrap();
+    give(&pair);
+    let east = pair.east.manager.clone();
+    let _listening = pair.east.manager.on(EventKind::Adopted, move |_| _ = east.remove_entity(E));
+    pair.run(3);
+    watcher.resolver.tick();
+    assert!(viewer.view().iter().all(|seen| seen.position().x() == 5.0));
+}
