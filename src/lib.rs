@@ -78,12 +78,16 @@ compile_error!(
     "Purview's features `inspector` and `cli` need real sockets and threads: turn them off under `--cfg loom`"
 );
 
-/// Compiles the tick for the payload `()` in this crate. Rustc then links other crates to its
-/// `#[inline(never)]` functions, so the command and each example and test need not compile those
-/// again. It is only for `cli`, whose command has that payload in any case.
+/// Compiles the largest calls for the payload `()` in this crate. Rustc then links other crates to
+/// the `#[inline(never)]` functions among them, so the command and each example and test need not
+/// compile those again. It is only for `cli`, whose command has that payload in any case.
 #[cfg(feature = "cli")]
 #[expect(dead_code, reason = "a static is compiled even if nothing uses it")]
-static SHARED_TICK: fn(&mut Resolver) -> TickReport = Resolver::tick;
+static SHARED_CALLS: fn(Builder, Batch) -> Result<TickReport> = |builder, batch| {
+    let (manager, mut resolver) = builder.build()?;
+    manager.apply(batch)?;
+    Ok(resolver.tick())
+};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

@@ -137,6 +137,7 @@ impl<T: Send + Sync + 'static> InterestManager<T> {
         Ok(self.commit(&mut vec![write], &[], |error, _| error)?.0)
     }
 
+    #[inline(never)]
     fn commit(
         &self,
         writes: &mut Vec<Write<T>>,

@@ -143,6 +143,7 @@ impl<T: Send + Sync + 'static> Resolver<T> {
         with_stack(|| self.run_tick())
     }
 
+    #[inline(never)]
     fn run_tick(&mut self) -> TickReport {
         let _entered = self.shared.panics.enter();
         let mut events = self.shared.listeners.begin();

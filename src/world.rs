@@ -254,7 +254,6 @@ impl<T> World<T> {
     }
 
     /// Derives what follows from this tick's writes, for all but the players.
-    #[inline(never)]
     pub(crate) fn derive(&mut self) {
         self.touched.add(Subject::Anything);
         self.entities.derive();
@@ -290,7 +289,6 @@ impl<T> World<T> {
     }
 
     /// Call it with the players whose watches have changed, after [`derive`](Self::derive).
-    #[inline(never)]
     pub(crate) fn derive_players(&mut self, players: &[PlayerIndex]) {
         /// A player's state is asked for twice this many turns early, and what it follows once.
         const AHEAD: usize = 4;
@@ -309,7 +307,6 @@ impl<T> World<T> {
     }
 
     /// Returns where each player stood before.
-    #[inline(never)]
     pub(crate) fn sort_players(&mut self) -> Vec<PlayerIndex> {
         self.players.sort_by_position(self.entities.strip_width)
     }
@@ -317,7 +314,6 @@ impl<T> World<T> {
     /// Packs the slots, with neighbours in space next to each other.
     /// Call it before a tick's writes, and give it renumbered views afterwards. No watch is of any
     /// use after it.
-    #[inline(never)]
     pub(crate) fn renumber(&mut self) -> Renumbering {
         self.zones.forget_slots();
         for player in &mut self.players.states {

@@ -113,6 +113,7 @@ impl<T: Send + Sync + 'static> Builder<T> {
     /// # Errors
     /// If a setting is invalid, or the system refuses the workers' threads, as a loom model always
     /// does.
+    #[inline(never)]
     pub fn build(self) -> Result<(InterestManager<T>, Resolver<T>)> {
         self.config.validate()?;
         with_stack(|| {

@@ -22,7 +22,6 @@ pub(super) struct Delivery<'a, T> {
 impl<T: Send + Sync> Delivery<'_, T> {
     /// `changes` goes block by block, or is empty if no view was resolved. Returns how many deltas
     /// were held back because a channel was full.
-    #[inline(never)]
     pub fn run(
         &self,
         changes: Vec<Vec<ViewChange<T>>>,

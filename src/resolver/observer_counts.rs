@@ -35,7 +35,6 @@ impl ObserverCounts {
     }
 
     /// Call it whenever the views are replaced by those of a tick with writes.
-    #[inline(never)]
     pub fn queue_events<T>(
         &mut self,
         before: &Views<T>,

@@ -60,7 +60,6 @@ impl ResolveBuffers {
 }
 
 /// Call it in every tick that has writes.
-#[inline(never)]
 pub(super) fn resolve<T: Send + Sync>(
     job: &Job<'_, T>,
     outputs: &mut [PlayerOutput<T>],
