@@ -83,15 +83,6 @@ impl Ghosts {
         }
     }
 
-    /// Stops waiting for an heir who has expired.
-    pub fn forget_heir(&mut self, heir: NodeId) {
-        for &id in self.lingering.keys() {
-            if self.successions.get(id).is_some_and(|(known, _)| known.heir == heir) {
-                self.successions.remove(id);
-            }
-        }
-    }
-
     pub fn raise_floor(&mut self, id: EntityId, tenure: u64, now: u64) {
         if tenure > 0 {
             self.floors.set(id, tenure.max(self.floor(id)), now);
@@ -198,7 +189,8 @@ impl Ghosts {
         // then. So it would have claimed it, if it were still there and wanted.
         let has_answered =
             peers.live(succession.heir).is_some_and(|heir| heir.acknowledged >= since);
-        succession.tenure > ghost.identity.tenure && !has_answered && now - since < self.lease
+        let is_silent = peers.has_expired(succession.heir) || now - heard_at >= self.lease;
+        succession.tenure > ghost.identity.tenure && !has_answered && !is_silent
     }
 
     fn remove<T, C: Clone>(&mut self, id: EntityId, node: &mut Deciding<'_, '_, T, C>) {

@@ -133,6 +133,11 @@ impl<T> Peers<T> {
         self.known.get(&id).filter(|state| state.peer.is_some())
     }
 
+    /// Whether it was live once, and has not been heard from since it expired.
+    pub fn has_expired(&self, id: NodeId) -> bool {
+        self.last_applied.contains_key(&id)
+    }
+
     /// In id order.
     pub fn all_live(&self) -> impl Iterator<Item = (&Peer, &PeerState<T>)> {
         self.known.values().filter_map(|state| Some((state.peer.as_ref()?, state)))

@@ -151,7 +151,6 @@ impl<T> NodeProtocol<T> {
             let Some(peer) = &state.peer else { continue };
             writer.remove_peer(peer.id());
             self.ghosts.undecided.extend(state.claims.ids());
-            self.ghosts.forget_heir(peer.id());
             events.queue(EventKind::PeerExpired, || Event::PeerExpired(peer.clone()));
         }
 
