@@ -14,10 +14,11 @@ use std::collections::{BTreeMap, VecDeque};
 
 use super::contents::Inheritance;
 use super::expiring::Expiring;
+use super::fragments::MOST_MESSAGE_BYTES;
 use super::ghosts::Ghosts;
 use super::peers::Peers;
 use super::stats::{NodeStats, Refusal};
-use super::wire::{Identity, Notice, Offer};
+use super::wire::{self, Identity, Notice, Offer};
 use crate::collections::{HashMap, Trim};
 use crate::event::{Event, EventKind, Events};
 use crate::id::{EntityId, NodeId};
@@ -25,9 +26,15 @@ use crate::ingest::GhostWriter;
 use crate::model::{HandOverOutcome, Peer};
 use crate::world::Entities;
 
+/// A snapshot has all of an heir's open offers. If no message could carry them, they would cut this
+/// node off from the heir for good.
+const MOST_OPEN_BYTES: usize = MOST_MESSAGE_BYTES / 2;
+
 struct OpenOffer {
     heir: Peer,
     offer: Offer,
+    /// What it takes in a message.
+    bytes: usize,
     /// If so its family has left this node's world.
     is_in_doubt: bool,
 }
@@ -61,6 +68,8 @@ pub(super) struct HandOvers {
     tenures: HashMap<EntityId, u64>,
     /// By root.
     open: BTreeMap<EntityId, OpenOffer>,
+    /// The bytes of those, by heir.
+    open_bytes: HashMap<NodeId, usize>,
     frozen: HashMap<EntityId, Frozen>,
     /// Those of the last two leases, each with its tick, the oldest first.
     notices: VecDeque<(u64, Notice)>,
@@ -87,6 +96,7 @@ impl HandOvers {
             lease,
             tenures: HashMap::default(),
             open: BTreeMap::new(),
+            open_bytes: HashMap::default(),
             frozen: HashMap::default(),
             notices: VecDeque::new(),
             barred: Expiring::new(2 * lease),
@@ -117,14 +127,21 @@ impl HandOvers {
         self.tenures.trim();
     }
 
-    pub fn open(&mut self, root: EntityId, heir: Peer, offer: Offer) {
-        let open = OpenOffer { heir, offer, is_in_doubt: false };
+    pub fn open(&mut self, root: EntityId, heir: Peer, offer: Offer) -> Result<(), Refusal> {
+        let bytes = wire::size_of(&offer);
+        let open_bytes = self.open_bytes.get(&heir.id()).unwrap_or(&0) + bytes;
+        if open_bytes > MOST_OPEN_BYTES {
+            return Err(Refusal::Oversized);
+        }
+        self.open_bytes.insert(heir.id(), open_bytes);
+        let open = OpenOffer { heir, offer, bytes, is_in_doubt: false };
         for (id, Identity { tenure, .. }) in open.members() {
             self.forget_tenure(id);
             self.frozen.insert(id, Frozen { root, heir: open.heir.id(), tenure });
             self.transferred.push(id);
         }
         self.open.insert(root, open);
+        Ok(())
     }
 
     /// Those that were made from the tick `since` on.
@@ -213,6 +230,10 @@ impl HandOvers {
         effects: &mut Effects<'_, '_, T, C>,
     ) -> Option<OpenOffer> {
         let open = self.open.remove(&root)?;
+        let open_bytes = self.open_bytes.remove(&open.heir.id()).unwrap_or(0) - open.bytes;
+        if open_bytes > 0 {
+            self.open_bytes.insert(open.heir.id(), open_bytes);
+        }
         for (id, Identity { tenure, .. }) in open.members() {
             self.frozen.remove(&id);
             self.barred.set(id, (), effects.now);

@@ -7,7 +7,8 @@ pub enum Refusal {
     /// A message is not Purview's, is cut short, has an invalid value, or has a payload that the
     /// codec refuses.
     Malformed,
-    /// A fragment is over 256 KiB, or a message to or from this node is over 64 MiB.
+    /// A fragment is over 256 KiB, a message to or from this node is over 64 MiB, or a hand-over
+    /// would take what is in flight to one heir past 32 MiB.
     Oversized,
     /// A message has another version of the protocol.
     ForeignVersion,
@@ -17,7 +18,7 @@ pub enum Refusal {
     DuplicateId,
     /// A ghost would pass `max_entities`, or a node would be the 129th peer.
     NoRoom,
-    /// The codec could not encode a payload of this node's, whose entity is therefore not sent.
+    /// The codec refused a payload of this node's, whose entity is therefore not sent.
     Unencodable,
 }
 

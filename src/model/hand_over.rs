@@ -42,8 +42,8 @@ pub enum HandOverOutcome {
     /// The heir expired first, so it may or may not have the family, which this node no longer
     /// shows. `Delivered` may still follow, until you [abandon](crate::cluster::Node::abandon) it.
     InDoubt,
-    /// It was never offered, and this node owns it again: the codec refused a payload, or the
-    /// family takes more than 32 MiB.
+    /// It was never offered, and this node owns it again: the codec refused a payload, or it
+    /// would take what is in flight to this heir past 32 MiB.
     Kept,
 }
 

@@ -3,7 +3,6 @@
 use super::{NodeIngest, NodeProtocol};
 use crate::cluster::exporter::Exporting;
 use crate::cluster::exports::Current;
-use crate::cluster::fragments::MOST_MESSAGE_BYTES;
 use crate::cluster::peer_set::PeerSet;
 use crate::cluster::stats::Refusal;
 use crate::cluster::wire::{self, EntityChanges, Message, Offer, Sequence, WantChanges};
@@ -17,8 +16,6 @@ use crate::world::World;
 
 /// A node that has expired is found again by its beacon, so this delays healing.
 const TICKS_BETWEEN_BEACONS: u64 = 4;
-/// An offer that no message could carry would cut this node off from the heir.
-const MOST_OFFER_BYTES: usize = MOST_MESSAGE_BYTES / 2;
 
 impl<T> NodeProtocol<T> {
     /// Offers a family that was handed over in this tick's writes, or keeps one that cannot be sent.
@@ -29,10 +26,10 @@ impl<T> NodeProtocol<T> {
         world: &World<T>,
         events: &mut Events,
     ) {
-        let cause = match self.encode_offer(&family, ingest, world) {
-            Ok(offer) => return self.hand_overs.open(family.root, family.heir, offer),
-            Err(cause) => cause,
-        };
+        let opened = self
+            .encode_offer(&family, ingest, world)
+            .and_then(|offer| self.hand_overs.open(family.root, family.heir.clone(), offer));
+        let Err(cause) = opened else { return };
         self.stats.count(cause);
         let GivenFamily { root, heir, cargo, members } = family;
         let Some(mut writer) = ingest.ghost_writer() else { return };
@@ -59,10 +56,13 @@ impl<T> NodeProtocol<T> {
             if let Some(written) = ingest.entities.read(&id, |_, position| position) {
                 state.entity.position = written;
             }
-            members.push((state.encode(id, &self.codec).ok_or(Refusal::Unencodable)?, is_attached));
+            // A frozen payload cannot be mended, so one that the heir would refuse is not offered.
+            let whole = state
+                .encode(id, &self.codec)
+                .filter(|whole| self.codec.decode(&whole.payload).is_some());
+            members.push((whole.ok_or(Refusal::Unencodable)?, is_attached));
         }
-        let offer = Offer { made_at: now, members, cargo: family.cargo.clone().into() };
-        if wire::size_of(&offer) > MOST_OFFER_BYTES { Err(Refusal::Oversized) } else { Ok(offer) }
+        Ok(Offer { made_at: now, members, cargo: family.cargo.clone().into() })
     }
 
     /// `due_players` is `None` in a tick with no work.

@@ -176,20 +176,25 @@ fn an_offer_in_doubt_stays_open_until_it_is_abandoned() {
 }
 
 #[test]
-fn a_family_that_cannot_be_encoded_is_kept() {
+fn a_family_that_the_codec_refuses_is_kept() {
     let picky = |name: &str| {
         let encode = |payload: &u32| (*payload != 13).then(|| payload.to_le_bytes().to_vec());
-        let decode = |bytes: &[u8]| Some(u32::from_le_bytes(bytes.try_into().ok()?));
+        let decode = |bytes: &[u8]| {
+            Some(u32::from_le_bytes(bytes.try_into().ok()?)).filter(|&own| own != 12)
+        };
         NodeOptions::with_codec("picky", encode, decode).name(name)
     };
     let mut pair = Pair::with(builder, picky);
     pair.west.manager.update_entity(E, at(5.0)).unwrap();
-    pair.west.manager.update_entity(RIDER, at(6.0).with_data(13)).unwrap();
+    pair.west.manager.update_entity(RIDER, at(6.0)).unwrap();
     pair.west.manager.attach(RIDER, E).unwrap();
-    give(&pair);
-    pair.run(3);
-    assert_eq!(outcomes(&pair.west), [HandOverOutcome::Kept]);
-    assert_eq!(pair.west.node.stats().refusals(Refusal::Unencodable), 1);
+    for payload in [13, 12] {
+        pair.west.manager.set_entity_data(RIDER, payload).unwrap();
+        give(&pair);
+        pair.run(3);
+        assert_eq!(outcomes(&pair.west), [HandOverOutcome::Kept]);
+    }
+    assert_eq!(pair.west.node.stats().refusals(Refusal::Unencodable), 2);
     assert!(!pair.east.has(E));
 
     pair.west.manager.set_entity_data(RIDER, 14).unwrap();
@@ -277,4 +282,21 @@ fn a_ghost_never_lingers_with_a_move_but_not_the_restriction_that_came_with_it()
     pair.run(3);
     watcher.resolver.tick();
     assert!(viewer.view().iter().all(|seen| seen.position().x() == 5.0));
+}
+
+#[test]
+fn what_would_not_fit_in_a_message_is_kept_and_may_be_given_later() {
+    let mut pair = Pair::new();
+    let mut waiting = Vec::from_iter((0..70).map(EntityId));
+    for &id in &waiting {
+        pair.west.manager.update_entity(id, at(5.0)).unwrap();
+    }
+    for kept in [39, 8, 0] {
+        for &id in &waiting {
+            pair.west.manager.hand_over(id, pair.east.node.id(), vec![0; 1 << 20]).unwrap();
+        }
+        pair.run(2);
+        waiting.retain(|&id| pair.west.manager.owning_peer(id).is_none());
+        assert_eq!((waiting.len(), pair.east.manager.stats().entities()), (kept, 70 - kept));
+    }
 }
