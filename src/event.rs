@@ -87,7 +87,7 @@ pub enum Event {
     Adopted {
         /// The family's root.
         root: EntityId,
-        /// All of the family, the root first.
+        /// All of the family, the root first, but for any id that this node has spawned too.
         members: Vec<EntityId>,
         /// Who owned it.
         giver: Peer,

@@ -84,12 +84,13 @@ impl Ghosts {
     }
 
     pub fn raise_floor(&mut self, id: EntityId, tenure: u64, now: u64) {
-        if tenure > 0 {
-            self.floors.set(id, tenure.max(self.floor(id)), now);
+        // A higher floor is not renewed, or an id that was spawned again would never get past it.
+        if tenure > 0 && tenure >= self.floor(id) {
+            self.floors.set(id, tenure, now);
         }
     }
 
-    fn floor(&self, id: EntityId) -> u64 {
+    pub fn floor(&self, id: EntityId) -> u64 {
         self.floors.get(id).map_or(0, |(floor, _)| floor)
     }
 

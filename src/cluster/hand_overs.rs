@@ -105,9 +105,13 @@ impl HandOvers {
         }
     }
 
-    /// `None` unless this node has adopted it or is offering it.
+    /// `None` unless it is in this node's world, and was adopted or is being offered.
     pub fn tenure(&self, id: EntityId) -> Option<u64> {
-        self.frozen.get(&id).map(|frozen| frozen.tenure).or_else(|| self.tenures.get(&id).copied())
+        match self.frozen.get(&id) {
+            Some(frozen) if self.open[&frozen.root].is_in_doubt => None,
+            Some(frozen) => Some(frozen.tenure),
+            None => self.tenures.get(&id).copied(),
+        }
     }
 
     /// Whom it is being offered to.
@@ -188,17 +192,24 @@ impl HandOvers {
             self.deliver(root, effects);
         }
 
-        for (&root, open) in &mut self.open {
-            if open.is_in_doubt || peers.live(open.heir.id()).is_some() {
-                continue;
-            }
-            open.is_in_doubt = true;
-            for (id, _) in open.members() {
-                effects.writer.remove(id, effects.entities.slot_of(id));
-            }
-            open.announce(root, HandOverOutcome::InDoubt, effects.events);
-            self.doubt_changes.push((root, true));
+        let is_unanswered =
+            |open: &OpenOffer| !open.is_in_doubt && peers.live(open.heir.id()).is_none();
+        let unanswered = self.open.iter().filter(|(_, open)| is_unanswered(open));
+        for root in Vec::from_iter(unanswered.map(|(&root, _)| root)) {
+            self.doubt(root, effects);
         }
+    }
+
+    /// It ignores an offer that is in doubt already.
+    fn doubt<T, C: Clone>(&mut self, root: EntityId, effects: &mut Effects<'_, '_, T, C>) {
+        let Some(open) = self.open.get_mut(&root).filter(|open| !open.is_in_doubt) else { return };
+        open.is_in_doubt = true;
+        for (id, Identity { tenure, .. }) in open.members() {
+            effects.writer.remove(id, effects.entities.slot_of(id));
+            effects.ghosts.raise_floor(id, tenure.saturating_add(1), effects.now);
+        }
+        open.announce(root, HandOverOutcome::InDoubt, effects.events);
+        self.doubt_changes.push((root, true));
     }
 
     fn deliver<T, C>(&mut self, root: EntityId, effects: &mut Effects<'_, '_, T, C>) {
@@ -207,9 +218,7 @@ impl HandOvers {
         let notice = Notice { heir: open.heir.id(), members: next_tenures.collect() };
         effects.ghosts.hear_notice(&notice, effects.now);
         self.notices.push_back((effects.now, notice));
-        if open.is_in_doubt {
-            self.doubt_changes.push((root, false));
-        } else {
+        if !open.is_in_doubt {
             for (id, identity) in open.members() {
                 effects.ghosts.keep_given(id, identity);
             }
@@ -241,7 +250,27 @@ impl HandOvers {
             effects.ghosts.raise_floor(id, tenure.saturating_add(1), effects.now);
         }
         self.frozen.trim();
+        if open.is_in_doubt {
+            self.doubt_changes.push((root, false));
+        }
         Some(open)
+    }
+
+    /// Closes the offer of an entity that is being given back with this tenure.
+    fn close_for_return<T, C: Clone>(
+        &mut self,
+        frozen: Frozen,
+        tenure: u64,
+        effects: &mut Effects<'_, '_, T, C>,
+    ) {
+        if tenure > frozen.tenure {
+            // It has come by way of other nodes, before its first heir has been heard from.
+            self.deliver(frozen.root, effects);
+        } else {
+            // Its heir has crashed, and has spawned it again.
+            self.doubt(frozen.root, effects);
+            self.close(frozen.root, effects);
+        }
     }
 
     /// `inheritance` must be one that this node has not been offered before.
@@ -254,25 +283,25 @@ impl HandOvers {
     ) {
         let mut members = Vec::new();
         for &(id, ref state, is_attached) in &inheritance.members {
-            // It may come back by way of other nodes before its first heir has been heard from.
-            if let Some(&frozen) = self.frozen.get(&id)
-                && state.identity.tenure > frozen.tenure
-            {
-                self.deliver(frozen.root, effects);
+            if let Some(&frozen) = self.frozen.get(&id) {
+                self.close_for_return(frozen, state.identity.tenure, effects);
             }
-            if self.frozen.contains_key(&id) || effects.writer.holds(id) && !effects.ghosts.has(id)
-            {
+            if effects.writer.holds(id) && !effects.ghosts.has(id) {
                 stats.count(Refusal::DuplicateId);
                 continue;
             }
             effects.writer.adopt(id, &state.entity, is_attached, effects.entities.slot_of(id));
-            let tenure = state.identity.tenure.saturating_add(1);
+            // The floor is the higher only for an id that a restarted node has spawned again.
+            let tenure = state.identity.tenure.saturating_add(1).max(effects.ghosts.floor(id));
             effects.ghosts.forget_adopted(id);
             effects.ghosts.raise_floor(id, tenure, effects.now);
             self.tenures.insert(id, tenure);
             self.barred.remove(id);
             self.transferred.push(id);
             members.push(id);
+        }
+        if members.is_empty() {
+            return;
         }
         effects.events.queue(EventKind::Adopted, || Event::Adopted {
             root: inheritance.members[0].0,

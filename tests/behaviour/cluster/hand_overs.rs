@@ -300,3 +300,55 @@ fn what_would_not_fit_in_a_message_is_kept_and_may_be_given_later() {
         assert_eq!((waiting.len(), pair.east.manager.stats().entities()), (kept, 70 - kept));
     }
 }
+
+/// The east adopts `E` and crashes before it has said so. Its next run spawns `E` again.
+fn restart_heir_with_entity(pair: &mut Pair) {
+    pair.east.tap().is_muted = true;
+    give(pair);
+    pair.run(1);
+    assert!(pair.east.has(E));
+    pair.east = Host::new(&pair.network, builder(), options("east"));
+    pair.east.manager.update_entity(E, at(6.0)).unwrap();
+}
+
+#[test]
+fn a_giver_in_doubt_sees_and_inherits_what_its_restarted_heir_has_spawned_again() {
+    for ticks_before_return in [6, 5 * LEASE] {
+        let mut pair = Pair::new();
+        let viewer = pair.west.watch(V);
+        pair.west.manager.update_entity(E, at(5.0)).unwrap();
+        restart_heir_with_entity(&mut pair);
+        pair.run(ticks_before_return);
+        assert!(viewer.view().contains(E));
+
+        pair.east.manager.hand_over(E, pair.west.node.id(), Vec::new()).unwrap();
+        pair.run(2 * LEASE);
+        assert_eq!(Vec::from_iter(viewer.view().iter().map(|seen| seen.position().x())), [6.0]);
+        pair.west.manager.move_entity(E, [7.0, 0.0]).unwrap();
+        assert!(!pair.west.node.abandon(E), "the old offer is closed");
+    }
+}
+
+#[test]
+fn the_tenures_of_an_ids_earlier_life_do_not_make_it_blink() {
+    let there_and_back = |pair: &mut Pair, check: &dyn Fn()| {
+        for tick in 0..8 {
+            match tick {
+                0 => give(pair),
+                4 => pair.east.manager.hand_over(E, pair.west.node.id(), Vec::new()).unwrap(),
+                _ => {}
+            }
+            pair.run(1);
+            check();
+        }
+    };
+    let mut pair = Pair::new();
+    let viewer = pair.west.watch(V);
+    pair.west.manager.update_entity(E, at(5.0)).unwrap();
+    (0..20).for_each(|_| there_and_back(&mut pair, &|| ()));
+    restart_heir_with_entity(&mut pair);
+    pair.run(LEASE + 2);
+    pair.east.manager.hand_over(E, pair.west.node.id(), Vec::new()).unwrap();
+    pair.run(3);
+    (0..20).for_each(|_| there_and_back(&mut pair, &|| assert!(viewer.view().contains(E))));
+}
