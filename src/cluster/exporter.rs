@@ -52,7 +52,7 @@ impl<T> Exporter<T> {
         }
         for id in std::mem::take(&mut node.hand_overs.transferred) {
             match entities.slot_of(id) {
-                Some(slot) => self.refile(slot, &mut node),
+                Some(slot) => self.refile_transferred(slot, &mut node),
                 None => node.hand_overs.forget_tenure(id),
             }
         }
@@ -79,6 +79,19 @@ impl<T> Exporter<T> {
             self.refile(slot, node);
         }
         entities.changes.any.iter().for_each(|slot| self.catalogue.follow_move(slot, entities));
+    }
+
+    /// A root brings all below it, which may include a child of this node's that named it as a ghost.
+    fn refile_transferred(&mut self, slot: Slot, node: &mut Exporting<'_, T>) {
+        let entities = node.entities;
+        let is_root = !entities.has(slot, EntityFlags::CHILD);
+        let mut waiting = vec![slot];
+        while let Some(member) = waiting.pop() {
+            self.refile(member, node);
+            if is_root && entities.has(member, EntityFlags::PARENT) {
+                waiting.extend(entities.children(member));
+            }
+        }
     }
 
     fn refile(&mut self, slot: Slot, node: &mut Exporting<'_, T>) {

@@ -352,3 +352,15 @@ fn the_tenures_of_an_ids_earlier_life_do_not_make_it_blink() {
     pair.run(3);
     (0..20).for_each(|_| there_and_back(&mut pair, &|| assert!(viewer.view().contains(E))));
 }
+
+#[test]
+fn a_child_that_waited_for_its_parent_is_sent_once_that_is_adopted() {
+    let mut pair = Pair::new();
+    let viewers = [pair.west.watch(V), pair.east.watch(W)];
+    pair.east.manager.update_entity(SADDLE, at(0.0).child_of(E)).unwrap();
+    pair.west.manager.update_entity(E, at(5.0)).unwrap();
+    pair.run(3);
+    give(&pair);
+    pair.run(3);
+    assert_eq!(viewers.map(|viewer| viewer.view().len()), [2, 2]);
+}
