@@ -5,9 +5,9 @@ use super::want::{Scope, Want};
 use super::wire::WantChanges;
 use crate::collections::{HashMap, Trim};
 use crate::geometry::Position;
-use crate::index::PlayerIndex;
+use crate::index::{PlayerIndex, Slot};
 use crate::sync::Arc;
-use crate::world::{EntityFlags, PlayerIndexes, PlayerRef, World};
+use crate::world::{Entities, EntityFlags, PlayerIndexes, PlayerRef, World};
 
 #[derive(Default)]
 pub(super) struct Wanting {
@@ -16,7 +16,9 @@ pub(super) struct Wanting {
     /// By player index, as of `indexes`. That is the order in which they are read.
     by_player: Vec<Vec<Want>>,
     indexes: Arc<PlayerIndexes>,
-    of_spotters: Vec<Want>,
+    /// Of the spotters that have any, in the slots of `numbering`.
+    by_spotter: HashMap<Slot, Vec<Want>>,
+    numbering: Option<u64>,
     declared: Vec<Want>,
     tally: Tally,
 }
@@ -44,8 +46,7 @@ impl Wanting {
             self.list_scopes(&player, |scope| wants.push(Want { scope, is_active }));
             self.tally.replace(&mut self.by_player[index], &wants);
         }
-        let of_spotters = self.wants_of_spotters(world);
-        self.tally.replace(&mut self.of_spotters, &of_spotters);
+        self.update_spotters(world);
     }
 
     /// Follows the players who have come, gone or been sorted.
@@ -97,23 +98,55 @@ impl Wanting {
 
     /// Spotting is worked out here, so this node needs all that its groups' spotters may see,
     /// whoever owns them.
-    fn wants_of_spotters<T>(&self, world: &World<T>) -> Vec<Want> {
+    fn update_spotters<T>(&mut self, world: &World<T>) {
         let entities = &world.entities;
-        let mut wants = Vec::new();
-        for slot in world.spotting.spotters() {
-            let spotter = entities.attributes(slot).spotter.as_ref().expect("it is flagged");
-            let is_wanted =
-                |is_active| self.tally.has(Want { scope: Scope::Group(spotter.group), is_active });
-            let is_active = is_wanted(true);
-            if entities.has(slot, EntityFlags::ORPHAN) || !(is_active || is_wanted(false)) {
-                continue;
+        let numbering = Some(entities.table.revisions.numbering);
+        let is_renumbered = numbering != std::mem::replace(&mut self.numbering, numbering);
+        let has_other_groups =
+            self.tally.before.keys().any(|want| matches!(want.scope, Scope::Group(_)));
+        if is_renumbered || has_other_groups {
+            for mut wants in std::mem::take(&mut self.by_spotter).into_values() {
+                self.tally.replace(&mut wants, &[]);
             }
-            let area = Area::viewed(entities.position(slot), spotter.range);
-            for scene in entities.scene(slot).map(Some).into_iter().chain([None]) {
-                wants.push(Want { scope: Scope::Area(area.in_scene(scene)), is_active });
+            for slot in world.spotting.spotters() {
+                self.update_spotter(slot, entities);
+            }
+        } else if world.spotting.spotters().next().is_some() || !self.by_spotter.is_empty() {
+            let changes = &entities.changes;
+            for slot in changes.any.iter() {
+                if entities.has(slot, EntityFlags::SPOTS) || changes.reflagged.contains(slot) {
+                    self.update_spotter(slot, entities);
+                }
             }
         }
-        wants
+    }
+
+    /// The slot need not hold a spotter any longer.
+    fn update_spotter<T>(&mut self, slot: Slot, entities: &Entities<T>) {
+        let mut wants = self.by_spotter.remove(&slot).unwrap_or_default();
+        let new = self.wants_of_spotter(slot, entities);
+        self.tally.replace(&mut wants, &new);
+        if wants.is_empty() {
+            self.by_spotter.trim();
+        } else {
+            self.by_spotter.insert(slot, wants);
+        }
+    }
+
+    fn wants_of_spotter<T>(&self, slot: Slot, entities: &Entities<T>) -> Vec<Want> {
+        if !entities.has(slot, EntityFlags::SPOTS) || entities.has(slot, EntityFlags::ORPHAN) {
+            return Vec::new();
+        }
+        let spotter = entities.attributes(slot).spotter.as_ref().expect("it is flagged");
+        let is_wanted =
+            |is_active| self.tally.has(Want { scope: Scope::Group(spotter.group), is_active });
+        let is_active = is_wanted(true);
+        if !is_active && !is_wanted(false) {
+            return Vec::new();
+        }
+        let area = Area::viewed(entities.position(slot), spotter.range);
+        let scenes = entities.scene(slot).map(Some).into_iter().chain([None]);
+        scenes.map(|scene| Want { scope: Scope::Area(area.in_scene(scene)), is_active }).collect()
     }
 
     /// What has come and gone since the last call.
