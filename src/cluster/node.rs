@@ -47,7 +47,8 @@ impl Node {
         self.id
     }
 
-    /// The live peers, in id order. For up to a lease after a peer's restart, two have its name.
+    /// The live peers, in the order that they became so. For up to a lease after a peer's restart,
+    /// two have its name, so look for the last.
     pub fn peers(&self) -> Vec<Peer> {
         self.exchange().peers.clone()
     }

@@ -137,10 +137,13 @@ impl<T: 'static> NodeProtocol<T> {
         self.stats.ghosts = self.ghosts.len() + self.hand_overs.shown_count();
         self.stats.lag = self.peers.all_live().map(|(_, state)| state.lag(now)).max().unwrap_or(0);
 
+        let mut live = Vec::from_iter(self.peers.all_live());
+        live.sort_by_key(|(_, state)| state.since);
+        let peers = live.into_iter().map(|(peer, _)| peer.clone()).collect();
+
         let mut exchange = self.node.exchange();
         exchange.stats = self.stats;
-        exchange.peers.clear();
-        exchange.peers.extend(self.peers.all_live().map(|(peer, _)| peer.clone()));
+        exchange.peers = peers;
         update_set(&mut exchange.wanted, std::mem::take(&mut exports.wanted_changes));
         update_set(&mut exchange.in_doubt, std::mem::take(&mut self.hand_overs.doubt_changes));
         drop(exchange);

@@ -1,5 +1,5 @@
 //! The five promises of `with_acks`, checked by a strict client in the oracle's worlds.
-//! `tests/planted/check-packets` shows that this catches a break of each defence.
+//! `tests/planted/check-seeded` shows that this catches a break of each defence.
 
 mod client;
 pub mod link;

@@ -80,7 +80,7 @@ fn a_ghost_that_finds_no_room_comes_once_there_is_some() {
 }
 
 #[test]
-fn a_codec_that_panics_loses_only_what_it_panics_on() {
+fn a_codec_that_panics_is_contained_and_the_next_good_payload_crosses() {
     let fragile = |name: &str| {
         let encode = |payload: &u32| Some(vec![u8::try_from(*payload).expect("too large")]);
         let decode = |bytes: &[u8]| Some(u32::from(bytes[0].checked_sub(1).expect("zero")) + 1);
@@ -151,4 +151,20 @@ fn a_disposed_node_falls_silent_and_its_peers_play_on() {
     pair.run(1);
     assert_eq!(crate::support::ids(&viewer.view()), [1]);
     assert!(pair.west.node.peers().is_empty() && pair.east.node.peers().is_empty());
+}
+
+#[test]
+fn the_last_peer_with_a_name_is_the_newest_whatever_its_id() {
+    let network = LocalNetwork::new();
+    let [mut late, mut early, mut host] =
+        ["twin", "twin", ""].map(|name| Host::new(&network, builder(), options(name)));
+    for tick in 0..12 {
+        host.resolver.tick();
+        early.resolver.tick();
+        if tick >= 6 {
+            late.resolver.tick();
+        }
+    }
+    let ids = Vec::from_iter(host.node.peers().iter().map(|peer| peer.id()));
+    assert_eq!(ids, [early.node.id(), late.node.id()]);
 }

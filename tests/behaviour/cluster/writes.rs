@@ -175,7 +175,8 @@ impl Run {
     pub fn hand_over(&mut self) {
         let Some((giver, root)) = self.any_owned() else { return };
         let server = &self.servers[&giver];
-        let Some(heir) = pick(&mut self.rng, server.node.peers()).map(|peer| peer.id()) else {
+        let peers = BTreeSet::from_iter(server.node.peers().iter().map(|peer| peer.id()));
+        let Some(heir) = pick(&mut self.rng, peers) else {
             return;
         };
         let given = server.manager.hand_over(root, heir, root.0.to_le_bytes().to_vec());
