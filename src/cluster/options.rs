@@ -25,7 +25,8 @@ pub struct NodeOptions<T = ()> {
 }
 
 impl<T: 'static> NodeOptions<T> {
-    /// Sends payloads as [postcard](https://docs.rs/postcard).
+    /// Sends payloads as [postcard](https://docs.rs/postcard), which cannot read back serde's
+    /// `untagged`, `flatten` or `skip_serializing_if`.
     ///
     /// `schema` names your payload's layout, as in `"my game 3"`. Nodes whose schema, lease or
     /// `hysteresis` differ refuse each other's messages, so change it along with the payload.
@@ -39,7 +40,8 @@ impl<T: 'static> NodeOptions<T> {
     /// Sends payloads as your own bytes. Both closures run during a tick.
     ///
     /// An entity for which `encode` gives `None` or panics is not sent. When `decode` does so, its
-    /// whole message is refused. Each is counted as a [`Refusal`](super::Refusal).
+    /// whole message is refused, and so is every snapshot until that payload is replaced, which may
+    /// expire the peer. Each is counted as a [`Refusal`](super::Refusal).
     pub fn with_codec(
         schema: &str,
         encode: impl Fn(&T) -> Option<Vec<u8>> + Send + Sync + 'static,
