@@ -1,4 +1,4 @@
-"""The bugs that `check-packets` plants. Each takes away one defence of replication over datagrams."""
+"""The bugs that `check-seeded` plants. Each takes away one defence of replication over datagrams."""
 
 from planting import Bug, always, instead, never, skip
 
