@@ -84,7 +84,7 @@ impl Server {
     /// Moves all that it owns, and returns the milliseconds of the tick.
     fn step(&mut self, round: usize) -> f64 {
         // They turn back from time to time, so that the regions do not mix.
-        let direction = if round / 4 % 2 == 0 { 1.0 } else { -1.0 };
+        let direction = if (round / 4).is_multiple_of(2) { 1.0 } else { -1.0 };
         for Walker { id, at, velocity } in &mut self.walkers {
             at[0] += direction * velocity[0];
             at[1] += velocity[1];
