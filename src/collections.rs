@@ -1,6 +1,10 @@
 //! Hash maps with the crate's hasher, sorted sets, and the one policy for giving memory back.
 
+mod multi_map;
+
 use std::hash::Hash;
+
+pub(crate) use multi_map::MultiMap;
 
 use crate::index::PlayerIndex;
 use crate::sync::HashState;

@@ -32,7 +32,6 @@ mod foreign;
 #[cfg(feature = "cluster")]
 mod ghost_writer;
 mod lease;
-mod multi_map;
 mod occluders;
 mod overrides;
 mod registry;

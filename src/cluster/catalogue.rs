@@ -10,7 +10,7 @@ use super::buckets::Buckets;
 use super::demand::{Demand, WantChange};
 use super::peer_set::Wanters;
 use super::want::Scope;
-use crate::collections::{HashMap, HashSet, Trim};
+use crate::collections::{HashMap, MultiMap, Trim};
 use crate::id::EntityId;
 use crate::index::{Slot, SlotSet};
 use crate::world::{Entities, EntityFlags};
@@ -24,7 +24,7 @@ pub(super) struct Catalogue {
     buckets: Buckets,
     /// The players, groups and scenes that each slot is filed under, if any, and the reverse.
     scopes: HashMap<Slot, SmallVec<[Scope; 1]>>,
-    slots: HashMap<Scope, HashSet<Slot>>,
+    slots: MultiMap<Scope, Slot>,
     /// The roots whose wanters may have changed. Some may have ceased to be roots.
     changed_roots: SlotSet,
 }
@@ -37,7 +37,7 @@ impl Catalogue {
             roots: Vec::new(),
             buckets: Buckets::new(scale),
             scopes: HashMap::default(),
-            slots: HashMap::default(),
+            slots: MultiMap::default(),
             changed_roots: SlotSet::default(),
         }
     }
@@ -89,8 +89,8 @@ impl Catalogue {
                 scopes.push(Scope::Scene(attributes.scene));
             }
         }
-        for &scope in &scopes {
-            self.slots.entry(scope).or_default().insert(slot);
+        for scope in &scopes {
+            self.slots.insert(scope, slot);
         }
         if !scopes.is_empty() {
             self.scopes.insert(slot, scopes);
@@ -103,15 +103,9 @@ impl Catalogue {
         self.changed_roots.insert(root);
         self.buckets.remove(slot);
         for scope in self.scopes.remove(&slot).unwrap_or_default() {
-            let Some(slots) = self.slots.get_mut(&scope) else { continue };
-            slots.remove(&slot);
-            slots.trim();
-            if slots.is_empty() {
-                self.slots.remove(&scope);
-            }
+            self.slots.remove(&scope, slot);
         }
         self.scopes.trim();
-        self.slots.trim();
     }
 
     /// For a slot that may have moved, and is otherwise filed rightly.
@@ -132,7 +126,7 @@ impl Catalogue {
             Scope::Everything => entities.live_slots().collect(),
             Scope::Entity(id) => Vec::from_iter(entities.slot_of(id)),
             scope @ (Scope::Player(_) | Scope::Group(_) | Scope::Scene(_)) => {
-                self.slots.get(&scope).into_iter().flatten().copied().collect()
+                self.slots.get(&scope).collect()
             }
         };
         for member in members {

@@ -3,8 +3,7 @@
 //! A parent changes only under the structure lock. So its holder can check a whole tree, and can
 //! detach a parent's attached children in the write that removes it.
 
-use super::multi_map::MultiMap;
-use crate::collections::{HashMap, HashSet, Trim};
+use crate::collections::{HashMap, HashSet, MultiMap, Trim};
 use crate::error::{Error, ErrorKind, Result};
 use crate::id::EntityId;
 use crate::model::MAX_DEPTH;

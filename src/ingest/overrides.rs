@@ -4,8 +4,7 @@
 //! concurrent map: a tick takes their changes as it closes the epoch, and the world keeps the
 //! values.
 
-use super::multi_map::MultiMap;
-use crate::collections::{HashMap, Trim};
+use crate::collections::{HashMap, MultiMap, Trim};
 use crate::id::{EntityId, PlayerId};
 use crate::model::Interest;
 

@@ -1,10 +1,9 @@
 //! What the structure lock guards: counts, and the reverse indexes that removals clean up by.
 
 use super::families::{Families, Link, ParentChanges};
-use super::multi_map::MultiMap;
 use super::occluders::{KnownOccluder, OccluderChanges};
 use super::overrides::{OverrideChanges, PairSet};
-use crate::collections::HashMap;
+use crate::collections::{HashMap, MultiMap};
 use crate::id::{EntityId, OccluderId, PlayerId};
 use crate::sync::Arc;
 

@@ -2,10 +2,10 @@
 
 use std::hash::Hash;
 
-use crate::collections::{HashMap, HashSet, Trim};
+use super::{HashMap, HashSet, Trim};
 
 /// An empty set takes no memory.
-pub(super) struct MultiMap<K, V>(HashMap<K, HashSet<V>>);
+pub(crate) struct MultiMap<K, V>(HashMap<K, HashSet<V>>);
 
 impl<K, V> Default for MultiMap<K, V> {
     fn default() -> Self {
