@@ -6,7 +6,7 @@ use std::hash::Hash;
 
 pub(crate) use multi_map::MultiMap;
 
-use crate::index::PlayerIndex;
+use crate::index::{PlayerIndex, Slot};
 use crate::sync::HashState;
 
 pub(crate) type HashMap<K, V> = std::collections::HashMap<K, V, HashState>;
@@ -87,6 +87,14 @@ pub(crate) fn sorted_set<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
     items.sort_unstable();
     items.dedup();
     items
+}
+
+/// For a column that is only as long as the last slot which has a value needs.
+pub(crate) fn set_in_rare_column<V: Default>(column: &mut Vec<V>, slot: Slot, value: V) {
+    if column.len() <= slot.index() {
+        column.resize_with(slot.index() + 1, V::default);
+    }
+    column[slot] = value;
 }
 
 /// Rearranges a list by player so that index `i` holds what stood at `order[i]`.

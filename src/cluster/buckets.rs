@@ -10,7 +10,7 @@ use super::area::{Area, Class, Scale};
 use super::demand::{Demand, WantChange};
 use super::lattice::{Bounds, Cell, Lattice};
 use super::peer_set::{Wanter, Wanters};
-use crate::collections::{HashMap, Trim};
+use crate::collections::{HashMap, Trim, set_in_rare_column};
 use crate::geometry::Position;
 use crate::id::SceneId;
 use crate::index::{Slot, SlotSet};
@@ -126,10 +126,8 @@ impl Buckets {
         });
 
         let roots = &mut self.buckets[number as usize].roots;
-        if root.index() >= self.locations.len() {
-            self.locations.resize(root.index() + 1, None);
-        }
-        self.locations[root] = Some(Location { bucket: number, place: roots.len() as u32 });
+        let location = Location { bucket: number, place: roots.len() as u32 };
+        set_in_rare_column(&mut self.locations, root, Some(location));
         roots.push(root);
     }
 

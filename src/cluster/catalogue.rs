@@ -10,7 +10,7 @@ use super::buckets::Buckets;
 use super::demand::{Demand, WantChange};
 use super::peer_set::Wanters;
 use super::want::Scope;
-use crate::collections::{HashMap, MultiMap, Trim};
+use crate::collections::{HashMap, MultiMap, Trim, set_in_rare_column};
 use crate::id::EntityId;
 use crate::index::{Slot, SlotSet};
 use crate::world::{Entities, EntityFlags};
@@ -70,10 +70,7 @@ impl Catalogue {
         if is_ghost(entities.id(slot)) || is_ghost(entities.id(root)) {
             return false;
         }
-        if slot.index() >= self.roots.len() {
-            self.roots.resize(slot.index() + 1, None);
-        }
-        self.roots[slot] = Some(root);
+        set_in_rare_column(&mut self.roots, slot, Some(root));
         self.changed_roots.insert(root);
 
         let attributes = entities.attributes(slot);

@@ -4,6 +4,7 @@ use super::contents::EntityState;
 use super::options::Codec;
 use super::peer_set::{MOST_PEERS, PeerIndex, PeerSet, Wanters};
 use super::wire::{EntityChanges, Identity, WholeEntity};
+use crate::collections::set_in_rare_column;
 use crate::geometry::Position;
 use crate::id::EntityId;
 use crate::index::{Slot, SlotSet};
@@ -105,10 +106,7 @@ impl<T> Exports<T> {
     }
 
     fn put(&mut self, slot: Slot, export: Box<Export<T>>) {
-        if slot.index() >= self.by_slot.len() {
-            self.by_slot.resize_with(slot.index() + 1, || None);
-        }
-        self.by_slot[slot] = Some(export);
+        set_in_rare_column(&mut self.by_slot, slot, Some(export));
         self.slots.insert(slot);
     }
 

@@ -1,8 +1,7 @@
 //! Parents and children: what a child takes from its ancestors, kept up to date as they change.
 
 use super::Entities;
-use super::writing::set_in_rare_column;
-use crate::collections::HashSet;
+use crate::collections::{HashSet, set_in_rare_column};
 use crate::id::EntityId;
 use crate::index::Slot;
 use crate::model::{MAX_DEPTH, Parts};

@@ -2,7 +2,7 @@
 
 use super::{Entities, SlotChanges};
 use crate::cache::prefetch_at;
-use crate::collections::Trim;
+use crate::collections::{Trim, set_in_rare_column};
 use crate::geometry::Position;
 use crate::id::EntityId;
 use crate::index::Slot;
@@ -270,12 +270,4 @@ impl<T> Entities<T> {
         }
         self.changes.any.extend(placements.len(), self.moves.drain(..).map(|(slot, _)| slot));
     }
-}
-
-/// For a column that is only as long as the last slot which has a value needs.
-pub(super) fn set_in_rare_column<V: Clone + Default>(column: &mut Vec<V>, slot: Slot, value: V) {
-    if column.len() <= slot.index() {
-        column.resize(slot.index() + 1, V::default());
-    }
-    column[slot] = value;
 }
