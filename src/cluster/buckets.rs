@@ -8,9 +8,9 @@ use smallvec::SmallVec;
 
 use super::area::{Area, Class, Scale};
 use super::demand::{Demand, WantChange};
-use super::lattice::{Bounds, Cell, Lattice};
+use super::lattice::{Bounds, Cell, Lattices};
 use super::peer_set::{Wanter, Wanters};
-use crate::collections::{HashMap, Trim, set_in_rare_column};
+use crate::collections::{Trim, set_in_rare_column};
 use crate::geometry::Position;
 use crate::id::SceneId;
 use crate::index::{Slot, SlotSet};
@@ -59,12 +59,12 @@ pub(super) struct Buckets {
     buckets: Vec<Bucket>,
     /// The numbers of those that are not in use.
     free: Vec<u32>,
-    lattices: HashMap<Option<SceneId>, HashMap<Class, Lattice<u32>>>,
+    lattices: Lattices<Class, u32>,
 }
 
 impl Buckets {
     pub fn new(scale: Scale) -> Self {
-        let lattices = HashMap::default();
+        let lattices = Lattices::default();
         Self { scale, locations: Vec::new(), buckets: Vec::new(), free: Vec::new(), lattices }
     }
 
@@ -103,9 +103,7 @@ impl Buckets {
 
     pub fn insert(&mut self, root: Slot, shelf: Shelf, position: Position, demand: &Demand) {
         let (scene, class) = shelf;
-        let classes = self.lattices.entry(scene).or_default();
-        let lattice =
-            classes.entry(class).or_insert_with(|| Lattice::new(self.scale.cell_size(class)));
+        let lattice = self.lattices.get_or_add(scene, class, || self.scale.cell_size(class));
         let cell = lattice.size.cell_at(position);
         let size = lattice.size;
         let number = *lattice.get_or_insert_with(cell, || {
@@ -150,23 +148,13 @@ impl Buckets {
     fn free_bucket(&mut self, number: u32) {
         let Bucket { shelf: (scene, class), cell, .. } = self.buckets[number as usize];
         self.free.push(number);
-        let classes = self.lattices.get_mut(&scene).expect("the bucket is in a lattice");
-        let lattice = classes.get_mut(&class).expect("the bucket is in a lattice");
-        lattice.remove(cell);
-        if lattice.is_empty() {
-            classes.remove(&class);
-            classes.trim();
-        }
-        if classes.is_empty() {
-            self.lattices.remove(&scene);
-            self.lattices.trim();
-        }
+        self.lattices.remove(scene, class, cell);
     }
 
     /// Counts an area that has come or gone, and adds the roots whose wanters that changes.
     pub fn recount(&mut self, area: Area, change: &WantChange, changed_roots: &mut SlotSet) {
         let centre = area.shape.cell_size().bounds(area.cell);
-        for (&class, lattice) in self.lattices.get(&area.scene).into_iter().flatten() {
+        for (class, lattice) in self.lattices.in_scene(area.scene) {
             let reach = self.scale.reach(area.shape, class);
             lattice.visit_near(&reach.around(&centre), |_, &number| {
                 let bucket = &mut self.buckets[number as usize];

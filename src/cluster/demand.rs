@@ -1,7 +1,7 @@
 //! What all the peers want of this node, indexed for asking who wants one family.
 
 use super::area::{Area, Class, Scale, Shape};
-use super::lattice::{Bounds, Lattice};
+use super::lattice::{Bounds, Lattices};
 use super::peer_set::{PeerIndex, Wanter, Wanters};
 use super::want::{Scope, Want};
 use crate::collections::{HashMap, Trim};
@@ -24,7 +24,7 @@ impl WantChange {
 pub(super) struct Demand {
     /// Every scope but areas.
     by_name: HashMap<Scope, Wanters>,
-    areas: HashMap<Option<SceneId>, HashMap<Shape, Lattice<Wanters>>>,
+    areas: Lattices<Shape, Wanters>,
 }
 
 impl Demand {
@@ -43,20 +43,11 @@ impl Demand {
     }
 
     fn apply_to_area(&mut self, Area { scene, shape, cell }: Area, change: &WantChange) {
-        let shapes = self.areas.entry(scene).or_default();
-        let lattice = shapes.entry(shape).or_insert_with(|| Lattice::new(shape.cell_size()));
+        let lattice = self.areas.get_or_add(scene, shape, || shape.cell_size());
         let wanters = lattice.get_or_insert_with(cell, Wanters::default);
         wanters.set(change.wanter(), change.is_wanted);
         if wanters.peers().is_empty() {
-            lattice.remove(cell);
-        }
-        if lattice.is_empty() {
-            shapes.remove(&shape);
-            shapes.trim();
-        }
-        if shapes.is_empty() {
-            self.areas.remove(&scene);
-            self.areas.trim();
+            self.areas.remove(scene, shape, cell);
         }
     }
 
@@ -73,7 +64,7 @@ impl Demand {
         roots: &Bounds,
         mut visit: impl FnMut(Wanters),
     ) {
-        for (&shape, lattice) in self.areas.get(&scene).into_iter().flatten() {
+        for (shape, lattice) in self.areas.in_scene(scene) {
             let reach = scale.reach(shape, class);
             lattice.visit_near(&reach.around(roots), |cell, &wanters| {
                 if reach.joins(&lattice.size.bounds(cell), roots) {

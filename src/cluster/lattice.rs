@@ -1,9 +1,11 @@
 //! Values by cell, where all cells are boxes of one size, and most have no value.
 
 use std::array;
+use std::hash::Hash;
 
 use crate::collections::{HashMap, Trim};
 use crate::geometry::Position;
+use crate::id::SceneId;
 
 pub(super) type Cell = [i64; 3];
 
@@ -70,12 +72,8 @@ pub(super) struct Lattice<V> {
 }
 
 impl<V> Lattice<V> {
-    pub fn new(size: CellSize) -> Self {
+    fn new(size: CellSize) -> Self {
         Self { size, values: HashMap::default(), low: [i64::MAX; 3], high: [i64::MIN; 3] }
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.values.is_empty()
     }
 
     pub fn get_or_insert_with(&mut self, cell: Cell, make: impl FnOnce() -> V) -> &mut V {
@@ -84,7 +82,7 @@ impl<V> Lattice<V> {
         self.values.entry(cell).or_insert_with(make)
     }
 
-    pub fn remove(&mut self, cell: Cell) {
+    fn remove(&mut self, cell: Cell) {
         self.values.remove(&cell);
         self.values.trim();
     }
@@ -113,6 +111,46 @@ impl<V> Lattice<V> {
                     }
                 }
             }
+        }
+    }
+}
+
+/// A lattice for each scene and each key `K`. An empty one takes no memory.
+pub(super) struct Lattices<K, V>(HashMap<Option<SceneId>, HashMap<K, Lattice<V>>>);
+
+impl<K, V> Default for Lattices<K, V> {
+    fn default() -> Self {
+        Self(HashMap::default())
+    }
+}
+
+impl<K: Eq + Hash + Copy, V> Lattices<K, V> {
+    pub fn in_scene(&self, scene: Option<SceneId>) -> impl Iterator<Item = (K, &Lattice<V>)> {
+        self.0.get(&scene).into_iter().flatten().map(|(&key, lattice)| (key, lattice))
+    }
+
+    /// `size` is asked only for a new lattice.
+    pub fn get_or_add(
+        &mut self,
+        scene: Option<SceneId>,
+        key: K,
+        size: impl FnOnce() -> CellSize,
+    ) -> &mut Lattice<V> {
+        self.0.entry(scene).or_default().entry(key).or_insert_with(|| Lattice::new(size()))
+    }
+
+    /// The cell must have a value.
+    pub fn remove(&mut self, scene: Option<SceneId>, key: K, cell: Cell) {
+        let in_scene = self.0.get_mut(&scene).expect("the cell is in a lattice");
+        let lattice = in_scene.get_mut(&key).expect("the cell is in a lattice");
+        lattice.remove(cell);
+        if lattice.values.is_empty() {
+            in_scene.remove(&key);
+            in_scene.trim();
+        }
+        if in_scene.is_empty() {
+            self.0.remove(&scene);
+            self.0.trim();
         }
     }
 }
