@@ -2,6 +2,7 @@
 
 mod multi_map;
 
+use std::collections::VecDeque;
 use std::hash::Hash;
 
 pub(crate) use multi_map::MultiMap;
@@ -46,6 +47,15 @@ impl<T> Trim for Vec<T> {
 impl<A: smallvec::Array> Trim for smallvec::SmallVec<A> {
     fn trim(&mut self) {
         if is_oversized(self.capacity(), self.len()) {
+            self.shrink_to_fit();
+        }
+    }
+}
+
+/// A queue is filled and emptied again and again, so it keeps as much room as a buffer does.
+impl<T> Trim for VecDeque<T> {
+    fn trim(&mut self) {
+        if is_buffer_oversized(self.capacity(), self.len()) {
             self.shrink_to_fit();
         }
     }

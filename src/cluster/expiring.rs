@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::collections::{HashMap, Trim, is_buffer_oversized};
+use crate::collections::{HashMap, Trim};
 use crate::id::EntityId;
 
 pub(super) struct Expiring<V> {
@@ -45,9 +45,7 @@ impl<V: Copy> Expiring<V> {
             }
         }
         self.values.trim();
-        if is_buffer_oversized(self.settings.capacity(), self.settings.len()) {
-            self.settings.shrink_to_fit();
-        }
+        self.settings.trim();
         expired
     }
 }

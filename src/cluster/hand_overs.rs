@@ -165,9 +165,7 @@ impl HandOvers {
     pub fn pass_time(&mut self, now: u64) -> Vec<EntityId> {
         let stale = self.notices.partition_point(|(made_at, _)| now - made_at >= 2 * self.lease);
         self.notices.drain(..stale);
-        if self.notices.is_empty() {
-            self.notices.shrink_to_fit();
-        }
+        self.notices.trim();
         self.barred.expire(now)
     }
 

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::fragments::MOST_MESSAGE_BYTES;
-use crate::collections::is_buffer_oversized;
+use crate::collections::Trim;
 
 /// It leaves room for other traffic beside the largest message.
 pub(super) const MOST_QUEUED_BYTES: usize = 2 * MOST_MESSAGE_BYTES;
@@ -37,9 +37,7 @@ impl<A> Queue<A> {
     pub fn pop(&mut self) -> Option<(A, Vec<u8>)> {
         let (address, fragment) = self.fragments.pop_front()?;
         self.bytes -= fragment.len() + OVERHEAD_BYTES;
-        if is_buffer_oversized(self.fragments.capacity(), self.fragments.len()) {
-            self.fragments.shrink_to_fit();
-        }
+        self.fragments.trim();
         Some((address, fragment))
     }
 }
