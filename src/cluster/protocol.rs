@@ -133,11 +133,10 @@ impl<T: 'static> NodeProtocol<T> {
         for _ in 0..std::mem::take(&mut exports.unencodable) {
             self.stats.count(Refusal::Unencodable);
         }
-        self.stats.peers = self.peers.all_live().count();
-        self.stats.ghosts = self.ghosts.len() + self.hand_overs.shown_count();
-        self.stats.lag = self.peers.all_live().map(|(_, state)| state.lag(now)).max().unwrap_or(0);
-
         let mut live = Vec::from_iter(self.peers.all_live());
+        self.stats.peers = live.len();
+        self.stats.ghosts = self.ghosts.len() + self.hand_overs.shown_count();
+        self.stats.lag = live.iter().map(|(_, state)| state.lag(now)).max().unwrap_or(0);
         live.sort_by_key(|(_, state)| state.since);
         let peers = live.into_iter().map(|(peer, _)| peer.clone()).collect();
 
