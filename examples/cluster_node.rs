@@ -57,7 +57,7 @@ async fn run() -> Result<(), Failure> {
     let (manager, mut resolver) =
         InterestManager::<String>::builder().view_distance(30.0).build()?;
     let link = NatsLink::new(connect(&url).await?, "meadow").await?;
-    let options = NodeOptions::new("meadow 1").name(&region_name(region.into()));
+    let options = NodeOptions::new("meadow 1").with_name(&region_name(region.into()));
     let node = resolver.join(link, options)?;
     println!("running region {region} as {}", node.id());
 

@@ -13,8 +13,8 @@
 //! let network = LocalNetwork::new();
 //! let (west, mut west_resolver) = InterestManager::<u32>::builder().build()?;
 //! let (east, mut east_resolver) = InterestManager::<u32>::builder().build()?;
-//! west_resolver.join(network.link(), NodeOptions::new("my game 1").name("west"))?;
-//! let east_node = east_resolver.join(network.link(), NodeOptions::new("my game 1").name("east"))?;
+//! west_resolver.join(network.link(), NodeOptions::new("my game 1").with_name("west"))?;
+//! let east_node = east_resolver.join(network.link(), NodeOptions::new("my game 1").with_name("east"))?;
 //! let mut run = |ticks| {
 //!     for _ in 0..ticks {
 //!         west_resolver.tick();

@@ -43,7 +43,7 @@ const MOST_UNFLUSHED_BYTES: usize = 4 << 20;
 ///     .await?;
 /// let (manager, mut resolver) = InterestManager::<u32>::builder().build()?;
 /// let link = NatsLink::new(client, "realm-1").await?;
-/// let node = resolver.join(link, NodeOptions::new("my game 1").name("west"))?;
+/// let node = resolver.join(link, NodeOptions::new("my game 1").with_name("west"))?;
 /// let running = resolver.spawn(Duration::from_millis(50))?;
 /// # Ok(())
 /// # }

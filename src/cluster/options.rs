@@ -56,14 +56,14 @@ impl<T: 'static> NodeOptions<T> {
 
     /// What peers know this node by, such as its region. Unlike its id, it may be the same after a
     /// restart. The default is `""`, and it may have up to 64 bytes.
-    pub fn name(mut self, name: &str) -> Self {
+    pub fn with_name(mut self, name: &str) -> Self {
         self.name = name.into();
         self
     }
 
     /// A peer expires when it has acknowledged none of this node's last so many ticks. Default 40,
     /// at least 8. It must be several times a round trip.
-    pub fn lease(mut self, ticks: u32) -> Self {
+    pub fn with_lease(mut self, ticks: u32) -> Self {
         self.lease = ticks;
         self
     }

@@ -21,7 +21,7 @@ impl Peer {
         self.id
     }
 
-    /// The [name](crate::cluster::NodeOptions::name) that it joined with.
+    /// The [name](crate::cluster::NodeOptions::with_name) that it joined with.
     pub fn name(&self) -> &str {
         &self.name
     }

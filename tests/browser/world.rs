@@ -109,8 +109,8 @@ fn add_walls(manager: &InterestManager) -> Result<()> {
 fn add_ghosts(manager: &InterestManager, resolver: &mut Resolver) -> Result<Resolver> {
     let (east, mut east_resolver) = InterestManager::builder().view_distance(30.0).build()?;
     let network = LocalNetwork::new();
-    resolver.join(network.link(), NodeOptions::new("ghosts").name("west"))?;
-    east_resolver.join(network.link(), NodeOptions::new("ghosts").name("<b>east</b> & co"))?;
+    resolver.join(network.link(), NodeOptions::new("ghosts").with_name("west"))?;
+    east_resolver.join(network.link(), NodeOptions::new("ghosts").with_name("<b>east</b> & co"))?;
     manager.register_player(PlayerId(1), Player::at([0.0, 0.0]))?;
     manager.update_entity(EntityId(1), Entity::at([-15.0, 5.0]).with_kind("wolf"))?;
     east.update_entity(EntityId(2), Entity::at([15.0, 5.0]).with_kind("wolf"))?;

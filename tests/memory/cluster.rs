@@ -30,7 +30,7 @@ impl Host {
             |own: &Vec<u8>| Some(own.clone()),
             |bytes| Some(bytes.into()),
         );
-        let node = resolver.join(link, options.lease(12)).unwrap();
+        let node = resolver.join(link, options.with_lease(12)).unwrap();
         Self { manager, resolver, node }
     }
 }

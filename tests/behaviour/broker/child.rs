@@ -115,7 +115,9 @@ impl Game {
         let (manager, mut resolver) = InterestManager::builder().build().unwrap();
         let is_foreign = Arc::new(AtomicBool::new(false));
         let link = VersionPatcher { link, is_foreign: is_foreign.clone() };
-        let node = resolver.join(link, NodeOptions::new("test").name(name).lease(LEASE)).unwrap();
+        let node = resolver
+            .join(link, NodeOptions::new("test").with_name(name).with_lease(LEASE))
+            .unwrap();
         let player = PlayerId(node.id().0);
         let viewer = manager.register_player(player, Player::at([0.0, 0.0])).unwrap();
 

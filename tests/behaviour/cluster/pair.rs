@@ -52,7 +52,7 @@ pub fn builder() -> Builder<u32> {
 }
 
 pub fn options(name: &str) -> NodeOptions<u32> {
-    NodeOptions::new("test").name(name).lease(LEASE)
+    NodeOptions::new("test").with_name(name).with_lease(LEASE)
 }
 
 pub fn at(x: f32) -> Entity<u32> {

@@ -13,14 +13,14 @@ fn bad_options_and_a_second_join_are_errors() {
     let mut refusal =
         |options| resolver.join(network.link(), options).err().map(|error| error.to_string());
     assert_eq!(
-        refusal(options("").lease(7)).unwrap(),
+        refusal(options("").with_lease(7)).unwrap(),
         "the node's options: lease is 7, but must be at least 8"
     );
     assert_eq!(
         refusal(options(&"x".repeat(65))).unwrap(),
         "the node's options: the length of the name is 65, but must be at most 64"
     );
-    assert_eq!(refusal(options(&"x".repeat(64)).lease(u32::MAX)), None);
+    assert_eq!(refusal(options(&"x".repeat(64)).with_lease(u32::MAX)), None);
     assert_eq!(refusal(options("")).unwrap(), "the resolver has joined a cluster already");
     manager.dispose();
     assert_eq!(refusal(options("")).unwrap(), "the manager was disposed of");
@@ -29,8 +29,8 @@ fn bad_options_and_a_second_join_are_errors() {
 #[test]
 fn nodes_with_another_schema_lease_or_hysteresis_never_meet() {
     let strangers = [
-        (builder(), NodeOptions::new("other").lease(LEASE)),
-        (builder(), options("").lease(LEASE + 1)),
+        (builder(), NodeOptions::new("other").with_lease(LEASE)),
+        (builder(), options("").with_lease(LEASE + 1)),
         (builder().hysteresis(1.0), options("")),
     ];
     for (settings, options) in strangers {
@@ -84,7 +84,7 @@ fn a_codec_that_panics_is_contained_and_the_next_good_payload_crosses() {
     let fragile = |name: &str| {
         let encode = |payload: &u32| Some(vec![u8::try_from(*payload).expect("too large")]);
         let decode = |bytes: &[u8]| Some(u32::from(bytes[0].checked_sub(1).expect("zero")) + 1);
-        NodeOptions::with_codec("fragile", encode, decode).name(name).lease(LEASE)
+        NodeOptions::with_codec("fragile", encode, decode).with_name(name).with_lease(LEASE)
     };
     let mut pair = Pair::with(builder, fragile);
     pair.east.watch(V);
@@ -103,7 +103,8 @@ fn a_codec_that_panics_is_contained_and_the_next_good_payload_crosses() {
 fn a_message_over_the_limit_is_not_sent() {
     let huge = |name: &str| {
         let encode = |megabytes: &u32| Some(vec![0; (*megabytes as usize) << 20]);
-        NodeOptions::with_codec("huge", encode, |bytes| Some(bytes.len() as u32 >> 20)).name(name)
+        NodeOptions::with_codec("huge", encode, |bytes| Some(bytes.len() as u32 >> 20))
+            .with_name(name)
     };
     let mut pair = Pair::with(builder, huge);
     pair.east.node.declare([Want::everything()]);

@@ -173,7 +173,7 @@ impl Run {
         for _ in 0..self.rng.u32(..200) {
             resolver.tick();
         }
-        let options = NodeOptions::new("simulation").lease(self.settings.lease as u32);
+        let options = NodeOptions::new("simulation").with_lease(self.settings.lease as u32);
         let node = resolver.join(self.network.link(id), options).unwrap();
         let stamps = (1..=MOST_SERVERS).map(|node| stamp_of(NodeId(node)));
         let own_source = (self.settings.chain == ChainKind::WithOwnSource).then_some(QUEST_GIVER);

@@ -11,7 +11,7 @@ use crate::support::{E, V};
 fn padded(name: &str) -> NodeOptions<u32> {
     let encode = |payload: &u32| Some(payload.to_le_bytes().repeat(250));
     let decode = |bytes: &[u8]| Some(u32::from_le_bytes(*bytes.first_chunk()?));
-    NodeOptions::with_codec("padded", encode, decode).name(name).lease(LEASE)
+    NodeOptions::with_codec("padded", encode, decode).with_name(name).with_lease(LEASE)
 }
 
 #[test]
@@ -118,7 +118,7 @@ fn a_message_of_several_fragments_is_applied_only_when_whole() {
 
 #[test]
 fn a_link_that_keeps_losing_is_asked_for_few_snapshots() {
-    let mut pair = Pair::with(builder, |name| options(name).lease(400));
+    let mut pair = Pair::with(builder, |name| options(name).with_lease(400));
     let before = pair.west.node.stats().snapshots_sent();
     for round in 0..300 {
         pair.west.tap().is_muted = round % 2 == 0;

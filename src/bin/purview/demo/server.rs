@@ -36,7 +36,7 @@ impl Server {
         for (index, link) in links.into_iter().enumerate() {
             let name = node_name(index);
             let (manager, mut resolver) = build(telemetry, Some(&name))?;
-            let node = resolver.join(link, NodeOptions::new("purview demo 1").name(&name))?;
+            let node = resolver.join(link, NodeOptions::new("purview demo 1").with_name(&name))?;
             servers.push((Self { manager, node: Some(node) }, resolver));
         }
         Ok(servers)
