@@ -10,15 +10,15 @@ type Reading = fn(&NodeStats) -> u64;
 const GAUGES: [(&str, &str, Reading); 3] = [
     ("peers", "Live peers", |stats| stats.peers as u64),
     ("ghosts", "Entities that another node owns", |stats| stats.ghosts as u64),
-    ("lag_ticks", "Ticks that the slowest live peer has yet to acknowledge", NodeStats::lag),
+    ("lag_ticks", "Ticks that the slowest live peer has yet to acknowledge", NodeStats::lag_ticks),
 ];
 
 const COUNTERS: [(&str, &str, Reading); 5] = [
-    ("sent_bytes_total", "Bytes given to the link", NodeStats::bytes_sent),
-    ("sent_entity_bytes_total", "Bytes that told of entities", NodeStats::entity_bytes_sent),
-    ("received_bytes_total", "Bytes taken from the link", NodeStats::bytes_received),
-    ("snapshots_total", "Snapshots sent to peers", NodeStats::snapshots_sent),
-    ("dropped_fragments_total", "Fragments that found a queue full", NodeStats::fragments_dropped),
+    ("sent_bytes_total", "Bytes given to the link", NodeStats::sent_bytes),
+    ("sent_entity_bytes_total", "Bytes that told of entities", NodeStats::sent_entity_bytes),
+    ("received_bytes_total", "Bytes taken from the link", NodeStats::received_bytes),
+    ("snapshots_total", "Snapshots sent to peers", NodeStats::snapshots),
+    ("dropped_fragments_total", "Fragments that found a queue full", NodeStats::dropped_fragments),
 ];
 
 pub(super) struct NodeMetrics {

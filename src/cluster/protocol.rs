@@ -136,7 +136,7 @@ impl<T: 'static> NodeProtocol<T> {
         let mut live = Vec::from_iter(self.peers.all_live());
         self.stats.peers = live.len();
         self.stats.ghosts = self.ghosts.len() + self.hand_overs.shown_count();
-        self.stats.lag = live.iter().map(|(_, state)| state.lag(now)).max().unwrap_or(0);
+        self.stats.lag_ticks = live.iter().map(|(_, state)| state.lag(now)).max().unwrap_or(0);
         live.sort_by_key(|(_, state)| state.since);
         let peers = live.into_iter().map(|(peer, _)| peer.clone()).collect();
 
@@ -197,7 +197,7 @@ impl<T> Drop for NodeProtocol<T> {
         let mut stats = self.stats;
         stats.peers = 0;
         stats.ghosts = 0;
-        stats.lag = 0;
+        stats.lag_ticks = 0;
         *self.node.exchange() = Exchange { stats, ..Exchange::default() };
     }
 }

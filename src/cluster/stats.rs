@@ -40,12 +40,12 @@ impl Refusal {
 pub struct NodeStats {
     pub(super) peers: usize,
     pub(super) ghosts: usize,
-    pub(super) lag: u64,
-    pub(super) bytes_sent: u64,
-    pub(super) entity_bytes_sent: u64,
-    pub(super) bytes_received: u64,
-    pub(super) snapshots_sent: u64,
-    pub(super) fragments_dropped: u64,
+    pub(super) lag_ticks: u64,
+    pub(super) sent_bytes: u64,
+    pub(super) sent_entity_bytes: u64,
+    pub(super) received_bytes: u64,
+    pub(super) snapshots: u64,
+    pub(super) dropped_fragments: u64,
     refusals: [u64; Refusal::ALL.len()],
 }
 
@@ -62,34 +62,34 @@ impl NodeStats {
 
     /// How many of this node's ticks the slowest live peer has yet to acknowledge. It is 1 or 2 on
     /// healthy links, and a peer expires when it passes the lease.
-    pub fn lag(&self) -> u64 {
-        self.lag
+    pub fn lag_ticks(&self) -> u64 {
+        self.lag_ticks
     }
 
-    /// All that was given to the link.
-    pub fn bytes_sent(&self) -> u64 {
-        self.bytes_sent
+    /// The bytes that were given to the link.
+    pub fn sent_bytes(&self) -> u64 {
+        self.sent_bytes
     }
 
-    /// The share of that which told of entities and hand-overs. The rest is headers, beacons and
+    /// The share of the sent bytes that told of entities and hand-overs. The rest is headers, beacons and
     /// wants.
-    pub fn entity_bytes_sent(&self) -> u64 {
-        self.entity_bytes_sent
+    pub fn sent_entity_bytes(&self) -> u64 {
+        self.sent_entity_bytes
     }
 
-    /// All that was taken from the link.
-    pub fn bytes_received(&self) -> u64 {
-        self.bytes_received
+    /// The bytes that were taken from the link.
+    pub fn received_bytes(&self) -> u64 {
+        self.received_bytes
     }
 
-    /// A peer needs one when it joins, and after each loss.
-    pub fn snapshots_sent(&self) -> u64 {
-        self.snapshots_sent
+    /// The snapshots that were sent. A peer needs one when it joins, and after each loss.
+    pub fn snapshots(&self) -> u64 {
+        self.snapshots
     }
 
-    /// Those that the link would not take, because a queue was full.
-    pub fn fragments_dropped(&self) -> u64 {
-        self.fragments_dropped
+    /// The fragments that the link would not take, because a queue was full.
+    pub fn dropped_fragments(&self) -> u64 {
+        self.dropped_fragments
     }
 
     /// The refusals with this cause.

@@ -155,10 +155,10 @@ fn a_nodes_instruments_agree_with_its_stats() {
         ("peers", 1),
         ("ghosts", 3),
         ("lag_ticks", 1),
-        ("sent_bytes_total", stats.bytes_sent()),
-        ("sent_entity_bytes_total", stats.entity_bytes_sent()),
-        ("received_bytes_total", stats.bytes_received()),
-        ("snapshots_total", stats.snapshots_sent()),
+        ("sent_bytes_total", stats.sent_bytes()),
+        ("sent_entity_bytes_total", stats.sent_entity_bytes()),
+        ("received_bytes_total", stats.received_bytes()),
+        ("snapshots_total", stats.snapshots()),
         ("refusals_total{foreign_version}", 1),
     ];
     for (name, value) in expected {

@@ -146,14 +146,14 @@ impl Border {
             times.push((alone.step(round), west.step(round)));
         }
         let after = west_node.stats();
-        assert_eq!((after.peers(), after.snapshots_sent()), (1, before.snapshots_sent()));
+        assert_eq!((after.peers(), after.snapshots()), (1, before.snapshots()));
         Costs {
             alone: median(times.iter().map(|time| time.0)),
             joined: median(times.iter().map(|time| time.1)),
             ghosts: after.ghosts(),
             mirrored: east_node.stats().ghosts(),
-            bytes: (after.bytes_sent() - before.bytes_sent()) / ROUNDS as u64,
-            entity_bytes: (after.entity_bytes_sent() - before.entity_bytes_sent())
+            bytes: (after.sent_bytes() - before.sent_bytes()) / ROUNDS as u64,
+            entity_bytes: (after.sent_entity_bytes() - before.sent_entity_bytes())
                 .div_ceil(ROUNDS as u64),
         }
     }

@@ -104,8 +104,8 @@ pub fn between_nodes(broker: &Broker, subject: &str) -> Throughput {
     };
     let moves_a_second = race(send, || _ = mirrors_resolver.tick(), &mirror);
     let after = node.stats();
-    assert_eq!(after.snapshots_sent(), before.snapshots_sent(), "a message was lost");
-    let bytes = after.bytes_sent() - before.bytes_sent();
+    assert_eq!(after.snapshots(), before.snapshots(), "a message was lost");
+    let bytes = after.sent_bytes() - before.sent_bytes();
     Throughput {
         moves_a_second,
         bytes_a_move: bytes as f64 / (ENTITIES * u64::from(ROUNDS)) as f64,

@@ -35,7 +35,7 @@ impl<T> NodeProtocol<T> {
             && let Ok(Some(fragment)) = contain("the link", || self.link.receive())
         {
             taken += fragment.len() + OVERHEAD_BYTES;
-            self.stats.bytes_received += fragment.len() as u64;
+            self.stats.received_bytes += fragment.len() as u64;
             if let Err(cause) = self.read_fragment(&fragment, now, &mut arrivals) {
                 self.stats.count(cause);
             }

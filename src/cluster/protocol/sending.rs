@@ -109,7 +109,7 @@ impl<T> NodeProtocol<T> {
             match self.signature.split(to, now, &wire::encode(&message)) {
                 Ok(fragments) => {
                     let entity_bytes = wire::size_of(&message.entities) - empty_size;
-                    self.stats.entity_bytes_sent += entity_bytes as u64;
+                    self.stats.sent_entity_bytes += entity_bytes as u64;
                     for fragment in fragments {
                         self.send_fragment(Some(to), fragment);
                     }
@@ -128,7 +128,7 @@ impl<T> NodeProtocol<T> {
         match sequence {
             Sequence::Idle => {}
             Sequence::Snapshot { .. } => {
-                self.stats.snapshots_sent += 1;
+                self.stats.snapshots += 1;
                 wants = self.wanting.snapshot();
                 entities.added = exports.snapshot(peer.index, &self.codec);
                 entities.notices = self.hand_overs.notices(0);
@@ -145,10 +145,10 @@ impl<T> NodeProtocol<T> {
     }
 
     fn send_fragment(&mut self, to: Option<NodeId>, fragment: Vec<u8>) {
-        self.stats.bytes_sent += fragment.len() as u64;
+        self.stats.sent_bytes += fragment.len() as u64;
         let is_queued = contain("the link", || self.link.send(to, fragment)).unwrap_or(false);
         if !is_queued {
-            self.stats.fragments_dropped += 1;
+            self.stats.dropped_fragments += 1;
         }
     }
 }

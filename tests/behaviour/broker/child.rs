@@ -63,7 +63,7 @@ pub struct Report {
     /// All the cluster's events so far, in words.
     pub events: Vec<String>,
     pub ghosts: usize,
-    pub entity_bytes_sent: u64,
+    pub sent_entity_bytes: u64,
     pub foreign_versions: u64,
     /// The refusals with any other cause.
     pub other_refusals: u64,
@@ -176,7 +176,7 @@ impl Game {
             peers,
             events: self.events.lock().unwrap().clone(),
             ghosts: stats.ghosts(),
-            entity_bytes_sent: stats.entity_bytes_sent(),
+            sent_entity_bytes: stats.sent_entity_bytes(),
             foreign_versions: stats.refusals(Refusal::ForeignVersion),
             other_refusals: others.map(|cause| stats.refusals(cause)).iter().sum(),
         }

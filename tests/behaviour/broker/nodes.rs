@@ -91,10 +91,10 @@ fn a_message_of_several_fragments_is_applied_in_one_tick() {
     let broker = Broker::with_config(&format!("max_payload: {FRAGMENT_BYTES}"));
     let (mut west, mut east) = west_and_east(&broker);
 
-    let sent_before = west.report.entity_bytes_sent;
+    let sent_before = west.report.sent_entity_bytes;
     west.order(Order::Spawn { first: 100, count: CROWD as u64, x: 50.0, data: u32::MAX });
     west.order(Order::Tick);
-    assert!(west.report.entity_bytes_sent - sent_before > 2 * FRAGMENT_BYTES);
+    assert!(west.report.sent_entity_bytes - sent_before > 2 * FRAGMENT_BYTES);
     tick_until([&mut east, &mut west], |[east, _]| east.report.ghosts != 1);
     assert_eq!(east.report.ghosts, 1 + CROWD);
     assert_eq!(east.report.view[&100], (50.0, u32::MAX));

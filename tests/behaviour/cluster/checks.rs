@@ -138,7 +138,7 @@ impl Run {
             let spoiled = wires.spoiled.get(&(node, cause)).copied().unwrap_or(0);
             assert_eq!(stats.refusals(cause), spoiled, "{cause:?} on {node}");
         }
-        assert_eq!(stats.fragments_dropped(), wires.overflows[&node]);
+        assert_eq!(stats.dropped_fragments(), wires.overflows[&node]);
     }
 
     /// Promise 7: just one node accepts a write, and each that has a ghost names an owner.
@@ -243,6 +243,6 @@ impl Run {
     }
 
     pub fn entity_bytes(&self) -> u64 {
-        self.servers.values().map(|server| server.node.stats().entity_bytes_sent()).sum()
+        self.servers.values().map(|server| server.node.stats().sent_entity_bytes()).sum()
     }
 }

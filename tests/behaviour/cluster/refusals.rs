@@ -135,8 +135,8 @@ fn a_link_that_never_runs_dry_does_not_hold_up_the_tick() {
     let (_manager, mut resolver) = builder().build().unwrap();
     let node = resolver.join(Flood, options("")).unwrap();
     assert_eq!(resolver.tick().panics(), 1);
-    assert!(node.stats().bytes_received() <= 128 << 20);
-    assert_eq!(node.stats().fragments_dropped(), 1);
+    assert!(node.stats().received_bytes() <= 128 << 20);
+    assert_eq!(node.stats().dropped_fragments(), 1);
 }
 
 #[test]
@@ -148,7 +148,7 @@ fn a_disposed_node_falls_silent_and_its_peers_play_on() {
     pair.run(3);
     pair.west.manager.dispose();
     pair.run(LEASE - 1);
-    assert_eq!((viewer.view().len(), pair.east.node.stats().lag()), (2, LEASE.into()));
+    assert_eq!((viewer.view().len(), pair.east.node.stats().lag_ticks()), (2, LEASE.into()));
     pair.run(1);
     assert_eq!(crate::support::ids(&viewer.view()), [1]);
     assert!(pair.west.node.peers().is_empty() && pair.east.node.peers().is_empty());

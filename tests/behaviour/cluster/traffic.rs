@@ -28,9 +28,9 @@ fn only_what_is_wanted_and_has_changed_costs_bytes() {
     pair.run(3);
     let mut bytes_for = |write: Result<()>| {
         write.unwrap();
-        let before = pair.west.node.stats().entity_bytes_sent();
+        let before = pair.west.node.stats().sent_entity_bytes();
         pair.run(3);
-        pair.west.node.stats().entity_bytes_sent() - before
+        pair.west.node.stats().sent_entity_bytes() - before
     };
     assert_eq!(bytes_for(west.update_entity(FAR, at(800.0).with_data(4))), 0);
     assert_eq!(bytes_for(west.modify_entity(NEAR, |same| same.with_boost(0.0))), 0);
@@ -45,12 +45,12 @@ fn packing_the_slots_costs_no_bytes() {
     pair.east.watch(V);
     pair.west.manager.update_entity(E, at(5.0)).unwrap();
     pair.run(3);
-    let before = pair.west.node.stats().entity_bytes_sent();
+    let before = pair.west.node.stats().sent_entity_bytes();
     for id in 100..400 {
         pair.west.manager.update_entity(EntityId(id), at(-10.0 * id as f32)).unwrap();
     }
     pair.run(3);
-    assert_eq!(pair.west.node.stats().entity_bytes_sent(), before);
+    assert_eq!(pair.west.node.stats().sent_entity_bytes(), before);
     pair.west.manager.move_entity(E, [6.0, 0.0]).unwrap();
     pair.run(1);
     assert_eq!(pair.east.manager.entity(E).unwrap().position().x(), 6.0);
@@ -119,12 +119,12 @@ fn a_message_of_several_fragments_is_applied_only_when_whole() {
 #[test]
 fn a_link_that_keeps_losing_is_asked_for_few_snapshots() {
     let mut pair = Pair::with(builder, |name| options(name).with_lease(400));
-    let before = pair.west.node.stats().snapshots_sent();
+    let before = pair.west.node.stats().snapshots();
     for round in 0..300 {
         pair.west.tap().is_muted = round % 2 == 0;
         pair.run(1);
     }
-    assert!((30..60).contains(&(pair.west.node.stats().snapshots_sent() - before)));
+    assert!((30..60).contains(&(pair.west.node.stats().snapshots() - before)));
 }
 
 #[test]
@@ -167,12 +167,12 @@ fn load_in_the_middle(columns: u64) -> [f64; 2] {
             host.resolver.tick();
         }
         if tick == 9 {
-            before = hosts[middle].node.stats().entity_bytes_sent();
+            before = hosts[middle].node.stats().sent_entity_bytes();
         }
     }
     let stats = hosts[middle].node.stats();
     assert_eq!(stats.peers() as u64, nodes - 1);
-    [stats.ghosts() as f64, (stats.entity_bytes_sent() - before) as f64]
+    [stats.ghosts() as f64, (stats.sent_entity_bytes() - before) as f64]
 }
 
 #[test]

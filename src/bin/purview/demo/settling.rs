@@ -44,10 +44,10 @@ impl<'a> Wait<'a> {
         }
         let mut quiet_rounds = 0;
         while quiet_rounds < QUIET_ROUNDS {
-            let before = (self.entity_bytes_sent(), router.hand_overs());
+            let before = (self.sent_entity_bytes(), router.hand_overs());
             self.round_trip()?;
             router.flush()?;
-            let after = (self.entity_bytes_sent(), router.hand_overs());
+            let after = (self.sent_entity_bytes(), router.hand_overs());
             if after == before && router.in_flight() == 0 {
                 quiet_rounds += 1;
             } else {
@@ -74,8 +74,8 @@ impl<'a> Wait<'a> {
         self.servers.iter().all(|server| server.node_stats().peers() == self.servers.len() - 1)
     }
 
-    fn entity_bytes_sent(&self) -> u64 {
-        self.servers.iter().map(|server| server.node_stats().entity_bytes_sent()).sum()
+    fn sent_entity_bytes(&self) -> u64 {
+        self.servers.iter().map(|server| server.node_stats().sent_entity_bytes()).sum()
     }
 
     /// Lets a little time pass, or fails with `complaint` if the ticks have run out.
@@ -99,5 +99,5 @@ impl<'a> Wait<'a> {
 fn acknowledged(server: &Server) -> u64 {
     // The tick is read first, so that one which runs in between can only make the answer too low.
     let tick = server.manager.stats().tick();
-    tick.saturating_sub(server.node_stats().lag())
+    tick.saturating_sub(server.node_stats().lag_ticks())
 }
