@@ -76,7 +76,7 @@ pub use self::nats::NatsLink;
 pub use self::node::Node;
 pub use self::options::NodeOptions;
 pub(crate) use self::protocol::{NodeProtocol, Protocol, TickChanges};
-pub use self::stats::{NodeStats, Refusal};
+pub use self::stats::{NodeStats, RefusalCause};
 pub use self::want::Want;
 pub use crate::id::NodeId;
 pub use crate::model::{HandOverOutcome, Peer};

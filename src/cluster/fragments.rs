@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::stats::Refusal;
+use super::stats::RefusalCause;
 use super::wire::encode;
 use crate::id::NodeId;
 
@@ -50,10 +50,15 @@ impl Signature {
         fragment(Header { fingerprint, from, to: None, tick, number: 0, count: 1 }, &[])
     }
 
-    pub fn split(self, to: NodeId, tick: u64, message: &[u8]) -> Result<Vec<Vec<u8>>, Refusal> {
+    pub fn split(
+        self,
+        to: NodeId,
+        tick: u64,
+        message: &[u8],
+    ) -> Result<Vec<Vec<u8>>, RefusalCause> {
         let pieces = message.chunks(MOST_PIECE_BYTES);
         if pieces.len() > MOST_PIECES {
-            return Err(Refusal::Oversized);
+            return Err(RefusalCause::Oversized);
         }
         let Self { node: from, fingerprint } = self;
         let count = pieces.len() as u32;
@@ -62,26 +67,26 @@ impl Signature {
     }
 
     /// Parts a fragment into its header and its piece.
-    pub fn open(self, fragment: &[u8]) -> Result<(Header, &[u8]), Refusal> {
+    pub fn open(self, fragment: &[u8]) -> Result<(Header, &[u8]), RefusalCause> {
         if fragment.len() > MOST_FRAGMENT_BYTES {
-            return Err(Refusal::Oversized);
+            return Err(RefusalCause::Oversized);
         }
         let rest = match postcard::take_from_bytes(fragment) {
             Ok(((MAGIC, VERSION), rest)) => rest,
-            Ok(((MAGIC, _), _)) => return Err(Refusal::ForeignVersion),
-            _ => return Err(Refusal::Malformed),
+            Ok(((MAGIC, _), _)) => return Err(RefusalCause::ForeignVersion),
+            _ => return Err(RefusalCause::Malformed),
         };
         let (header, piece): (Header, _) =
-            postcard::take_from_bytes(rest).map_err(|_| Refusal::Malformed)?;
+            postcard::take_from_bytes(rest).map_err(|_| RefusalCause::Malformed)?;
         if header.fingerprint != self.fingerprint {
-            return Err(Refusal::ForeignSettings);
+            return Err(RefusalCause::ForeignSettings);
         }
         if header.count as usize > MOST_PIECES || piece.len() > MOST_PIECE_BYTES {
-            return Err(Refusal::Oversized);
+            return Err(RefusalCause::Oversized);
         }
         let is_beacon_with_piece = header.to.is_none() && !piece.is_empty();
         if header.number >= header.count || is_beacon_with_piece {
-            return Err(Refusal::Malformed);
+            return Err(RefusalCause::Malformed);
         }
         Ok((header, piece))
     }

@@ -7,7 +7,7 @@
 use super::claims::Claim;
 use super::expiring::Expiring;
 use super::peers::Peers;
-use super::stats::{NodeStats, Refusal};
+use super::stats::{NodeStats, RefusalCause};
 use super::wire::{Identity, Notice};
 use crate::collections::{HashMap, HashSet, Trim};
 use crate::id::{EntityId, NodeId};
@@ -42,7 +42,7 @@ pub(super) struct Ghosts {
     floors: Expiring<u64>,
     /// Those with a claim that cannot be shown, and any refusal that was counted for it. They are
     /// tried again once a lease, since what stands in the way may have gone.
-    blocked: HashMap<EntityId, Option<Refusal>>,
+    blocked: HashMap<EntityId, Option<RefusalCause>>,
 }
 
 /// What deciding needs of the rest of the node.
@@ -130,7 +130,7 @@ impl Ghosts {
             let past_own = own_tenure(id).map_or(0, |tenure| tenure.saturating_add(1));
             let choice = choose(id, floor.max(past_own), shown, node.peers);
 
-            let mut refusal = choice.has_rival.then_some(Refusal::DuplicateId);
+            let mut refusal = choice.has_rival.then_some(RefusalCause::DuplicateId);
             let mut source = None;
             match choice.best {
                 Some((owner, claim)) => match self.show(id, owner, claim, node.writer) {
@@ -157,7 +157,7 @@ impl Ghosts {
         owner: &Peer,
         claim: &Claim<T>,
         writer: &mut GhostWriter<'_, T, C>,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), RefusalCause> {
         let identity = claim.state.identity;
         let entity = &claim.state.entity;
         match self.shown.get(&id) {
@@ -172,8 +172,8 @@ impl Ghosts {
                 writer.update(id, entity, owner, continuity);
             }
             None => writer.add(id, entity, owner).map_err(|cause| match cause {
-                NotAdded::Exists => Refusal::DuplicateId,
-                NotAdded::NoRoom => Refusal::NoRoom,
+                NotAdded::Exists => RefusalCause::DuplicateId,
+                NotAdded::NoRoom => RefusalCause::NoRoom,
             })?,
         }
         self.shown.insert(id, Ghost { source: Some(owner.id()), identity });
@@ -207,7 +207,7 @@ impl Ghosts {
         &mut self,
         id: EntityId,
         is_blocked: bool,
-        refusal: Option<Refusal>,
+        refusal: Option<RefusalCause>,
         stats: &mut NodeStats,
     ) {
         if !is_blocked {

@@ -17,7 +17,7 @@ use super::expiring::Expiring;
 use super::fragments::MOST_MESSAGE_BYTES;
 use super::ghosts::Ghosts;
 use super::peers::Peers;
-use super::stats::{NodeStats, Refusal};
+use super::stats::{NodeStats, RefusalCause};
 use super::wire::{self, Identity, Notice, Offer};
 use crate::collections::{HashMap, Trim};
 use crate::event::{Event, EventKind, Events};
@@ -131,11 +131,11 @@ impl HandOvers {
         self.tenures.trim();
     }
 
-    pub fn open(&mut self, root: EntityId, heir: Peer, offer: Offer) -> Result<(), Refusal> {
+    pub fn open(&mut self, root: EntityId, heir: Peer, offer: Offer) -> Result<(), RefusalCause> {
         let bytes = wire::size_of(&offer);
         let open_bytes = self.open_bytes.get(&heir.id()).unwrap_or(&0) + bytes;
         if open_bytes > MOST_OPEN_BYTES {
-            return Err(Refusal::Oversized);
+            return Err(RefusalCause::Oversized);
         }
         self.open_bytes.insert(heir.id(), open_bytes);
         let open = OpenOffer { heir, offer, bytes, is_in_doubt: false };
@@ -285,7 +285,7 @@ impl HandOvers {
                 self.close_for_return(frozen, state.identity.tenure, effects);
             }
             if effects.writer.holds(id) && !effects.ghosts.has(id) {
-                stats.count(Refusal::DuplicateId);
+                stats.count(RefusalCause::DuplicateId);
                 continue;
             }
             effects.writer.adopt(id, &state.entity, is_attached, effects.entities.slot_of(id));

@@ -3,7 +3,7 @@
 use opentelemetry::KeyValue;
 use opentelemetry::metrics::{Counter, Gauge, Meter};
 
-use super::stats::{NodeStats, Refusal};
+use super::stats::{NodeStats, RefusalCause};
 
 type Reading = fn(&NodeStats) -> u64;
 
@@ -49,7 +49,7 @@ impl NodeMetrics {
         for (counter, read) in &self.counters {
             counter.add(read(stats) - read(&before), &[]);
         }
-        for (cause, name) in Refusal::ALL {
+        for (cause, name) in RefusalCause::ALL {
             let count = stats.refusals(cause) - before.refusals(cause);
             self.refusals.add(count, &[KeyValue::new("cause", name)]);
         }

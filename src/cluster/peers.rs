@@ -9,7 +9,7 @@ use super::claims::Claims;
 use super::demand::WantChange;
 use super::fragments::Assembly;
 use super::peer_set::{PeerIndex, PeerSet};
-use super::stats::Refusal;
+use super::stats::RefusalCause;
 use super::stream::{Inbound, Outbound};
 use super::want::{Scope, Want};
 use super::wire::WantChanges;
@@ -86,9 +86,9 @@ impl<T> Default for Peers<T> {
 
 impl<T> Peers<T> {
     /// Makes a node known, unless it is already.
-    pub fn meet(&mut self, id: NodeId, now: u64) -> Result<&mut PeerState<T>, Refusal> {
+    pub fn meet(&mut self, id: NodeId, now: u64) -> Result<&mut PeerState<T>, RefusalCause> {
         if !self.known.contains_key(&id) {
-            let index = self.indexes.first_missing().ok_or(Refusal::NoRoom)?;
+            let index = self.indexes.first_missing().ok_or(RefusalCause::NoRoom)?;
             self.indexes.set(index, true);
             let applied = self.last_applied.remove(&id).unwrap_or(0);
             let state = PeerState {

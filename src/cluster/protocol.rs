@@ -35,7 +35,7 @@ use super::metrics::NodeMetrics;
 use super::node::{Exchange, Node};
 use super::options::{Codec, NodeOptions};
 use super::peers::Peers;
-use super::stats::{NodeStats, Refusal};
+use super::stats::{NodeStats, RefusalCause};
 use super::wanting::Wanting;
 use crate::collections::{HashSet, Trim};
 use crate::config::Config;
@@ -131,7 +131,7 @@ impl<T: 'static> NodeProtocol<T> {
     fn report(&mut self, now: u64) {
         let exports = &mut self.exporter.exports;
         for _ in 0..std::mem::take(&mut exports.unencodable) {
-            self.stats.count(Refusal::Unencodable);
+            self.stats.count(RefusalCause::Unencodable);
         }
         let mut live = Vec::from_iter(self.peers.all_live());
         self.stats.peers = live.len();

@@ -3,7 +3,7 @@
 /// Why a node refused something. A refused message changes nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum Refusal {
+pub enum RefusalCause {
     /// A message is not Purview's, is cut short, has an invalid value, or has a payload that the
     /// codec refuses.
     Malformed,
@@ -22,7 +22,7 @@ pub enum Refusal {
     Unencodable,
 }
 
-impl Refusal {
+impl RefusalCause {
     /// Each with its name in metrics, in the order of the variants.
     pub(super) const ALL: [(Self, &str); 7] = [
         (Self::Malformed, "malformed"),
@@ -46,7 +46,7 @@ pub struct NodeStats {
     pub(super) received_bytes: u64,
     pub(super) snapshots: u64,
     pub(super) dropped_fragments: u64,
-    refusals: [u64; Refusal::ALL.len()],
+    refusals: [u64; RefusalCause::ALL.len()],
 }
 
 impl NodeStats {
@@ -93,11 +93,11 @@ impl NodeStats {
     }
 
     /// The refusals with this cause.
-    pub fn refusals(&self, cause: Refusal) -> u64 {
+    pub fn refusals(&self, cause: RefusalCause) -> u64 {
         self.refusals[cause as usize]
     }
 
-    pub(super) fn count(&mut self, cause: Refusal) {
+    pub(super) fn count(&mut self, cause: RefusalCause) {
         self.refusals[cause as usize] += 1;
     }
 }

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
 use fastrand::Rng;
-use purview::cluster::{Link, LocalNetwork, Node, NodeId, NodeOptions, NodeStats, Refusal};
+use purview::cluster::{Link, LocalNetwork, Node, NodeId, NodeOptions, NodeStats, RefusalCause};
 use purview::*;
 
 use super::{HEAP, SLACK};
@@ -139,7 +139,7 @@ impl Listener {
 }
 
 fn refused_messages(stats: NodeStats) -> u64 {
-    use Refusal::*;
+    use RefusalCause::*;
     [Malformed, Oversized, ForeignVersion, ForeignSettings]
         .map(|cause| stats.refusals(cause))
         .iter()

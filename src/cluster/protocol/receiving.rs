@@ -7,7 +7,7 @@ use crate::cluster::ghosts::Deciding;
 use crate::cluster::hand_overs::Effects;
 use crate::cluster::options::{MOST_NAME_BYTES, decode_exactly};
 use crate::cluster::queue::{MOST_QUEUED_BYTES, OVERHEAD_BYTES};
-use crate::cluster::stats::Refusal;
+use crate::cluster::stats::RefusalCause;
 use crate::cluster::wire::{Message, Sequence};
 use crate::contain::contain;
 use crate::event::{Event, EventKind, Events};
@@ -48,7 +48,7 @@ impl<T> NodeProtocol<T> {
         fragment: &[u8],
         now: u64,
         arrivals: &mut Arrivals<T>,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), RefusalCause> {
         let (header, piece) = self.signature.open(fragment)?;
         let this_node = self.signature.node;
         if header.from == this_node || header.to.is_some_and(|to| to != this_node) {
@@ -66,7 +66,7 @@ impl<T> NodeProtocol<T> {
             decode_exactly(&whole)
         };
         let message = message.filter(|message| is_plausible(message, now));
-        self.apply(header.from, header.tick, message.ok_or(Refusal::Malformed)?, now, arrivals)
+        self.apply(header.from, header.tick, message.ok_or(RefusalCause::Malformed)?, now, arrivals)
     }
 
     /// `tick` is the sender's.
@@ -77,9 +77,9 @@ impl<T> NodeProtocol<T> {
         message: Message,
         now: u64,
         arrivals: &mut Arrivals<T>,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), RefusalCause> {
         let Message { acknowledges, request, sequence, wants, entities } = message;
-        let contents = Contents::decode(entities, &self.codec).ok_or(Refusal::Malformed)?;
+        let contents = Contents::decode(entities, &self.codec).ok_or(RefusalCause::Malformed)?;
         let sender = self.peers.meet(from, now)?;
         sender.outbound.hear_request(request);
         if !sender.inbound.admits(tick, &sequence, now) {

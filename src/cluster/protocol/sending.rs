@@ -4,7 +4,7 @@ use super::{NodeIngest, NodeProtocol};
 use crate::cluster::exporter::Exporting;
 use crate::cluster::exports::Current;
 use crate::cluster::peer_set::PeerSet;
-use crate::cluster::stats::Refusal;
+use crate::cluster::stats::RefusalCause;
 use crate::cluster::wire::{self, EntityChanges, Message, Offer, Sequence, WantChanges};
 use crate::contain::contain;
 use crate::event::{Event, EventKind, Events};
@@ -45,7 +45,7 @@ impl<T> NodeProtocol<T> {
         family: &GivenFamily,
         ingest: &NodeIngest<T>,
         world: &World<T>,
-    ) -> Result<Offer, Refusal> {
+    ) -> Result<Offer, RefusalCause> {
         let (entities, now) = (&world.entities, world.tick);
         let mut members = Vec::new();
         for &(id, is_attached) in &family.members {
@@ -60,7 +60,7 @@ impl<T> NodeProtocol<T> {
             let whole = state
                 .encode(id, &self.codec)
                 .filter(|whole| self.codec.decode(&whole.payload).is_some());
-            members.push((whole.ok_or(Refusal::Unencodable)?, is_attached));
+            members.push((whole.ok_or(RefusalCause::Unencodable)?, is_attached));
         }
         Ok(Offer { made_at: now, members, cargo: family.cargo.clone().into() })
     }

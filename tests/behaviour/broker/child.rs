@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use purview::cluster::async_nats::ConnectOptions;
-use purview::cluster::{Link, NatsLink, Node, NodeId, NodeOptions, Refusal};
+use purview::cluster::{Link, NatsLink, Node, NodeId, NodeOptions, RefusalCause};
 use purview::*;
 use serde::{Deserialize, Serialize};
 
@@ -162,12 +162,12 @@ impl Game {
         peers.sort();
         let stats = self.node.stats();
         let others = [
-            Refusal::Malformed,
-            Refusal::Oversized,
-            Refusal::ForeignSettings,
-            Refusal::DuplicateId,
-            Refusal::NoRoom,
-            Refusal::Unencodable,
+            RefusalCause::Malformed,
+            RefusalCause::Oversized,
+            RefusalCause::ForeignSettings,
+            RefusalCause::DuplicateId,
+            RefusalCause::NoRoom,
+            RefusalCause::Unencodable,
         ];
         Report {
             error: result.err().map(|error| error.to_string()),
@@ -177,7 +177,7 @@ impl Game {
             events: self.events.lock().unwrap().clone(),
             ghosts: stats.ghosts(),
             sent_entity_bytes: stats.sent_entity_bytes(),
-            foreign_versions: stats.refusals(Refusal::ForeignVersion),
+            foreign_versions: stats.refusals(RefusalCause::ForeignVersion),
             other_refusals: others.map(|cause| stats.refusals(cause)).iter().sum(),
         }
     }

@@ -1,6 +1,6 @@
 //! The promises of `docs/cluster.md`, as checks of a run. Each names its own.
 
-use purview::cluster::{NodeId, Refusal};
+use purview::cluster::{NodeId, RefusalCause};
 use purview::*;
 
 use super::run::{Holder, Run, Tracked, VIEW_DISTANCE, is_stamp, stamp_of};
@@ -131,7 +131,7 @@ impl Run {
 
     /// Promises 10 and 11: each spoiled fragment is counted by its cause, and each dropped one.
     fn check_counts(&self, node: NodeId) {
-        use Refusal::*;
+        use RefusalCause::*;
         let stats = self.servers[&node].node.stats();
         let wires = self.network.wires();
         for cause in [Malformed, Oversized, ForeignVersion, ForeignSettings, DuplicateId, NoRoom] {

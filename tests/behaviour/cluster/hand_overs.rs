@@ -1,6 +1,6 @@
 //! Who may write what, before, during and after a hand-over.
 
-use purview::cluster::{HandOverOutcome, NodeId, NodeOptions, Refusal};
+use purview::cluster::{HandOverOutcome, NodeId, NodeOptions, RefusalCause};
 use purview::*;
 
 use super::pair::{Host, LEASE, Pair, at, builder, options};
@@ -194,7 +194,7 @@ fn a_family_that_the_codec_refuses_is_kept() {
         pair.run(3);
         assert_eq!(outcomes(&pair.west), [HandOverOutcome::Kept]);
     }
-    assert_eq!(pair.west.node.stats().refusals(Refusal::Unencodable), 2);
+    assert_eq!(pair.west.node.stats().refusals(RefusalCause::Unencodable), 2);
     assert!(!pair.east.has(E));
 
     pair.west.manager.set_entity_data(RIDER, 14).unwrap();

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use fastrand::Rng;
-use purview::cluster::{Link, NodeId, Refusal};
+use purview::cluster::{Link, NodeId, RefusalCause};
 
 /// Time has this many steps to a round, so that each node can tick at a step of its own.
 pub const STEPS: u64 = 8;
@@ -28,7 +28,7 @@ pub struct Faults {
 #[derive(Default)]
 struct Inbox {
     /// By when each arrives and then by when it was sent, with why it must be refused, if it must.
-    fragments: BTreeMap<(u64, u64), (Vec<u8>, Option<Refusal>)>,
+    fragments: BTreeMap<(u64, u64), (Vec<u8>, Option<RefusalCause>)>,
     bytes: usize,
 }
 
@@ -44,7 +44,7 @@ pub struct Wires {
     last_arrivals: HashMap<(NodeId, NodeId), u64>,
     serial: u64,
     /// The spoiled fragments that each node has taken, and its sends that found an inbox full.
-    pub spoiled: HashMap<(NodeId, Refusal), u64>,
+    pub spoiled: HashMap<(NodeId, RefusalCause), u64>,
     pub overflows: HashMap<NodeId, u64>,
 }
 
@@ -110,7 +110,7 @@ impl Wires {
         true
     }
 
-    fn post(&mut self, to: NodeId, arrival: u64, fragment: Vec<u8>, cause: Option<Refusal>) {
+    fn post(&mut self, to: NodeId, arrival: u64, fragment: Vec<u8>, cause: Option<RefusalCause>) {
         let inbox = self.inboxes.get_mut(&to).unwrap();
         inbox.bytes += counted_bytes(&fragment, cause);
         self.serial += 1;
@@ -118,37 +118,37 @@ impl Wires {
     }
 }
 
-fn counted_bytes(fragment: &[u8], cause: Option<Refusal>) -> usize {
+fn counted_bytes(fragment: &[u8], cause: Option<RefusalCause>) -> usize {
     if cause.is_some() { 0 } else { fragment.len() }
 }
 
 /// A fragment starts with 4 bytes of magic number, 1 of version, and then the fingerprint.
-pub fn spoil(fragment: &[u8], rng: &mut Rng) -> (Vec<u8>, Refusal) {
+pub fn spoil(fragment: &[u8], rng: &mut Rng) -> (Vec<u8>, RefusalCause) {
     let mut spoiled = fragment.to_vec();
     let cause = match rng.u8(..21) {
         0..4 => {
             spoiled[rng.usize(..4)] ^= 1;
-            Refusal::Malformed
+            RefusalCause::Malformed
         }
         4..8 => {
             spoiled.truncate(rng.usize(..fragment.len()));
-            Refusal::Malformed
+            RefusalCause::Malformed
         }
         8..12 => {
             spoiled.push(0);
-            Refusal::Malformed
+            RefusalCause::Malformed
         }
         12..16 => {
             spoiled[4] += 1;
-            Refusal::ForeignVersion
+            RefusalCause::ForeignVersion
         }
         16..20 => {
             spoiled[5] ^= 1;
-            Refusal::ForeignSettings
+            RefusalCause::ForeignSettings
         }
         _ => {
             spoiled.resize(MOST_FRAGMENT_BYTES + 1, 0);
-            Refusal::Oversized
+            RefusalCause::Oversized
         }
     };
     (spoiled, cause)

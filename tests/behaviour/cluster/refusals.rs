@@ -1,6 +1,6 @@
 //! What a node refuses, and how it carries on.
 
-use purview::cluster::{Link, LocalNetwork, NodeId, NodeOptions, Refusal, Want};
+use purview::cluster::{Link, LocalNetwork, NodeId, NodeOptions, RefusalCause, Want};
 use purview::*;
 
 use super::pair::{Host, LEASE, Pair, at, builder, options};
@@ -41,8 +41,8 @@ fn nodes_with_another_schema_lease_or_hysteresis_never_meet() {
             pair.run(1);
         }
         let (known, refused) = (pair.west.node.stats(), stranger.node.stats());
-        assert_eq!((known.peers(), known.refusals(Refusal::ForeignSettings)), (1, 2));
-        assert!(refused.peers() == 0 && refused.refusals(Refusal::ForeignSettings) > 0);
+        assert_eq!((known.peers(), known.refusals(RefusalCause::ForeignSettings)), (1, 2));
+        assert!(refused.peers() == 0 && refused.refusals(RefusalCause::ForeignSettings) > 0);
     }
 }
 
@@ -56,7 +56,7 @@ fn a_restarted_node_may_spawn_its_ids_again_once_its_old_self_has_expired() {
     pair.west.manager.update_entity(E, at(5.0).with_data(2)).unwrap();
     let seen = || Vec::from_iter(viewer.view().iter().map(|seen| *seen.data()));
     pair.run(6);
-    assert_eq!((seen(), pair.east.node.stats().refusals(Refusal::DuplicateId)), (vec![1], 1));
+    assert_eq!((seen(), pair.east.node.stats().refusals(RefusalCause::DuplicateId)), (vec![1], 1));
     pair.run(LEASE);
     assert_eq!(seen(), [2]);
     let [Event::PeerJoined(new), Event::PeerExpired(old)] = &pair.east.events()[..] else {
@@ -73,7 +73,7 @@ fn a_ghost_that_finds_no_room_comes_once_there_is_some() {
     pair.west.manager.update_entity(E, at(5.0)).unwrap();
     pair.run(3 * LEASE);
     assert!(!pair.east.has(E));
-    assert_eq!(pair.east.node.stats().refusals(Refusal::NoRoom), 1);
+    assert_eq!(pair.east.node.stats().refusals(RefusalCause::NoRoom), 1);
     pair.east.manager.remove_entity(EntityId(1)).unwrap();
     pair.run(LEASE);
     assert!(pair.east.has(E));
@@ -94,8 +94,8 @@ fn a_codec_that_panics_is_contained_and_the_next_good_payload_crosses() {
         pair.east.manager.entity(E).map(|ghost| *ghost.data())
     };
     assert_eq!([1, 300, 2, 0, 3].map(&mut ghost_after), [Some(1), None, Some(2), Some(2), Some(3)]);
-    assert_eq!(pair.west.node.stats().refusals(Refusal::Unencodable), 1);
-    assert!(pair.east.node.stats().refusals(Refusal::Malformed) > 0);
+    assert_eq!(pair.west.node.stats().refusals(RefusalCause::Unencodable), 1);
+    assert!(pair.east.node.stats().refusals(RefusalCause::Malformed) > 0);
     assert!(pair.west.manager.stats().panics() > 0 && pair.east.manager.stats().panics() > 0);
 }
 
@@ -111,7 +111,7 @@ fn a_message_over_the_limit_is_not_sent() {
     pair.run(2);
     pair.west.manager.update_entity(E, at(5.0).with_data(64)).unwrap();
     pair.run(1);
-    assert_eq!(pair.west.node.stats().refusals(Refusal::Oversized), 1);
+    assert_eq!(pair.west.node.stats().refusals(RefusalCause::Oversized), 1);
     pair.west.manager.set_entity_data(E, 1).unwrap();
     pair.run(3);
     assert_eq!(pair.east.manager.entity(E).map(|ghost| *ghost.data()), Some(1));

@@ -3,7 +3,7 @@
 //! Promises 4, 5, 7, 8, 10 and 11, and that no state goes back, are checked after each tick of each
 //! node in every run. The tests here add those that need calm, or a world that stands still.
 
-use purview::cluster::{NodeId, Refusal};
+use purview::cluster::{NodeId, RefusalCause};
 use purview::*;
 
 use super::network::{Faults, STEPS};
@@ -150,7 +150,7 @@ impl Run {
             self.servers.values_mut().for_each(|server| _ = server.resolver.tick());
         }
         for server in self.servers.values().take(2) {
-            assert_eq!(server.node.stats().refusals(Refusal::DuplicateId), 1);
+            assert_eq!(server.node.stats().refusals(RefusalCause::DuplicateId), 1);
             assert_eq!(*server.manager.entity(twice).unwrap().data(), server.node.id().0 as u32);
         }
     }
