@@ -163,7 +163,7 @@ impl Player {
     }
 
     /// See [`sees_all`](Self::sees_all).
-    pub fn is_all_seeing(&self) -> bool {
+    pub fn is_seeing_all(&self) -> bool {
         self.sees_all
     }
 

@@ -121,7 +121,7 @@ impl Run {
     /// Promise 5: a `hide` lasts while its ghost comes and goes.
     fn check_overrides(&self, node: NodeId) {
         for (&player, seat) in self.players.iter().filter(|(_, seat)| seat.node == node) {
-            if !self.single.player(player).unwrap().is_all_seeing() {
+            if !self.single.player(player).unwrap().is_seeing_all() {
                 let view = seat.client.viewer.view();
                 let leaked = seat.hidden.iter().find(|&&id| view.contains(id));
                 assert_eq!(leaked, None, "{player} sees what it hides");

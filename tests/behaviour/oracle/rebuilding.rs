@@ -48,7 +48,7 @@ fn rebuilt_player(old: &Player) -> Player {
     if old.is_passive() {
         player = player.passive();
     }
-    if old.is_all_seeing() { player.sees_all() } else { player }
+    if old.is_seeing_all() { player.sees_all() } else { player }
 }
 
 fn rebuilt_zone(old: &Zone) -> Zone {
