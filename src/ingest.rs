@@ -31,9 +31,9 @@ mod families;
 mod foreign;
 #[cfg(feature = "cluster")]
 mod ghost_writer;
-mod lease;
 mod occluders;
 mod overrides;
+mod permit;
 mod registry;
 mod status;
 mod transaction;
@@ -45,8 +45,8 @@ pub(crate) use families::ParentChanges;
 pub(crate) use foreign::GivenFamily;
 #[cfg(feature = "cluster")]
 pub(crate) use ghost_writer::{Continuity, GhostWriter, NotAdded};
-pub(crate) use lease::Lease;
 pub(crate) use occluders::OccluderChanges;
+pub(crate) use permit::Permit;
 pub(crate) use registry::{Counts, Pending};
 pub(crate) use transaction::Outcome;
 
@@ -69,13 +69,13 @@ pub(crate) struct PlayerRecord<C> {
     pub player: Player,
     pub serial: u64,
     pub connection: C,
-    lease: Arc<Lease>,
+    permit: Arc<Permit>,
 }
 
 /// The latest of everything written. `C` is the handle to a player's reader.
 ///
 /// The `try_` methods change a live entry under its shard lock alone. When they find none, or are
-/// given a lease that has ended, the caller goes through [`apply`](Self::apply). That finds the
+/// given a permit that has ended, the caller goes through [`apply`](Self::apply). That finds the
 /// error, or the entry if it was in the middle of being replaced.
 pub(crate) struct Ingest<T, C> {
     pub config: Config,
@@ -100,15 +100,15 @@ impl<T, C: Clone> Ingest<T, C> {
 
     /// Returns whether it was accepted, which an invalid position is not.
     #[inline(always)]
-    pub fn try_move(&self, id: EntityId, to: Position, lease: Option<&Lease>) -> bool {
+    pub fn try_move(&self, id: EntityId, to: Position, permit: Option<&Permit>) -> bool {
         if !to.is_valid() {
             return false;
         }
         let is_accepted = self.entities.edit(&self.epochs, &id, |entry| {
             if entry.position().bits() == to.bits() {
-                return lease.is_none_or(Lease::holds);
+                return permit.is_none_or(Permit::holds);
             }
-            entry.change_under(lease, Changes::MOVED, |_, position, _| *position = to).is_some()
+            entry.change_under(permit, Changes::MOVED, |_, position, _| *position = to).is_some()
         });
         is_accepted.unwrap_or(false)
     }
@@ -119,10 +119,10 @@ impl<T, C: Clone> Ingest<T, C> {
         &self,
         id: EntityId,
         data: &mut Arc<EntityData<T>>,
-        lease: Option<&Lease>,
+        permit: Option<&Permit>,
     ) -> bool {
         let swapped = self.entities.edit(&self.epochs, &id, |entry| {
-            entry.change_under(lease, Changes::PARTS, |live, _, earlier| {
+            entry.change_under(permit, Changes::PARTS, |live, _, earlier| {
                 // The tick sees only the last payload, which must therefore speak for them all.
                 if earlier.has_known_parts() {
                     EntityData::add_changed_parts(data, live.changed_parts());
@@ -198,25 +198,25 @@ impl<T, C: Clone> Ingest<T, C> {
         &self,
         id: PlayerId,
         edit: &PlayerEdit,
-        lease: Option<&Lease>,
+        permit: Option<&Permit>,
     ) -> Option<bool> {
         self.players.edit(&self.epochs, &id, |entry| {
             let mut changes = Changes::REWRITTEN;
             if let PlayerEdit::Viewpoints(viewpoints) = edit {
                 if *viewpoints == entry.value().player.viewpoints {
-                    return lease.is_none_or(Lease::holds).then_some(false);
+                    return permit.is_none_or(Permit::holds).then_some(false);
                 }
                 changes = Changes::MOVED;
             }
-            entry.change_under(lease, changes, |record, (), _| edit.apply(&mut record.player))
+            entry.change_under(permit, changes, |record, (), _| edit.apply(&mut record.player))
         })?
     }
 
-    /// The registration's lease, which has ended if the registration has.
-    pub fn lease(&self, Registration { player, serial }: Registration) -> Arc<Lease> {
-        match self.players.read(&player, |record, ()| (record.serial, record.lease.clone())) {
-            Some((current, lease)) if current == serial => lease,
-            _ => Arc::new(Lease::new(false)),
+    /// The registration's permit, which has ended if the registration has.
+    pub fn permit(&self, Registration { player, serial }: Registration) -> Arc<Permit> {
+        match self.players.read(&player, |record, ()| (record.serial, record.permit.clone())) {
+            Some((current, permit)) if current == serial => permit,
+            _ => Arc::new(Permit::new(false)),
         }
     }
 
@@ -278,7 +278,7 @@ impl<T, C: Clone> Ingest<T, C> {
             }
         }
 
-        self.end_leases(writes);
+        self.end_permits(writes);
         let mut transaction = Transaction { ingest: self, registry: guard, outcome: &mut outcome };
         for write in writes.drain(..) {
             transaction.make(write, &mut connect);
@@ -288,10 +288,10 @@ impl<T, C: Clone> Ingest<T, C> {
     }
 
     /// Call it before the first of these accepted writes is made.
-    fn end_leases(&self, writes: &[Write<T>]) {
+    fn end_permits(&self, writes: &[Write<T>]) {
         for write in writes {
             if let Write::UnregisterPlayer(id) | Write::RegisterPlayer { id, .. } = write {
-                self.players.read(id, |record, ()| record.lease.end());
+                self.players.read(id, |record, ()| record.permit.end());
             }
         }
     }

@@ -16,7 +16,7 @@ use std::hash::Hash;
 
 use super::change_log::ChangeLog;
 use super::epoch::{ClosedEpoch, Epoch, OpenEpoch, StructureGuard};
-use super::lease::Lease;
+use super::permit::Permit;
 use super::status::{Changes, Status};
 use crate::collections::is_buffer_oversized;
 use crate::index::Slot;
@@ -85,20 +85,20 @@ impl<K: Eq + Hash + Clone, V: Clone, P: Copy, E: OpenEpoch> Editor<'_, K, V, P, 
     #[inline]
     pub fn change<R>(self, changes: Changes, make: impl FnOnce(&mut V, &mut P) -> R) -> R {
         let made = self.change_under(None, changes, |value, position, _| make(value, position));
-        made.expect("only a lease refuses a change")
+        made.expect("only a permit refuses a change")
     }
 
-    /// As [`change`](Self::change), unless there is a lease and it has ended. `make` is also told
+    /// As [`change`](Self::change), unless there is a permit and it has ended. `make` is also told
     /// what had happened to the entry earlier in this epoch.
     #[inline]
     pub fn change_under<R>(
         self,
-        lease: Option<&Lease>,
+        permit: Option<&Permit>,
         changes: Changes,
         make: impl FnOnce(&mut V, &mut P, Changes) -> R,
     ) -> Option<R> {
         let open = self.epoch.begin_write();
-        if !lease.is_none_or(Lease::holds_in_open_epoch) {
+        if !permit.is_none_or(Permit::holds_in_open_epoch) {
             return None;
         }
         let earlier = self.map.record(self.key, self.entry, changes, open);

@@ -141,7 +141,7 @@ impl<S> Epochs<S> {
         //    If that is this epoch and we miss the mark, we leave the word alone and lose nothing.
         let Word(atomic) = &self.word;
         if locked.is_written.take() {
-            // Release is only for leases, which end in just such an epoch: see `lease`. A store
+            // Release is only for permits, which end in just such an epoch: see `permit`. A store
             // would do, but loom does not order a store with a racing `fetch_or`.
             atomic.swap(next, Ordering::Release);
         } else {

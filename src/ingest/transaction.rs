@@ -6,7 +6,7 @@ use super::occluders::KnownOccluder;
 use super::overrides::{Pair, Side};
 use super::registry::{Pending, Registry, recount};
 use super::status::Changes;
-use super::{Ingest, Lease, PlayerRecord};
+use super::{Ingest, Permit, PlayerRecord};
 use crate::collections::{Trim, insert_sorted, remove_sorted};
 use crate::geometry::Position;
 use crate::id::{EntityId, OccluderId, PlayerId, Registration, SceneId};
@@ -182,7 +182,8 @@ impl<T, C: Clone> Transaction<'_, T, C> {
     ) -> bool {
         let Registration { player: id, serial } = registration;
         self.unregister_player(id);
-        let record = PlayerRecord { player, serial, connection, lease: Arc::new(Lease::new(true)) };
+        let record =
+            PlayerRecord { player, serial, connection, permit: Arc::new(Permit::new(true)) };
         self.ingest.players.insert(&self.registry, id, record, ());
         self.registry.counts.players += 1;
         true

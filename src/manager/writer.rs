@@ -6,7 +6,7 @@ use super::InterestManager;
 use crate::error::Result;
 use crate::geometry::Position;
 use crate::id::{EntityId, Registration};
-use crate::ingest::Lease;
+use crate::ingest::Permit;
 use crate::model::{ChangedParts, EntityData, Part, PlayerEdit, Sight, Viewpoint, Write};
 use crate::sync::Arc;
 
@@ -40,14 +40,14 @@ use crate::sync::Arc;
 pub struct Writer<T = ()> {
     manager: InterestManager<T>,
     registration: Registration,
-    lease: Arc<Lease>,
+    permit: Arc<Permit>,
 }
 
 impl<T: Send + Sync + 'static> InterestManager<T> {
     /// The handle for a connection's moves. If the registration has ended, it refuses them all.
     pub fn writer(&self, registration: &Registration) -> Writer<T> {
-        let lease = self.shared.ingest.lease(*registration);
-        Writer { manager: self.clone(), registration: *registration, lease }
+        let permit = self.shared.ingest.permit(*registration);
+        Writer { manager: self.clone(), registration: *registration, permit }
     }
 }
 
@@ -56,7 +56,7 @@ impl<T: Send + Sync + 'static> Writer<T> {
     #[inline]
     pub fn move_entity(&self, id: EntityId, position: impl Into<Position>) -> Result<()> {
         let position = position.into();
-        if !self.manager.shared.ingest.try_move(id, position, Some(&self.lease)) {
+        if !self.manager.shared.ingest.try_move(id, position, Some(&self.permit)) {
             self.write(Write::MoveEntity(id, position))?;
         }
         Ok(())
@@ -80,7 +80,7 @@ impl<T: Send + Sync + 'static> Writer<T> {
     fn set_payload(&self, id: EntityId, data: T, changed: ChangedParts) -> Result<()> {
         changed.validate(id)?;
         let mut data = EntityData::with_changed_parts(data, changed.parts);
-        if !self.manager.shared.ingest.try_swap_payload(id, &mut data, Some(&self.lease)) {
+        if !self.manager.shared.ingest.try_swap_payload(id, &mut data, Some(&self.permit)) {
             self.write(Write::SetEntityData(id, data, changed))?;
         }
         Ok(())
@@ -99,7 +99,7 @@ impl<T: Send + Sync + 'static> Writer<T> {
     fn edit_player(&self, edit: PlayerEdit) -> Result<()> {
         let id = self.registration.player;
         edit.validate(id)?;
-        if self.manager.shared.ingest.try_edit_player(id, &edit, Some(&self.lease)).is_none() {
+        if self.manager.shared.ingest.try_edit_player(id, &edit, Some(&self.permit)).is_none() {
             self.write(Write::EditPlayer(id, edit))?;
         }
         Ok(())
@@ -113,7 +113,7 @@ impl<T: Send + Sync + 'static> Writer<T> {
 
 impl<T> Clone for Writer<T> {
     fn clone(&self) -> Self {
-        Self { manager: self.manager.clone(), lease: self.lease.clone(), ..*self }
+        Self { manager: self.manager.clone(), permit: self.permit.clone(), ..*self }
     }
 }
 

@@ -110,26 +110,26 @@ INTAKE = [
 
 WRITERS = [
     Bug(
-        "a lease never ends",
+        "a permit never ends",
         "a_writer_never_overwrites_the_batch_that_ended_it",
         "ingest.rs",
-        skip("self.end_leases(writes);"),
+        skip("self.end_permits(writes);"),
     ),
     Bug(
-        "a lease ends only at the write that ends its registration",
+        "a permit ends only at the write that ends its registration",
         "whoever_reads_a_write_of_the_ending_batch_sees_no_writer_land_after_it",
         "ingest.rs",
         before(
-            "self.end_leases(writes);",
+            "self.end_permits(writes);",
             "if let [Write::MoveEntity(id, to), ..] = writes[..] { self.try_move(id, to, None); }",
         ),
     ),
     Bug(
-        "a writer asks its lease before it learns the epoch",
+        "a writer asks its permit before it learns the epoch",
         "no_write_of_a_writer_is_in_a_later_tick_than_its_end",
         "ingest/change_map.rs",
-        before("let open = self.epoch.begin_write();", "if !lease.is_none_or(Lease::holds) { return None; }")
-        | never("!lease.is_none_or(Lease::holds_in_open_epoch)"),
+        before("let open = self.epoch.begin_write();", "if !permit.is_none_or(Permit::holds) { return None; }")
+        | never("!permit.is_none_or(Permit::holds_in_open_epoch)"),
     ),
 ]
 

@@ -1,26 +1,26 @@
 //! Lets a connection write without the structure lock for as long as its registration lasts.
 //! Checked by loom.
 //!
-//! A batch that ends a registration ends its lease first, before any of its writes. A write under
-//! the lease locks its shard, learns the open epoch, and only then asks whether the lease holds.
+//! A batch that ends a registration ends its permit first, before any of its writes. A write under
+//! the permit locks its shard, learns the open epoch, and only then asks whether the permit holds.
 //! If it does, nobody can see that write as coming after the batch:
 //!
 //! 1. **A reader of the maps.** Say that it saw a write of the batch, and then read our entry
-//!    without our write. Then it took the batch's shard lock after the lease ended, and ours before
+//!    without our write. Then it took the batch's shard lock after the permit ended, and ours before
 //!    we did. So the locks show us the end.
 //! 2. **A tick.** Say that we learned a later epoch than the batch's. The close that opened it took
 //!    the structure lock after the batch, and released the word that we read. So the fence in
-//!    [`holds_in_open_epoch`](Lease::holds_in_open_epoch) shows us the end.
+//!    [`holds_in_open_epoch`](Permit::holds_in_open_epoch) shows us the end.
 //!
 //! Neither case needs the flag itself to order anything, so it is `Relaxed`.
 
 use crate::sync::{AtomicBool, Ordering, fence};
 
-pub(crate) struct Lease {
+pub(crate) struct Permit {
     holds: AtomicBool,
 }
 
-impl Lease {
+impl Permit {
     pub(super) fn new(holds: bool) -> Self {
         Self { holds: AtomicBool::new(holds) }
     }
