@@ -43,20 +43,21 @@ impl Want {
         Self::passive(Scope::Entity(id))
     }
 
-    /// At least the entities within `distance` of `centre`, in `scene` and in no scene.
+    /// At least what [`Frame::within`](crate::Frame::within) would find with the same arguments on a
+    /// single server.
     ///
     /// # Errors
-    /// If `centre` is not within ±1e9, or `distance` is negative or NaN.
+    /// If `position` is not within ±1e9, or `radius` is negative or NaN.
     pub fn within(
         scene: impl Into<Option<SceneId>>,
-        centre: impl Into<Position>,
-        distance: f32,
+        position: impl Into<Position>,
+        radius: f32,
     ) -> Result<Self> {
-        let centre = centre.into();
+        let position = position.into();
         let check = Check(ErrorKind::InvalidValue, "the want");
-        check.position("centre", centre)?;
-        check.size("distance", distance)?;
-        let area = Area::boxed(centre, [distance; 3]).in_scene(scene.into());
+        check.position("position", position)?;
+        check.size("radius", radius)?;
+        let area = Area::boxed(position, [radius; 3]).in_scene(scene.into());
         Ok(Self::passive(Scope::Area(area)))
     }
 

@@ -29,7 +29,7 @@ fn declared_wants_bring_ghosts_that_queries_find() {
     assert_eq!(pair.east.manager.frame().within(scene, [990.0, 0.0], 20.0).count(), 2);
 
     let error = Want::within(None, [0.0, 0.0], -1.0).unwrap_err();
-    assert_eq!(error.to_string(), "the want: distance is -1.0, but must be 0 or more");
+    assert_eq!(error.to_string(), "the want: radius is -1.0, but must be 0 or more");
 }
 
 #[test]
