@@ -148,9 +148,7 @@ impl Game {
 
     fn cross_border(&mut self, id: EntityId, x: f32, speed: f32) -> Result<(), Failure> {
         let region = region_name((x / REGION_WIDTH).round() as i32);
-        let peers = self.node.peers();
-        // Just after a restart two peers have one name, and the last is the one that is running.
-        if let Some(heir) = peers.iter().rfind(|peer| peer.name() == region) {
+        if let Some(heir) = self.node.peer_named(&region) {
             self.manager.hand_over(id, heir.id(), speed.to_le_bytes().to_vec())?;
             // Writes to it are refused from now on, whatever the outcome will be.
             self.speeds.remove(&id);

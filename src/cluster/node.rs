@@ -47,10 +47,15 @@ impl Node {
         self.id
     }
 
-    /// The live peers, in the order that they became so. For up to a lease after a peer's restart,
-    /// two have its name, so look for the last.
+    /// The live peers, in the order that they became so.
     pub fn peers(&self) -> Vec<Peer> {
         self.exchange().peers.clone()
+    }
+
+    /// The live peer with this [name](super::NodeOptions::with_name). For up to a lease after a
+    /// peer's restart two have its name, and then this is the newer.
+    pub fn peer_named(&self, name: &str) -> Option<Peer> {
+        self.exchange().peers.iter().rfind(|peer| peer.name() == name).cloned()
     }
 
     /// What it has counted.

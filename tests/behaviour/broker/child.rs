@@ -145,7 +145,7 @@ impl Game {
             Order::Move { id, x } => self.manager.move_entity(EntityId(id), [x, 0.0])?,
             Order::Remove { id } => _ = self.manager.remove_entity(EntityId(id))?,
             Order::HandOver { id, heir, cargo } => {
-                let heir = self.node.peers().into_iter().find(|peer| peer.name() == heir).unwrap();
+                let heir = self.node.peer_named(&heir).unwrap();
                 self.manager.hand_over(EntityId(id), heir.id(), cargo.into_bytes())?;
             }
             Order::SendForeignVersion(is_on) => self.is_foreign.store(is_on, Ordering::Relaxed),

@@ -168,4 +168,6 @@ fn the_last_peer_with_a_name_is_the_newest_whatever_its_id() {
     }
     let ids = Vec::from_iter(host.node.peers().iter().map(|peer| peer.id()));
     assert_eq!(ids, [early.node.id(), late.node.id()]);
+    assert_eq!(host.node.peer_named("twin").unwrap().id(), late.node.id());
+    assert_eq!(host.node.peer_named("nobody"), None);
 }
