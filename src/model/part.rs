@@ -56,10 +56,8 @@ impl Part {
 pub struct Parts(u32);
 
 impl Parts {
-    /// The empty set.
-    pub const NONE: Self = Self(0);
-    /// All 32, whether or not your payloads use them.
-    pub const ALL: Self = Self(u32::MAX);
+    pub(crate) const NONE: Self = Self(0);
+    pub(crate) const ALL: Self = Self(u32::MAX);
 
     /// The set that [`bits`](Self::bits) gave this for.
     #[inline]

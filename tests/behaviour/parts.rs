@@ -261,5 +261,5 @@ fn a_part_above_31_is_refused_by_every_write() {
         );
     }
     assert_eq!(game.updates(), [None, None]);
-    assert!(!Parts::ALL.contains(Part(32)));
+    assert!(!Parts::from_bits(u32::MAX).contains(Part(32)));
 }
