@@ -61,6 +61,7 @@ impl InspectorOptions {
 
     /// The page shows and finds these ids by name, for entities and players alike. Give each id a
     /// different one.
+    #[doc(hidden)] // Only for `purview replay`, so it may change in any release.
     pub fn with_names(mut self, names: impl IntoIterator<Item = (u64, String)>) -> Self {
         self.names = Arc::new(Names::new(names));
         self
@@ -68,6 +69,7 @@ impl InspectorOptions {
 
     /// For a recording: the name of each of its ticks, in order. The page starts paused, and gets a
     /// timeline to seek on. It is then answered only by [`Inspector::wanted_position`].
+    #[doc(hidden)] // Only for `purview replay`, so it may change in any release.
     pub fn with_timeline(mut self, tick_names: impl IntoIterator<Item = String>) -> Self {
         self.timeline = tick_names.into_iter().collect();
         self
@@ -161,31 +163,7 @@ impl Inspector {
     ///
     /// It answers the page, waits up to 20 ms, and returns the position that the page wants. If
     /// that is another, go towards it by one tick, which may jump, and then call this again.
-    ///
-    /// ```
-    /// use std::time::Duration;
-    /// use purview::{Entity, EntityId, InspectorOptions, InterestManager};
-    ///
-    /// let recording = [("noon", [0.0, 0.0]), ("dusk", [5.0, 0.0])];
-    /// let timeline = recording.map(|(name, _)| name.to_owned());
-    /// let (manager, mut resolver) = InterestManager::<()>::builder().build()?;
-    /// let inspector = resolver.inspect(InspectorOptions::default().with_timeline(timeline))?;
-    ///
-    /// let mut wanted = 0;
-    /// let mut shown = None;
-    /// # let mut turns = 0..3;
-    /// # let mut is_running = || turns.next().is_some();
-    /// while is_running() {
-    ///     if shown != Some(wanted) {
-    ///         manager.update_entity(EntityId(1), Entity::at(recording[wanted].1))?;
-    ///         resolver.tick();
-    ///         shown = Some(wanted);
-    ///     }
-    ///     wanted = inspector.wanted_position(&mut resolver, wanted, Duration::from_millis(100));
-    /// }
-    /// # assert_eq!(resolver.world().tick(), 1);
-    /// # Ok::<(), purview::Error>(())
-    /// ```
+    #[doc(hidden)] // Only for `purview replay`, so it may change in any release.
     pub fn wanted_position<T: Send + Sync + 'static>(
         &self,
         resolver: &mut Resolver<T>,
