@@ -93,6 +93,14 @@ static SHARED_CALLS: fn(Builder, Batch) -> Result<TickReport> = |builder, batch|
 #[doc = include_str!("../README.md")]
 struct Readme;
 
+#[cfg(all(doctest, feature = "cluster"))]
+#[doc = include_str!("../docs/guide.md")]
+struct Guide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/visibility.md")]
+struct Visibility;
+
 #[cfg(doctest)]
 #[doc = include_str!("../docs/gameplay.md")]
 struct Gameplay;
@@ -104,10 +112,6 @@ struct LineOfSight;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/replication.md")]
 struct Replication;
-
-#[cfg(all(doctest, feature = "cluster"))]
-#[doc = include_str!("../docs/cluster.md")]
-struct SeveralServers;
 
 #[cfg(all(doctest, feature = "inspector"))]
 #[doc = include_str!("../docs/inspector.md")]
