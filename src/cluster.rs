@@ -2,8 +2,9 @@
 //!
 //! Each process, a *node*, owns some entities and some players, anywhere in the world. Others'
 //! entities that its players might see appear in its manager as read-only *ghosts*, so writers and
-//! readers use the same API as on one server. `docs/cluster.md` has the promises, what you must do
-//! to keep them, and what can be lost.
+//! readers use the same API as on one server. The crate's docs have the
+//! [promises](crate#several-servers). `docs/cluster.md` has what you must do to keep them, and what
+//! can be lost.
 //!
 //! ```
 //! use purview::cluster::{LocalNetwork, NodeOptions};

@@ -28,8 +28,10 @@
 //! The feature `serde` loads [`Config`], `tracing` gives spans and warnings, `inspector` adds a live
 //! page through `Resolver::inspect`, `cluster` and `nats` spread one world over several servers
 //! through `Resolver::join`, and `cli` builds the `purview` command. With `--cfg loom` the crate is
-//! built on loom's types, so that your own models can check your use of it. The README and the pages
-//! in `docs/` are the manual.
+//! built on loom's types, so that your own models can check your use of it. The manual is in the
+//! package's folder `docs/`, and starts with `guide.md`.
+//!
+#![cfg_attr(doc, doc = include_str!("../docs/promises.md"))]
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 

@@ -1,4 +1,4 @@
-//! The promises of `docs/cluster.md`, as checks of a run. Each names its own.
+//! The promises of several servers in `docs/promises.md`, as checks of a run. Each names its own.
 
 use purview::cluster::{NodeId, RefusalCause};
 use purview::*;
