@@ -108,6 +108,10 @@ struct Visibility;
 struct Gameplay;
 
 #[cfg(doctest)]
+#[doc = include_str!("../docs/interactions.md")]
+struct InteractionsPage;
+
+#[cfg(doctest)]
 #[doc = include_str!("../docs/sight.md")]
 struct LineOfSight;
 
