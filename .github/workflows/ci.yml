@@ -16,6 +16,6 @@ jobs:
       # The runner's own browser. Ubuntu's chromium package is only a snap.
       CHROMIUM: /usr/bin/google-chrome
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: rustup toolchain install 1.95.0 --component clippy,rustfmt && rustup default 1.95.0
       - run: .ci/run
