@@ -119,6 +119,10 @@ struct LineOfSight;
 #[doc = include_str!("../docs/replication.md")]
 struct Replication;
 
+#[cfg(doctest)]
+#[doc = include_str!("../docs/observability.md")]
+struct Observability;
+
 #[cfg(all(doctest, feature = "inspector"))]
 #[doc = include_str!("../docs/inspector.md")]
 struct InspectorPage;

@@ -168,3 +168,40 @@ fn a_nodes_instruments_agree_with_its_stats() {
     assert_eq!(values["cluster.refusals_total{malformed}"], 0.0);
     assert_eq!(values["cluster.dropped_fragments_total"], 0.0);
 }
+
+#[cfg(feature = "cluster")]
+#[test]
+fn the_page_has_every_name_and_kind_as_prometheus_shows_it() {
+    use purview::cluster::{LocalNetwork, NodeOptions};
+
+    let _watchdog = Watchdog::start();
+    let registry = prometheus::Registry::new();
+    let exporter = opentelemetry_prometheus::exporter().without_counter_suffixes().without_units();
+    let exporter = exporter.with_registry(registry.clone()).build().unwrap();
+    let provider = SdkMeterProvider::builder().with_reader(exporter).build();
+
+    // The listener makes the first tick late, so that there is an overrun to count.
+    let seconds = Arc::new(AtomicU64::new(0));
+    let clock = seconds.clone();
+    let settings = builder().meter(&provider.meter("test"));
+    let (manager, mut resolver, v) =
+        with_v(settings.clock(move || Duration::from_secs(clock.load(Ordering::Relaxed))));
+    manager.on(EventKind::EntityAdded, move |_| seconds.store(1, Ordering::Relaxed)).detach();
+    manager.update_entity(E, on_x(1.0)).unwrap();
+    resolver.join(LocalNetwork::new().link(), NodeOptions::new("")).unwrap();
+    let running = resolver.spawn(Duration::from_millis(10)).unwrap();
+    v.viewer.wait(PATIENCE).unwrap();
+    running.stop().unwrap();
+
+    let text = prometheus::TextEncoder::new().encode_to_string(&registry.gather()).unwrap();
+    let shown = text.lines().filter_map(|line| line.strip_prefix("# TYPE game_server_"));
+    let shown = BTreeMap::from_iter(shown.map(|line| line.split_once(' ').unwrap()));
+
+    let page = include_str!("../../docs/observability.md");
+    let rows = page.lines().filter_map(|line| line.strip_prefix("| `game_server_"));
+    let listed = rows.map(|row| {
+        let (name, rest) = row.split_once("` | ").unwrap();
+        (name, rest.split_once(' ').unwrap().0)
+    });
+    assert_eq!(BTreeMap::from_iter(listed), shown);
+}
