@@ -136,13 +136,13 @@ fn entry(seen: Seen<'_, Payload>) -> (u64, f32) {
 
 fn add_rules(manager: &InterestManager<Payload>, workload: &Workload, rules: &Rules) -> Result<()> {
     let id = |index: u32| EntityId(workload.walkers[index as usize].id);
-    for (traits, walker) in rules.traits.iter().zip(&workload.walkers) {
+    for (attributes, walker) in rules.attributes.iter().zip(&workload.walkers) {
         let mut entity =
-            Entity::new(walker.at, traits.payload.clone()).child_of(traits.parent.map(id));
+            Entity::new(walker.at, attributes.payload.clone()).child_of(attributes.parent.map(id));
         entity = entity
-            .with_boost(traits.boost)
-            .visible_within(traits.is_long_range.then_some(LONG_RANGE));
-        if let Some(group) = traits.only_for {
+            .with_boost(attributes.boost)
+            .visible_within(attributes.is_long_range.then_some(LONG_RANGE));
+        if let Some(group) = attributes.only_for {
             entity = entity.only_for([GroupId(group.into())]);
         }
         manager.update_entity(EntityId(walker.id), entity)?;

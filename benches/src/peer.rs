@@ -111,7 +111,10 @@ fn peer<I: Index + 'static>(
 ) -> Box<dyn Engine> {
     let (walkers, players, scenes) = (&workload.walkers, workload.players, workload.scenes);
     let is_root = |index: &u32| {
-        workload.rules.as_ref().is_none_or(|rules| rules.traits[*index as usize].parent.is_none())
+        workload
+            .rules
+            .as_ref()
+            .is_none_or(|rules| rules.attributes[*index as usize].parent.is_none())
     };
     let members = |scene: usize| {
         (scene as u32..walkers.len() as u32).step_by(scenes).filter(is_root).collect()

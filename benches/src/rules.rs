@@ -17,7 +17,7 @@ pub struct Payload {
 }
 
 #[derive(Clone)]
-pub struct Traits {
+pub struct Attributes {
     pub payload: Payload,
     pub parent: Option<u32>,
     pub only_for: Option<u8>,
@@ -37,7 +37,7 @@ pub struct Profile {
 #[derive(Clone)]
 pub struct Rules {
     pub zones: Vec<Point>,
-    pub traits: Vec<Traits>,
+    pub attributes: Vec<Attributes>,
     pub profiles: Vec<Profile>,
 }
 
@@ -47,14 +47,14 @@ impl Rules {
         let roots = (walkers.len() * 9 / 10) as u32;
         let zones: Vec<Point> =
             (0..zones).map(|_| walkers[rng.usize(..walkers.len())].at).collect();
-        let traits = (0..walkers.len() as u32).map(|index| Traits {
+        let attributes = (0..walkers.len() as u32).map(|index| Attributes {
             payload: Payload { is_sneaking: rng.f32() < 0.03, state: [index; 7] },
             parent: (index >= roots).then(|| rng.u32(..roots)),
             only_for: (rng.f32() < 0.05).then(|| rng.u8(..4)),
             boost: if rng.f32() < 0.01 { 2.0 } else { 0.0 },
             is_long_range: rng.f32() < 0.001,
         });
-        let traits = traits.collect();
+        let attributes = attributes.collect();
         let profiles = walkers[..players].iter().map(|walker| {
             let mut nearest: Vec<usize> = (0..zones.len()).collect();
             nearest.sort_by_key(|&zone| square(zones[zone], walker.at).to_bits());
@@ -66,6 +66,6 @@ impl Rules {
                 hidden: shown + 1,
             }
         });
-        Self { profiles: profiles.collect(), zones, traits }
+        Self { profiles: profiles.collect(), zones, attributes }
     }
 }

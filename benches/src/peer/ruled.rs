@@ -38,11 +38,11 @@ impl Found {
 
 impl Ruled {
     pub fn new(rules: Rules) -> Self {
-        let (mut children, mut long_range) = (vec![Vec::new(); rules.traits.len()], Vec::new());
-        for (traits, index) in rules.traits.iter().zip(0..) {
-            match traits.parent {
+        let (mut children, mut long_range) = (vec![Vec::new(); rules.attributes.len()], Vec::new());
+        for (attributes, index) in rules.attributes.iter().zip(0..) {
+            match attributes.parent {
                 Some(parent) => children[parent as usize].push(index),
-                None if traits.is_long_range => long_range.push(index),
+                None if attributes.is_long_range => long_range.push(index),
                 None => {}
             }
         }
@@ -63,11 +63,11 @@ impl Ruled {
         let effective =
             |index, distance: f32| if was_seen(index) { distance - HYSTERESIS } else { distance };
         let passes = |index: u32, distance: f32| {
-            let traits = &rules.traits[index as usize];
-            let is_for_us = traits.only_for.is_none_or(|group| group == profile.group);
+            let attributes = &rules.attributes[index as usize];
+            let is_for_us = attributes.only_for.is_none_or(|group| group == profile.group);
             index != profile.hidden
                 && is_for_us
-                && !(traits.payload.is_sneaking && distance > SNEAK_RANGE)
+                && !(attributes.payload.is_sneaking && distance > SNEAK_RANGE)
         };
         found.clear();
         let mut admit = |root: u32, distance: f32, tier: u8, range: f32| {
@@ -83,7 +83,7 @@ impl Ruled {
                     tier,
                     distance,
                     zone_bonus,
-                    boost: rules.traits[root as usize].boost,
+                    boost: rules.attributes[root as usize].boost,
                     root,
                     index: root,
                 };
@@ -105,7 +105,7 @@ impl Ruled {
             .filter(|far| far.1 <= LONG_RANGE + 2.0 * HYSTERESIS)
             .for_each(|far| admit(far.0, far.1, 2, LONG_RANGE));
         index.search(positions, centre, (view + HYSTERESIS) * 1.000_01, |root, square| {
-            if !rules.traits[root as usize].is_long_range {
+            if !rules.attributes[root as usize].is_long_range {
                 admit(root, square.sqrt(), 2, view);
             }
         });
