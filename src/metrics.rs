@@ -152,7 +152,7 @@ const COUNTERS: [(&str, &str, Count); 8] = [
     }),
     ("considered_total", "Candidates that the chain was asked about", TickReport::considered),
     ("hidden_total", "Candidates that the chain hid", TickReport::hidden),
-    ("capped_total", "Views that were computed and filled their cap", TickReport::capped),
+    ("capped_total", "Views that filled their cap", TickReport::capped),
     ("enters_total", "Entities that entered a view", TickReport::enters),
     ("exits_total", "Entities that left a view", TickReport::exits),
     (

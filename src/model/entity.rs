@@ -176,8 +176,8 @@ impl<T> Entity<T> {
         self.with_attributes(|attributes| attributes.scene = scene.into())
     }
 
-    /// Makes it a child: it takes its root's position, scene, distance and priority, and is seen
-    /// only along with `parent`. It is hidden unless a live root is at most 8 steps up.
+    /// Makes it a child: it takes its root's position, scene, distance and unpinned priority, and
+    /// is seen only along with `parent`. It is hidden unless a live root is at most 8 steps up.
     ///
     /// Giving a live entity another parent this way makes it exit and enter every view. To mount a
     /// rider, use [`attach`](crate::InterestManager::attach).

@@ -36,8 +36,10 @@ use crate::view::View;
 /// ```
 ///
 /// # Scenes and bad input
-/// A query of a scene also finds what is in no scene, and one of `None` finds only that. A position
-/// that is not finite finds nothing, and so does a radius that is negative or NaN.
+/// A query for entities in a scene also finds those in no scene, and one of `None` finds only
+/// those. [`players_within`](Self::players_within) with `None` finds the players of every scene.
+///
+/// A position that is not finite finds nothing, and so does a radius that is negative or NaN.
 ///
 /// # Cost
 /// The first query indexes the world, on the calling thread, and queries made meanwhile wait for
