@@ -19,3 +19,11 @@ jobs:
       - uses: actions/checkout@v7
       - run: rustup toolchain install 1.95.0 --component clippy,rustfmt && rustup default 1.95.0
       - run: .ci/run
+
+  release:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v7
+      - run: rustup toolchain install 1.95.0 --component clippy && rustup default 1.95.0
+      - run: .ci/release
