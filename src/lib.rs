@@ -95,7 +95,7 @@ static SHARED_CALLS: fn(Builder, Batch) -> Result<TickReport> = |builder, batch|
 #[doc = include_str!("../README.md")]
 struct Readme;
 
-#[cfg(all(doctest, feature = "cluster"))]
+#[cfg(all(doctest, feature = "nats"))]
 #[doc = include_str!("../docs/guide.md")]
 struct Guide;
 
