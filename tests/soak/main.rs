@@ -78,12 +78,15 @@ fn a_soak_ends_with_no_mismatch_no_hang_and_flat_memory() -> Result<()> {
         }
         scope.spawn(move || work_until_disposed(has_failed, || neighbour.run(totals)));
 
+        // The heap is sampled once it is warm, which it is when everything has happened.
+        let start = Instant::now();
+        let is_well = || !has_failed.load(Ordering::Relaxed);
+        while is_well() && !totals.has_seen_everything() && start.elapsed() < 2 * PATIENCE {
+            _ = pacer.wait(PATIENCE);
+        }
         let start = Instant::now();
         let samples = sample_heap(&pacer, |taken| {
-            let has_lasted = start.elapsed() >= duration && taken >= FEWEST_SAMPLES;
-            let is_overdue = start.elapsed() >= duration + 2 * PATIENCE;
-            let is_done = has_lasted && totals.has_seen_everything();
-            !is_done && !is_overdue && !has_failed.load(Ordering::Relaxed)
+            is_well() && (start.elapsed() < duration || taken < FEWEST_SAMPLES)
         });
         manager.dispose();
         samples
@@ -93,9 +96,8 @@ fn a_soak_ends_with_no_mismatch_no_hang_and_flat_memory() -> Result<()> {
     assert!(!has_failed.load(Ordering::Relaxed));
     assert!(totals.has_seen_everything(), "a count is too low, so something went unchecked");
 
-    // The first half is left for warming up.
-    let quarters @ [_, _, third, last] = means_of_quarters(&samples);
+    let quarters @ [_, second, _, last] = means_of_quarters(&samples);
     println!("the heap's mean in each quarter, in bytes: {quarters:?}");
-    assert!(last <= third + third / 8, "memory grew");
+    assert!(last <= second + second / 8, "memory grew");
     Ok(())
 }

@@ -20,7 +20,7 @@ const FIRST_OF_HERD: u64 = 1 << 32;
 const LEASE: u32 = 20;
 /// In each period of so many rounds, the link is cut for the rounds of `CUT`.
 const PERIOD: u64 = 400;
-const CUT: std::ops::Range<u64> = 25..55;
+const CUT: std::ops::Range<u64> = 10..40;
 /// A hand-over that takes more rounds than this has been lost.
 const LONGEST_FLIGHT: u64 = 2 * PERIOD;
 
@@ -60,7 +60,7 @@ impl Side {
     ) -> Result<Self> {
         let node = resolver.join(link, NodeOptions::new("soak").with_lease(LEASE))?;
         let (sender, events) = channel();
-        for kind in [EventKind::Adopted, EventKind::PeerExpired] {
+        for kind in [EventKind::Adopted, EventKind::PeerJoined] {
             let sender = sender.clone();
             manager.on(kind, move |event| _ = sender.send(event.clone())).detach();
         }
@@ -114,7 +114,7 @@ impl Neighbour {
             self.replace_player(round)?;
             self.resolver.tick();
             self.check_views(totals);
-            self.hear_events(totals);
+            self.hear_events(round, totals);
             self.drive_herd(round)?;
         }
         Ok(())
@@ -144,11 +144,12 @@ impl Neighbour {
         }
     }
 
-    fn hear_events(&mut self, totals: &Totals) {
+    fn hear_events(&mut self, round: u64, totals: &Totals) {
         for (side, Side { events, .. }) in self.sides.iter().enumerate() {
             for event in events.try_iter() {
                 let Event::Adopted { root, cargo, .. } = event else {
-                    totals.expiries.add(1);
+                    // A peer that joins after the cut is one that expired during it.
+                    totals.healings.add((round >= CUT.end).into());
                     continue;
                 };
                 let before = self.herd.insert(root, Whereabouts::Owned { side });

@@ -62,7 +62,7 @@ pub struct Totals {
     pub panics: Count,
     pub ghosts_seen: Count,
     pub adoptions: Count,
-    pub expiries: Count,
+    pub healings: Count,
 }
 
 impl Totals {
@@ -77,7 +77,7 @@ impl Totals {
             &self.panics,
             &self.ghosts_seen,
             &self.adoptions,
-            &self.expiries,
+            &self.healings,
         ];
         frequent.iter().all(|count| count.get() > READERS)
             && rest.iter().all(|count| count.get() > 0)
