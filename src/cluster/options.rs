@@ -34,7 +34,7 @@ impl<T: 'static> NodeOptions<T> {
     where
         T: Serialize + DeserializeOwned,
     {
-        Self::with_codec(schema, |payload| postcard::to_allocvec(payload).ok(), decode_exactly)
+        Self::new_with_codec(schema, |payload| postcard::to_allocvec(payload).ok(), decode_exactly)
     }
 
     /// Sends payloads as your own bytes. Both closures run during a tick.
@@ -42,7 +42,7 @@ impl<T: 'static> NodeOptions<T> {
     /// An entity for which `encode` gives `None` or panics is not sent. When `decode` does so, its
     /// whole message is refused, and so is every snapshot until that payload is replaced, which may
     /// expire the peer. Each is counted as a [`RefusalCause`](super::RefusalCause).
-    pub fn with_codec(
+    pub fn new_with_codec(
         schema: &str,
         encode: impl Fn(&T) -> Option<Vec<u8>> + Send + Sync + 'static,
         decode: impl Fn(&[u8]) -> Option<T> + Send + Sync + 'static,

@@ -25,7 +25,7 @@ impl Host {
     fn new(link: impl Link) -> Self {
         let (manager, mut resolver) =
             InterestManager::builder().view_distance(50.0).build().unwrap();
-        let options = NodeOptions::with_codec(
+        let options = NodeOptions::new_with_codec(
             "test",
             |own: &Vec<u8>| Some(own.clone()),
             |bytes| Some(bytes.into()),

@@ -46,7 +46,7 @@ impl Broker {
     }
 
     pub fn join(&self, resolver: &mut Resolver<Payload>, subject: &str) -> Node {
-        let options = NodeOptions::with_codec("bench", encode, decode).with_lease(1000);
+        let options = NodeOptions::new_with_codec("bench", encode, decode).with_lease(1000);
         resolver.join(self.link(subject), options).unwrap()
     }
 }

@@ -182,7 +182,7 @@ fn a_family_that_the_codec_refuses_is_kept() {
         let decode = |bytes: &[u8]| {
             Some(u32::from_le_bytes(bytes.try_into().ok()?)).filter(|&own| own != 12)
         };
-        NodeOptions::with_codec("picky", encode, decode).with_name(name)
+        NodeOptions::new_with_codec("picky", encode, decode).with_name(name)
     };
     let mut pair = Pair::with(builder, picky);
     pair.west.manager.update_entity(E, at(5.0)).unwrap();

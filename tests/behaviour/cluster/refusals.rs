@@ -84,7 +84,7 @@ fn a_codec_that_panics_is_contained_and_the_next_good_payload_crosses() {
     let fragile = |name: &str| {
         let encode = |payload: &u32| Some(vec![u8::try_from(*payload).expect("too large")]);
         let decode = |bytes: &[u8]| Some(u32::from(bytes[0].checked_sub(1).expect("zero")) + 1);
-        NodeOptions::with_codec("fragile", encode, decode).with_name(name).with_lease(LEASE)
+        NodeOptions::new_with_codec("fragile", encode, decode).with_name(name).with_lease(LEASE)
     };
     let mut pair = Pair::with(builder, fragile);
     pair.east.watch(V);
@@ -103,7 +103,7 @@ fn a_codec_that_panics_is_contained_and_the_next_good_payload_crosses() {
 fn a_message_over_the_limit_is_not_sent() {
     let huge = |name: &str| {
         let encode = |megabytes: &u32| Some(vec![0; (*megabytes as usize) << 20]);
-        NodeOptions::with_codec("huge", encode, |bytes| Some(bytes.len() as u32 >> 20))
+        NodeOptions::new_with_codec("huge", encode, |bytes| Some(bytes.len() as u32 >> 20))
             .with_name(name)
     };
     let mut pair = Pair::with(builder, huge);

@@ -11,7 +11,7 @@ use crate::support::{E, V};
 fn padded(name: &str) -> NodeOptions<u32> {
     let encode = |payload: &u32| Some(payload.to_le_bytes().repeat(250));
     let decode = |bytes: &[u8]| Some(u32::from_le_bytes(*bytes.first_chunk()?));
-    NodeOptions::with_codec("padded", encode, decode).with_name(name).with_lease(LEASE)
+    NodeOptions::new_with_codec("padded", encode, decode).with_name(name).with_lease(LEASE)
 }
 
 #[test]
