@@ -162,7 +162,7 @@ impl<T> Entity<T> {
     /// Makes it a ward or a teammate. In each tick, its root and every root that it has in range and
     /// in sight count as [`revealed_to`](Self::revealed_to) `group`.
     ///
-    /// It measures as a player would who followed it with `range` for a view distance, but without
+    /// It sees what a player would who followed it with `range` for a view distance, but without
     /// hysteresis. Rules before `range` still hide what it spots. It spots for one group, so a second
     /// call replaces the first.
     #[doc(alias("ward", "team_vision", "shared_vision"))]

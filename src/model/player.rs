@@ -12,14 +12,14 @@ use crate::sync::Arc;
 /// Each candidate is measured from every viewpoint.
 const MOST_VIEWPOINTS: usize = 256;
 
-/// A place that a player looks from. Every viewpoint measures the entities that are in no scene.
+/// A place that a player looks from. Every viewpoint sees the entities that are in no scene.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Viewpoint {
-    /// A bare position. It also measures the scenes that the player entered.
+    /// A bare position. It also sees into the scenes that the player entered.
     At(Position),
-    /// Wherever this entity is in the same tick. It also measures that entity's scene. While the
-    /// entity does not exist, or is a child with no live root, it measures nothing.
+    /// Wherever this entity is in the same tick. It also sees into that entity's scene. While the
+    /// entity does not exist, or is a child with no live root, it has a distance to nothing.
     Following(EntityId),
 }
 

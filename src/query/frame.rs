@@ -109,7 +109,7 @@ impl<T> Frame<T> {
         Some(Nearby { table, slot, distance })
     }
 
-    /// The players with a viewpoint within `radius`, inclusive, that would measure an entity there.
+    /// The players with a viewpoint within `radius`, inclusive, in `scene`, or with `None` in any.
     /// Each comes once with its nearest distance, by that and then id. Passive ones are left out.
     ///
     /// The first call for a tick and a scene indexes those players, on the calling thread.

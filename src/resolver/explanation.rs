@@ -90,7 +90,7 @@ impl Explanation {
         &self.reason
     }
 
-    /// From the nearest viewpoint, if both exist. Infinite if no viewpoint measures the entity.
+    /// From the nearest viewpoint, if both exist. Infinite if no viewpoint sees into its scene.
     pub fn distance(&self) -> Option<f32> {
         self.measure.map(|measure| measure.distance)
     }

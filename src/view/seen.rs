@@ -122,7 +122,7 @@ impl<'a, T> Seen<'a, T> {
     }
 
     /// From the nearest viewpoint to its edge, without hysteresis. Infinite if no viewpoint
-    /// measures it.
+    /// sees into its scene.
     #[inline]
     pub fn distance(&self) -> f32 {
         self.distance

@@ -113,7 +113,7 @@ impl<'a, T> PlayerRef<'a, T> {
         self.followed_slots().map(move |slot| world.entity_at(slot))
     }
 
-    /// The distance to the entity's edge from the nearest viewpoint that measures its scene, or
+    /// The distance to the entity's edge from the nearest viewpoint that sees into its scene, or
     /// infinity.
     pub fn distance_to(&self, entity: &EntityRef<'_, T>) -> f32 {
         self.distance_to_slot(entity.slot)
