@@ -4,6 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+/// Those of blocks of code. Any other, such as `ignore` or `no_run`, could keep one from being run.
+const LABELS: [&str; 7] = ["rust", "csv", "diff", "json", "sh", "text", "toml"];
 
 fn pages() -> Vec<(PathBuf, String)> {
     let docs = fs::read_dir(Path::new(ROOT).join("docs")).unwrap();
@@ -21,7 +23,7 @@ fn prose(page: &str) -> String {
 fn anchors(page: &str) -> Vec<String> {
     let anchor = |heading: &str| {
         let words = heading.trim_start_matches('#').trim().to_lowercase().replace(' ', "-");
-        words.chars().filter(|&letter| letter.is_alphanumeric() || letter == '-').collect()
+        words.chars().filter(|&letter| letter.is_alphanumeric() || "-_".contains(letter)).collect()
     };
     prose(page).lines().filter(|line| line.starts_with('#')).map(anchor).collect()
 }
@@ -55,7 +57,10 @@ fn every_example_is_a_test() {
     let library = fs::read_to_string(Path::new(ROOT).join("src/lib.rs")).unwrap();
     for (path, page) in pages() {
         let name = path.file_name().unwrap().to_str().unwrap();
-        assert!(!page.contains("```rust,") && !page.contains("```ignore"), "{name} skips a block");
+        for block in page.split("```").skip(1).step_by(2) {
+            let label = block.lines().next().unwrap();
+            assert!(LABELS.contains(&label), "{name} has a block labelled {label:?}");
+        }
         // `tests/try-attribute` runs this page's example, which needs the page's edits.
         if page.contains("```rust") && name != "architecture.md" {
             assert!(library.contains(&format!("/{name}\")]")), "{name} is not a doctest");
