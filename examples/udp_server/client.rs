@@ -76,6 +76,7 @@ fn show(objects: &mut BTreeMap<EntityId, Object>, entry: PacketEntry, state: &St
             objects.get_mut(&child).expect(HELD).parent = Some(parent);
         }
         PacketEntry::Update { id } => objects.get_mut(&id).expect(HELD).update(state),
+        _ => unreachable!("no other kind of entry is decoded"),
     }
 }
 

@@ -182,6 +182,7 @@ fn write_entry(entry: PacketEntry, bytes: &mut Vec<u8>) {
         }
         PacketEntry::Attach { child, parent } => bytes.extend(tagged(3, &[child.0, parent.0])),
         PacketEntry::Update { id } => bytes.extend(tagged(4, &[id.0])),
+        _ => unreachable!("a replicator makes no other kind of entry unless it is asked to"),
     }
 }
 

@@ -6,9 +6,11 @@ use crate::id::EntityId;
 /// part of the entry that must go on the wire for a [`Replica`](crate::Replica), and it is also what
 /// that reports.
 ///
-/// The variants are in the order in which a packet's lists are applied.
+/// The variants are in the order in which a packet's lists are applied. A later release may add
+/// one, but a replicator will make it only if it is asked to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
 pub enum PacketEntry {
     /// Take `child` off `parent`.
     Detach {

@@ -37,7 +37,10 @@ fn subject(entry: PacketEntry) -> u64 {
     | Exit { id, .. }
     | Enter { id, .. }
     | Attach { child: id, .. }
-    | Update { id }) = entry;
+    | Update { id }) = entry
+    else {
+        panic!("{entry:?} is of no known kind")
+    };
     id.0
 }
 

@@ -163,6 +163,7 @@ impl Session<'_> {
             PacketEntry::Attach { child, parent } | PacketEntry::Detach { child, parent } => {
                 held.contains(&child) && held.contains(&parent)
             }
+            _ => false,
         };
         assert!(makes_sense, "{entry:?}");
     }

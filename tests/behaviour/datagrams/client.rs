@@ -114,6 +114,7 @@ impl StrictClient {
                 held.data = held.data & readable & !written | data;
                 held.as_of = datagram.id;
             }
+            _ => panic!("{entry:?} is of no known kind"),
         }
     }
 

@@ -52,6 +52,7 @@ impl DocumentedRule {
                 }
             }
             Update { .. } => {}
+            _ => panic!("{entry:?} is of no known kind"),
         }
         done.push(entry);
     }
