@@ -66,7 +66,7 @@ fn a_soak_ends_with_no_mismatch_no_hang_and_flat_memory() -> Result<()> {
     let running = resolver.spawn(TICK)?;
 
     let has_failed = AtomicBool::new(false);
-    let samples = thread::scope(|scope| {
+    let (samples, counts_halfway) = thread::scope(|scope| {
         let (manager, totals, has_failed) = (&manager, &*totals, &has_failed);
         for number in 0..READERS {
             let read = move || readers::read(manager, PlayerId(number), totals);
@@ -78,23 +78,30 @@ fn a_soak_ends_with_no_mismatch_no_hang_and_flat_memory() -> Result<()> {
         }
         scope.spawn(move || work_until_disposed(has_failed, || neighbour.run(totals)));
 
-        // The heap is sampled once it is warm, which it is when everything has happened.
         let start = Instant::now();
         let is_well = || !has_failed.load(Ordering::Relaxed);
-        while is_well() && !totals.has_seen_everything() && start.elapsed() < 2 * PATIENCE {
+        while is_well() && !totals.is_warm() && start.elapsed() < 2 * PATIENCE {
             _ = pacer.wait(PATIENCE);
         }
-        let start = Instant::now();
-        let samples = sample_heap(&pacer, |taken| {
-            is_well() && (start.elapsed() < duration || taken < FEWEST_SAMPLES)
-        });
+        let sample_half = || {
+            let start = Instant::now();
+            sample_heap(&pacer, |taken| {
+                is_well() && (start.elapsed() < duration / 2 || taken < FEWEST_SAMPLES / 2)
+            })
+        };
+        let first_half = sample_half();
+        let counts_halfway = totals.frequent();
+        let second_half = sample_half();
         manager.dispose();
-        samples
+        ([first_half, second_half].concat(), counts_halfway)
     });
     let ticks = running.stop()?.world().tick();
     println!("{ticks} ticks: {totals:#?}");
     assert!(!has_failed.load(Ordering::Relaxed));
-    assert!(totals.has_seen_everything(), "a count is too low, so something went unchecked");
+    assert!(totals.is_warm() && samples.len() >= FEWEST_SAMPLES);
+    for (halfway, at_the_end) in counts_halfway.into_iter().zip(totals.frequent()) {
+        assert!(halfway < at_the_end, "a count stopped at {halfway}, so something went unchecked");
+    }
 
     let quarters @ [_, second, _, last] = means_of_quarters(&samples);
     println!("the heap's mean in each quarter, in bytes: {quarters:?}");

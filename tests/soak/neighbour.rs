@@ -1,5 +1,5 @@
 //! A second node, behind a link that loses fragments and is cut from time to time. Its players see
-//! the first node's ghosts, and a herd is handed back and forth between the two.
+//! the first node's ghosts, and a herd with riders is handed back and forth between the two.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, channel};
 
 use fastrand::Rng;
-use purview::cluster::{Link, LocalLink, LocalNetwork, Node, NodeId, NodeOptions};
+use purview::cluster::{Link, LocalLink, LocalNetwork, Node, NodeId, NodeOptions, Want};
 use purview::*;
 
 use crate::world::{PATIENCE, READERS, Totals, any_entity, any_sight, build_empty};
@@ -23,6 +23,10 @@ const PERIOD: u64 = 400;
 const CUT: std::ops::Range<u64> = 10..40;
 /// A hand-over that takes more rounds than this has been lost.
 const LONGEST_FLIGHT: u64 = 2 * PERIOD;
+
+fn rider_of(beast: EntityId) -> EntityId {
+    EntityId(beast.0 + 1)
+}
 
 struct BadLink {
     link: LocalLink,
@@ -112,10 +116,12 @@ impl Neighbour {
             }
             self.is_cut.store(CUT.contains(&(round % PERIOD)), Ordering::Relaxed);
             self.replace_player(round)?;
+            self.sides[1].node.declare([Want::within(None, place(&mut self.rng), 30.0)?]);
             self.resolver.tick();
+            totals.neighbours_ticks.add(1);
             self.check_views(totals);
             self.hear_events(round, totals);
-            self.drive_herd(round)?;
+            self.drive_herd(round, totals)?;
         }
         Ok(())
     }
@@ -147,7 +153,7 @@ impl Neighbour {
     fn hear_events(&mut self, round: u64, totals: &Totals) {
         for (side, Side { events, .. }) in self.sides.iter().enumerate() {
             for event in events.try_iter() {
-                let Event::Adopted { root, cargo, .. } = event else {
+                let Event::Adopted { root, members, cargo, .. } = event else {
                     // A peer that joins after the cut is one that expired during it.
                     totals.healings.add((round >= CUT.end).into());
                     continue;
@@ -157,21 +163,28 @@ impl Neighbour {
                     matches!(before, Some(Whereabouts::InFlight { heir, .. }) if heir == side);
                 assert!(was_on_its_way, "{root} was adopted by side {side}, but was {before:?}");
                 assert_eq!(cargo, root.0.to_le_bytes());
+                assert!(members.contains(&rider_of(root)));
                 totals.adoptions.add(1);
             }
         }
     }
 
-    fn drive_herd(&mut self, round: u64) -> Result<()> {
+    fn drive_herd(&mut self, round: u64, totals: &Totals) -> Result<()> {
         while self.herd.len() < HERD {
             let (id, side) = (EntityId(self.next_id), self.rng.usize(..2));
-            self.next_id += 1;
-            self.sides[side].manager.update_entity(id, any_entity(id, &mut self.rng))?;
+            self.next_id += 2;
+            let (manager, rider) = (&self.sides[side].manager, rider_of(id));
+            manager.update_entity(id, any_entity(id, &mut self.rng))?;
+            manager.update_entity(rider, any_entity(rider, &mut self.rng))?;
+            manager.attach(rider, id)?;
             self.herd.insert(id, Whereabouts::Owned { side });
         }
         for (id, whereabouts) in self.herd.clone() {
             match whereabouts {
-                Whereabouts::Owned { side } => self.drive_one(id, side, round)?,
+                Whereabouts::Owned { side } => {
+                    totals.wanted.add(self.sides[side].node.is_wanted(id).into());
+                    self.drive_one(id, side, round)?;
+                }
                 Whereabouts::InFlight { since, .. } => {
                     assert!(round - since < LONGEST_FLIGHT, "{id} never arrived");
                 }
@@ -186,6 +199,7 @@ impl Neighbour {
         assert!(other.manager.move_entity(id, [0.0, 0.0]).is_err(), "{id} has two owners");
         match self.rng.u8(..40) {
             0 => {
+                owner.manager.remove_entity(rider_of(id))?;
                 owner.manager.remove_entity(id)?;
                 self.herd.remove(&id);
             }

@@ -1,15 +1,32 @@
 //! The connections. Each logs in again and again, and reads deltas or lossy packets for a while.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use fastrand::Rng;
 use purview::*;
 
-use crate::world::{GROUPS, PATIENCE, Totals, WRITERS, any_sight, avatar_of, check_seen, place};
+use crate::world::{
+    GROUPS, PATIENCE, SECRET, Totals, WRITERS, any_sight, avatar_of, check_seen, place,
+};
 
 const RESEND_AFTER: u32 = 2;
 /// For lag compensation.
 const KEPT_VIEWS: usize = 4;
+
+/// What a packet tells of an entity, or what the client has of it.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+struct State {
+    position: Option<Position>,
+    secret: Option<u32>,
+}
+
+impl State {
+    fn of(seen: Seen<'_, u32>) -> Self {
+        let position = seen.has_moved().then(|| seen.position());
+        let secret = seen.parts().contains(SECRET).then(|| *seen.data());
+        Self { position, secret }
+    }
+}
 
 struct Session<'a> {
     id: PlayerId,
@@ -19,16 +36,27 @@ struct Session<'a> {
     totals: &'a Totals,
     /// What the client has.
     held: BTreeSet<EntityId>,
+    /// Only a client of packets has these.
+    states: BTreeMap<EntityId, State>,
 }
 
 pub fn read(manager: &InterestManager<u32>, id: PlayerId, totals: &Totals) -> Result<()> {
     let mut rng = Rng::with_seed(WRITERS + id.0);
+    let mut last_writer: Option<Writer<u32>> = None;
     loop {
         let player = any_player(id, &mut rng);
         let viewer = manager.replace_player(id, player.clone())?;
         let writer = manager.writer(&viewer.registration());
+        if let Some(stale) = last_writer.replace(writer.clone()) {
+            let refusal = stale.update_player_position([0.0, 0.0]).unwrap_err();
+            if refusal.kind() != ErrorKind::StaleRegistration {
+                return Err(refusal);
+            }
+            totals.stale_writes.add(1);
+        }
         let (ticks, reads_packets) = (rng.u32(2..60), rng.bool());
-        let session = Session { id, player, writer, rng: &mut rng, totals, held: BTreeSet::new() };
+        let (held, states) = Default::default();
+        let session = Session { id, player, writer, rng: &mut rng, totals, held, states };
         if reads_packets {
             session.read_packets(viewer, ticks)?;
         } else {
@@ -57,13 +85,16 @@ fn has_ticked(wait: Result<u64, WaitError>) -> bool {
 
 impl Session<'_> {
     fn send_input(&mut self) -> Result<()> {
-        if self.player.sight().is_some() && self.rng.u8(..8) == 0 {
-            self.writer.set_sight(any_sight(self.rng))?;
-        }
-        match self.writer.move_entity(avatar_of(self.id), place(self.rng)) {
-            Err(error) if error.kind() == ErrorKind::UnknownEntity => Ok(()),
-            other => other,
-        }
+        let result = if self.player.sight().is_some() && self.rng.u8(..8) == 0 {
+            self.writer.set_sight(any_sight(self.rng))
+        } else {
+            self.writer.move_entity(avatar_of(self.id), place(self.rng))
+        };
+        // Other threads remove avatars, and unregister players.
+        result.or_else(|error| match error.kind() {
+            ErrorKind::UnknownEntity | ErrorKind::StaleRegistration => Ok(()),
+            _ => Err(error),
+        })
     }
 
     fn check_holds(&self, view: &View<u32>) {
@@ -109,12 +140,16 @@ impl Session<'_> {
         }
         for link in delta.attached() {
             assert!(self.held.contains(&link.child()) && self.held.contains(&link.parent()));
+            self.totals.attachments.add(1);
         }
     }
 
     /// The network is bad for the first half of the session, and then the client must catch up.
     fn read_packets(mut self, viewer: Viewer<u32>, ticks: u32) -> Result<()> {
-        let mut replicator = Replicator::new(viewer).with_acks(10).with_resend_after(RESEND_AFTER);
+        let mut replicator = Replicator::new(viewer)
+            .with_acks(10)
+            .with_resend_after(RESEND_AFTER)
+            .with_priority(|seen| (seen.id().0 % 10) as f32);
         let mut replica = Replica::new();
         for tick in 0..ticks {
             if !has_ticked(replicator.wait(PATIENCE)) {
@@ -127,12 +162,13 @@ impl Session<'_> {
             for seen in packet.enters().chain(packet.updates()) {
                 check_seen(self.id, &self.player, seen, self.totals);
             }
-            let entries = Vec::from_iter(packet.entries().map(|(entry, _)| (entry, ())));
+            let entries = packet.entries().map(|(entry, seen)| (entry, seen.map(State::of)));
+            let entries = Vec::from_iter(entries);
             let (id, packet_tick, deferred) = (packet.id(), packet.tick(), packet.deferred());
 
             let is_lost = is_bad && self.rng.u8(..3) == 0;
             if !is_lost && !entries.is_empty() {
-                assert!(replica.apply(id, &entries, |entry, ()| self.apply_entry(entry))?);
+                assert!(replica.apply(id, &entries, |entry, sent| self.apply_entry(entry, *sent))?);
                 let is_ack_lost = is_bad && self.rng.u8(..3) == 0;
                 if !is_ack_lost {
                     replicator.acknowledge(id);
@@ -143,6 +179,8 @@ impl Session<'_> {
             let view = replicator.view();
             if has_resent_all && deferred == 0 && view.tick() == packet_tick {
                 self.check_holds(&view);
+                let states = view.iter().map(|seen| (seen.id(), State::of(seen)));
+                assert_eq!(self.states, states.collect());
                 self.totals.packet_comparisons.add(1);
             }
             drop(view);
@@ -152,7 +190,7 @@ impl Session<'_> {
         Ok(())
     }
 
-    fn apply_entry(&mut self, entry: PacketEntry) {
+    fn apply_entry(&mut self, entry: PacketEntry, sent: Option<State>) {
         let held = &mut self.held;
         let makes_sense = match entry {
             PacketEntry::Exit { id, .. } => held.remove(&id),
@@ -166,5 +204,15 @@ impl Session<'_> {
             _ => false,
         };
         assert!(makes_sense, "{entry:?}");
+
+        match (entry, sent) {
+            (PacketEntry::Exit { id, .. }, _) => _ = self.states.remove(&id),
+            (PacketEntry::Enter { id, .. } | PacketEntry::Update { id }, Some(sent)) => {
+                let state = self.states.entry(id).or_default();
+                state.position = sent.position.or(state.position);
+                state.secret = sent.secret.or(state.secret);
+            }
+            _ => {}
+        }
     }
 }

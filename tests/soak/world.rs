@@ -22,6 +22,8 @@ const SIDE: f32 = 1000.0;
 
 /// Only an entity's owner may read it.
 pub const SECRET: Part = Part(1);
+/// Only an entity's party may read it.
+const HEALTH: Part = Part(2);
 /// The rule panics for this payload, which hides the entity from all whom it is asked about.
 const CURSED: u32 = 0;
 /// Each floats inside a closed box that has the same number, so no sight reaches it.
@@ -51,36 +53,52 @@ impl fmt::Debug for Count {
 #[derive(Debug, Default)]
 pub struct Totals {
     pub writes: Count,
+    pub query_hits: Count,
     pub reconnects: Count,
+    pub stale_writes: Count,
     pub delta_comparisons: Count,
+    pub attachments: Count,
     pub packet_comparisons: Count,
     pub resends: Count,
-    pub secrets_read: Count,
+    pub private_parts_read: Count,
     pub treasures_seen_without_sight: Count,
     pub sight_tests: Count,
     pub spotter_searches: Count,
     pub panics: Count,
+    pub neighbours_ticks: Count,
     pub ghosts_seen: Count,
+    pub wanted: Count,
     pub adoptions: Count,
     pub healings: Count,
 }
 
 impl Totals {
-    pub fn has_seen_everything(&self) -> bool {
-        let frequent = [&self.reconnects, &self.delta_comparisons, &self.packet_comparisons];
-        let rest = [
+    /// All but the healings, which a short run has no more of after its first.
+    pub fn frequent(&self) -> Vec<u64> {
+        let counts = [
+            &self.writes,
+            &self.query_hits,
+            &self.reconnects,
+            &self.stale_writes,
+            &self.delta_comparisons,
+            &self.attachments,
+            &self.packet_comparisons,
             &self.resends,
-            &self.secrets_read,
+            &self.private_parts_read,
             &self.treasures_seen_without_sight,
             &self.sight_tests,
             &self.spotter_searches,
             &self.panics,
+            &self.neighbours_ticks,
             &self.ghosts_seen,
+            &self.wanted,
             &self.adoptions,
-            &self.healings,
         ];
-        frequent.iter().all(|count| count.get() > READERS)
-            && rest.iter().all(|count| count.get() > 0)
+        counts.map(Count::get).into()
+    }
+
+    pub fn is_warm(&self) -> bool {
+        self.reconnects.get() > READERS && self.healings.get() > 0
     }
 }
 
@@ -97,6 +115,10 @@ fn owner_of(entity: EntityId) -> PlayerId {
     PlayerId(entity.0 % READERS)
 }
 
+fn party_of(entity: EntityId) -> GroupId {
+    GroupId(entity.0 % GROUPS)
+}
+
 /// The entity that a player may follow. It is one that the player owns.
 pub fn avatar_of(player: PlayerId) -> EntityId {
     EntityId(player.0)
@@ -110,6 +132,7 @@ pub fn any_sight(rng: &mut Rng) -> Sight {
 pub fn any_entity(id: EntityId, rng: &mut Rng) -> Entity<u32> {
     let entity = Entity::new(place(rng), rng.u32(..200));
     let entity = entity.owned_by(owner_of(id)).with_part_for_owner(SECRET);
+    let entity = entity.with_part_for_group(HEALTH, party_of(id));
     match rng.u8(..100) {
         0 => entity.spots_for(GroupId(rng.u64(..GROUPS)), 15.0, any_sight(rng)),
         1..5 => entity.with_radius(rng.f32() * 10.0),
@@ -173,9 +196,12 @@ pub fn check_seen(id: PlayerId, player: &Player, seen: Seen<'_, u32>, totals: &T
     }
     let is_owner = owner_of(seen.id()) == id;
     assert!(*seen.data() != CURSED || is_owner || player.is_seeing_all());
-    assert_eq!(seen.readable_parts().contains(SECRET), is_owner);
-    if seen.parts().contains(SECRET) {
-        assert!(is_owner, "{id} is sent the secret of {}", seen.id());
-        totals.secrets_read.add(1);
+    let is_in_party = player.groups().contains(&party_of(seen.id()));
+    for (part, may_read) in [(SECRET, is_owner), (HEALTH, is_in_party)] {
+        assert_eq!(seen.readable_parts().contains(part), may_read);
+        if seen.parts().contains(part) {
+            assert!(may_read, "{id} is sent {part:?} of {}", seen.id());
+            totals.private_parts_read.add(1);
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! The threads that write entities and occluders, and that query.
+//! The threads that write entities, occluders and players, and that query.
 
 use std::thread;
 
@@ -17,9 +17,9 @@ pub fn write(manager: &InterestManager<u32>, writer: u64, totals: &Totals) -> Re
         let number = writer * IDS_PER_WRITER + rng.u64(..2 * IDS_PER_WRITER);
         let id = EntityId(number % (WRITERS * IDS_PER_WRITER));
         let result = match rng.u16(..1000) {
-            0 => write_scenery(manager, &mut rng),
+            0 => write_other(manager, &mut rng),
             1..50 => {
-                check_queries(&manager.frame(), place(&mut rng).into());
+                check_queries(&manager.frame(), place(&mut rng).into(), totals);
                 Ok(())
             }
             _ => write_entity(manager, id, &mut rng),
@@ -63,16 +63,25 @@ fn mount(manager: &InterestManager<u32>, rider: EntityId, mount: EntityId) -> Re
     })
 }
 
-fn write_scenery(manager: &InterestManager<u32>, rng: &mut Rng) -> Result<()> {
+/// Writes an occluder, a default or a player.
+fn write_other(manager: &InterestManager<u32>, rng: &mut Rng) -> Result<()> {
     let id = OccluderId(rng.u64(..CRATES));
     let [x, y] = place(rng);
-    match rng.u8(..10) {
+    let player = PlayerId(rng.u64(..READERS));
+    match rng.u8(..40) {
         0 => manager.set_occluder(id, Occluder::cuboid([x, y], [8.0; 3])?),
         1 => manager.set_occluder(id, Occluder::cuboid([x, y], [8.0; 3])?.cover()),
         2 => manager.set_occluder(id, Occluder::walls(&[[[x, y], [x + 30.0, y + 10.0]]])?),
         3 => manager.remove_occluder(id).map(drop),
         4 => manager.set_default_cap(rng.usize(18..=22)),
         5 => manager.set_default_view_distance(48.0 + rng.f32() * 4.0),
+        6 => {
+            let corners = [[x, y, -9.0], [x + 30.0, y, -9.0], [x + 15.0, y, 20.0]];
+            manager.set_occluder(id, Occluder::mesh(&corners, &[[0, 1, 2]])?)
+        }
+        7 => manager.set_passive(player, rng.bool()),
+        // This races with the writes of that player's connection.
+        8 => manager.unregister_player(player).map(drop),
         _ => {
             let tile = [rng.usize(..LEVEL_TILES), rng.usize(..LEVEL_TILES)];
             manager.set_tile(LEVEL, tile, rng.u8(..20) == 0)
@@ -81,13 +90,14 @@ fn write_scenery(manager: &InterestManager<u32>, rng: &mut Rng) -> Result<()> {
 }
 
 /// The frame's indexes must agree with each other, and with its table.
-fn check_queries(frame: &Frame<u32>, at: Position) {
+fn check_queries(frame: &Frame<u32>, at: Position, totals: &Totals) {
     let first = frame.within(None, at, 20.0).next().map(|hit| hit.id());
     assert_eq!(frame.nearest(None, at, 20.0, |_| true).map(|hit| hit.id()), first);
     for hit in frame.within(None, at, 20.0) {
         let entity = frame.entity(hit.id()).unwrap();
         assert_eq!(hit.position(), entity.position());
         assert_eq!(hit.distance(), (at.distance(hit.position()) - entity.radius()).max(0.0));
+        totals.query_hits.add(1);
     }
     for (player, distance) in frame.players_within(None, at, 20.0) {
         assert!(distance <= 20.0 && frame.view(player).is_some());
