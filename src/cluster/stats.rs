@@ -71,8 +71,8 @@ impl NodeStats {
         self.sent_bytes
     }
 
-    /// The share of the sent bytes that told of entities and hand-overs. The rest is headers, beacons and
-    /// wants.
+    /// The share of the sent bytes that told of entities and hand-overs. The rest is headers,
+    /// beacons and wants.
     pub fn sent_entity_bytes(&self) -> u64 {
         self.sent_entity_bytes
     }

@@ -80,7 +80,8 @@ impl<T: Send + Sync + 'static> Builder<T> {
     }
 
     /// Gives `listener` the report of every tick, also under [`Resolver::spawn`]. That is the way
-    /// to another metrics library, or to another version of OpenTelemetry. Each call adds a listener.
+    /// to another metrics library, or to another version of OpenTelemetry. Each call adds a
+    /// listener.
     ///
     /// It runs on the resolver's thread, under no lock, once the tick is over. A panic is caught,
     /// and counted in the next tick.
