@@ -183,7 +183,7 @@ fn bit(number: usize) -> u64 {
 
 /// The numbers of the bits that are set, lowest first.
 #[inline(always)]
-pub(crate) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
+pub(crate) fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> + Clone {
     std::iter::from_fn(move || {
         if bits == 0 {
             return None;

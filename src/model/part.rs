@@ -5,6 +5,7 @@ use std::iter::FusedIterator;
 
 use crate::error::{Check, ErrorKind, Result};
 use crate::id::EntityId;
+use crate::index::set_bits;
 
 /// How many parts a payload may have.
 pub(crate) const MOST_PARTS: usize = u32::BITS as usize;
@@ -85,7 +86,9 @@ impl Parts {
 
     /// Its parts, from the lowest number up.
     pub fn iter(self) -> impl FusedIterator<Item = Part> + Clone {
-        (0..MOST_PARTS as u8).map(Part).filter(move |&part| self.contains(part))
+        // A filter over all 32 numbers would be a loop within the caller's. LLVM 22 can unroll such
+        // a pair into code that it then takes over a quarter of an hour to optimise.
+        set_bits(self.0.into()).map(|number| Part(number as u8)).fuse()
     }
 
     /// It ignores a part whose number is too high.

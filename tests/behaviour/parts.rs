@@ -263,3 +263,10 @@ fn a_part_above_31_is_refused_by_every_write() {
     assert_eq!(game.updates(), [None, None]);
     assert!(!Parts::from_bits(u32::MAX).contains(Part(32)));
 }
+
+#[test]
+fn a_set_lists_its_parts_from_the_lowest_up() {
+    assert!(Parts::default().iter().eq([]));
+    assert!(Parts::from_bits(1 << 31 | 0b101).iter().eq([0, 2, 31].map(Part)));
+    assert!(Parts::from_bits(u32::MAX).iter().eq((0..32).map(Part)));
+}
