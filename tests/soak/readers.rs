@@ -6,7 +6,7 @@ use fastrand::Rng;
 use purview::*;
 
 use crate::world::{
-    GROUPS, PATIENCE, SECRET, Totals, WRITERS, any_sight, avatar_of, check_seen, place,
+    GROUPS, PATIENCE, SECRET, Totals, WRITERS, any_sight, avatar_of, check_seen, place, tolerate,
 };
 
 const RESEND_AFTER: u32 = 2;
@@ -91,10 +91,7 @@ impl Session<'_> {
             self.writer.move_entity(avatar_of(self.id), place(self.rng))
         };
         // Other threads remove avatars, and unregister players.
-        result.or_else(|error| match error.kind() {
-            ErrorKind::UnknownEntity | ErrorKind::StaleRegistration => Ok(()),
-            _ => Err(error),
-        })
+        tolerate([ErrorKind::UnknownEntity, ErrorKind::StaleRegistration], result)
     }
 
     fn check_holds(&self, view: &View<u32>) {

@@ -107,6 +107,14 @@ fn panic_quietly() -> ! {
     std::panic::resume_unwind(Box::new("on purpose"))
 }
 
+/// Passes over the errors that a race with another thread may cause.
+pub fn tolerate(kinds: [ErrorKind; 2], result: Result<()>) -> Result<()> {
+    match result {
+        Err(error) if kinds.contains(&error.kind()) => Ok(()),
+        other => other,
+    }
+}
+
 pub fn place(rng: &mut Rng) -> [f32; 2] {
     [rng.f32() * SIDE, rng.f32() * SIDE]
 }

@@ -5,7 +5,9 @@ use std::thread;
 use fastrand::Rng;
 use purview::*;
 
-use crate::world::{LEVEL, LEVEL_TILES, READERS, SECRET, Totals, WRITERS, any_entity, place};
+use crate::world::{
+    LEVEL, LEVEL_TILES, READERS, SECRET, Totals, WRITERS, any_entity, place, tolerate,
+};
 
 const IDS_PER_WRITER: u64 = 60;
 const CRATES: u64 = 100;
@@ -24,11 +26,7 @@ pub fn write(manager: &InterestManager<u32>, writer: u64, totals: &Totals) -> Re
             }
             _ => write_entity(manager, id, &mut rng),
         };
-        if let Err(error) = result
-            && !matches!(error.kind(), ErrorKind::UnknownEntity | ErrorKind::UnknownPlayer)
-        {
-            return Err(error);
-        }
+        tolerate([ErrorKind::UnknownEntity, ErrorKind::UnknownPlayer], result)?;
         // Without this, the writers would leave a small machine no time for anything else.
         if totals.writes.add(1).is_multiple_of(16) {
             thread::yield_now();
@@ -57,10 +55,7 @@ fn write_entity(manager: &InterestManager<u32>, id: EntityId, rng: &mut Rng) -> 
 
 /// Other writers are building the same trees, so a loop or too deep a tree may be refused.
 fn mount(manager: &InterestManager<u32>, rider: EntityId, mount: EntityId) -> Result<()> {
-    manager.attach(rider, mount).or_else(|error| match error.kind() {
-        ErrorKind::InvalidValue | ErrorKind::LimitExceeded => Ok(()),
-        _ => Err(error),
-    })
+    tolerate([ErrorKind::InvalidValue, ErrorKind::LimitExceeded], manager.attach(rider, mount))
 }
 
 /// Writes an occluder, a default or a player.
@@ -91,9 +86,10 @@ fn write_other(manager: &InterestManager<u32>, rng: &mut Rng) -> Result<()> {
 
 /// The frame's indexes must agree with each other, and with its table.
 fn check_queries(frame: &Frame<u32>, at: Position, totals: &Totals) {
-    let first = frame.within(None, at, 20.0).next().map(|hit| hit.id());
+    let hits = Vec::from_iter(frame.within(None, at, 20.0));
+    let first = hits.first().map(|hit| hit.id());
     assert_eq!(frame.nearest(None, at, 20.0, |_| true).map(|hit| hit.id()), first);
-    for hit in frame.within(None, at, 20.0) {
+    for hit in hits {
         let entity = frame.entity(hit.id()).unwrap();
         assert_eq!(hit.position(), entity.position());
         assert_eq!(hit.distance(), (at.distance(hit.position()) - entity.radius()).max(0.0));
