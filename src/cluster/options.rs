@@ -41,7 +41,7 @@ impl<T: 'static> NodeOptions<T> {
     ///
     /// An entity for which `encode` gives `None` or panics is not sent. When `decode` does so, its
     /// whole message is refused, and so is every snapshot until that payload is replaced, which may
-    /// expire the peer. Each is counted as a [`RefusalCause`](super::RefusalCause).
+    /// expire the peer. Each is counted by its [`RefusalCause`](super::RefusalCause).
     pub fn new_with_codec(
         schema: &str,
         encode: impl Fn(&T) -> Option<Vec<u8>> + Send + Sync + 'static,
